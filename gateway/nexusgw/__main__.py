@@ -1,0 +1,3 @@
+from nexusgw.cli.main import main
+
+main()
