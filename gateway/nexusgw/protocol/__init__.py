@@ -1,0 +1,1 @@
+"""The rules of Nexus over HTTP, as Temporal speaks it. Nothing here does I/O."""

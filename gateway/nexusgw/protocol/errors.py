@@ -1,0 +1,86 @@
+"""Handler errors: the request was not handled. Each type has one HTTP status."""
+
+from collections.abc import Iterable
+
+from nexusrpc import HandlerError, HandlerErrorType
+from pydantic import ValidationError
+
+STATUS = {
+    "BAD_REQUEST": 400,
+    "UNAUTHENTICATED": 401,
+    "UNAUTHORIZED": 403,
+    "NOT_FOUND": 404,
+    "REQUEST_TIMEOUT": 408,
+    "CONFLICT": 409,
+    "RESOURCE_EXHAUSTED": 429,
+    "INTERNAL": 500,
+    "NOT_IMPLEMENTED": 501,
+    "UNAVAILABLE": 503,
+    "UPSTREAM_TIMEOUT": 520,
+}
+
+
+class Overloaded(HandlerError):
+    """A limit was reached. The caller should come back after `retry_after` seconds."""
+
+    def __init__(self, message: str, retry_after: float) -> None:
+        super().__init__(message, type=HandlerErrorType.RESOURCE_EXHAUSTED)
+        self.retry_after = retry_after
+
+
+def bad_request(message: str) -> HandlerError:
+    return HandlerError(message, type=HandlerErrorType.BAD_REQUEST)
+
+
+def unauthenticated(message: str) -> HandlerError:
+    return HandlerError(message, type=HandlerErrorType.UNAUTHENTICATED)
+
+
+def unauthorized(message: str) -> HandlerError:
+    return HandlerError(message, type=HandlerErrorType.UNAUTHORIZED)
+
+
+def not_found(message: str) -> HandlerError:
+    return HandlerError(message, type=HandlerErrorType.NOT_FOUND)
+
+
+def request_timeout(message: str) -> HandlerError:
+    return HandlerError(message, type=HandlerErrorType.REQUEST_TIMEOUT)
+
+
+def conflict(message: str) -> HandlerError:
+    return HandlerError(message, type=HandlerErrorType.CONFLICT)
+
+
+def internal(message: str) -> HandlerError:
+    return HandlerError(message, type=HandlerErrorType.INTERNAL)
+
+
+def not_implemented(message: str) -> HandlerError:
+    return HandlerError(message, type=HandlerErrorType.NOT_IMPLEMENTED)
+
+
+def unavailable(message: str) -> HandlerError:
+    return HandlerError(message, type=HandlerErrorType.UNAVAILABLE)
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> HandlerError:
+    choices = ", ".join(sorted(known)) or "none"
+    return not_found(f"Unknown {kind} {quoted(name)}. Known {kind}s: {choices}.")
+
+
+def quoted(text: str) -> str:
+    """A caller's text, made short and printable for a message."""
+    return repr(text if len(text) <= 80 else text[:80] + "...")
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """The first few problems, each with its field. The values stay out: they may be secret."""
+    problems = []
+    for problem in error.errors()[:3]:
+        field = ".".join(map(str, problem["loc"]))[:120]
+        text = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            text = "unknown name"
+        problems.append(f"{field}: {text}" if field else text)
+    return "; ".join(problems)

@@ -1,0 +1,61 @@
+"""Which headers cross the gateway, and which stop at it."""
+
+from collections.abc import Iterable, Mapping
+
+from nexusgw.protocol import limits
+from nexusgw.protocol.errors import bad_request, quoted
+
+Headers = Mapping[str, str]
+"""Lower-case names. Repeated headers are joined with commas."""
+
+_CALLBACK_PREFIX = "nexus-callback-"
+_CREDENTIALS = frozenset({"authorization", "proxy-authorization", "cookie", "x-api-key"})
+_HOP_BY_HOP = frozenset(
+    {"connection", "expect", "host", "keep-alive", "proxy-authenticate", "proxy-connection"}
+    | {"te", "trailer", "transfer-encoding", "upgrade", "accept-encoding"}
+)
+_NOT_FOR_HANDLERS = _CREDENTIALS | _HOP_BY_HOP | {"nexus-link", "nexus-operation-token"}
+
+# What the gateway itself writes on a callback, and a caller therefore may not.
+_OURS_ON_CALLBACKS = ("content-", "nexus-operation-", "nexus-link", "webhook-")
+
+
+def read_headers(fields: Iterable[tuple[str, str]]) -> Headers:
+    headers: dict[str, str] = {}
+    size = 0
+    for name, value in fields:
+        name = name.lower()
+        try:
+            size += len(name) + len(value.encode())
+        except UnicodeEncodeError:
+            raise bad_request(f"The header {quoted(name)} is not UTF-8.") from None
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    if size > limits.ALL_HEADERS_BYTES:
+        raise bad_request(f"Headers may take at most {limits.ALL_HEADERS_BYTES} bytes in all.")
+    return headers
+
+
+def for_handler(headers: Headers) -> dict[str, str]:
+    """The caller's own headers: all that a handler, a target or the ledger may see."""
+    hidden = _NOT_FOR_HANDLERS
+    if "connection" in headers:
+        hidden = hidden | {name.strip() for name in headers["connection"].lower().split(",")}
+    return {
+        name: value
+        for name, value in headers.items()
+        if name not in hidden and not name.startswith(("content-", _CALLBACK_PREFIX))
+    }
+
+
+def for_callback(headers: Headers) -> dict[str, str]:
+    """The `Nexus-Callback-*` headers, without their prefix."""
+    stripped = {
+        name.removeprefix(_CALLBACK_PREFIX): value
+        for name, value in headers.items()
+        if name.startswith(_CALLBACK_PREFIX)
+    }
+    return {
+        name: value
+        for name, value in stripped.items()
+        if name and name not in _HOP_BY_HOP and not name.startswith(_OURS_ON_CALLBACKS)
+    }

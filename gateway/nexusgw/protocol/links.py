@@ -1,0 +1,48 @@
+"""The `Nexus-Link` header: `<url>; type="..."`, several to a header."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from nexusrpc import Link
+
+from nexusgw.protocol import limits
+from nexusgw.protocol.errors import bad_request, quoted
+
+_WORKFLOW_EVENT = "temporal.api.common.v1.Link.WorkflowEvent"
+_LINK = re.compile(r"\s*<([^<>]+)>([^<>]*)")
+_TYPE = re.compile(r';\s*type\s*=\s*"?([\w./-]+)', re.IGNORECASE)
+
+# Temporal splits the header at every comma and semicolon, even inside <>, so both are escaped.
+_LEFT_ALONE = "%/:?#[]@!$&'()*+="
+
+
+def parse_links(header: str) -> tuple[Link, ...]:
+    links: list[Link] = []
+    position = 0
+    while position < len(header):
+        link = _LINK.match(header, position)
+        kind = link and _TYPE.search(link[2])
+        if not link or not kind:
+            raise bad_request(f'Nexus-Link must look like <url>; type="...", not {quoted(header)}.')
+        links.append(Link(url=link[1], type=kind[1]))
+        position = link.end()
+    if len(links) > limits.LINKS:
+        raise bad_request(f"A request may carry at most {limits.LINKS} links.")
+    return tuple(links)
+
+
+def format_links(links: Iterable[Link]) -> str:
+    return ", ".join(
+        f'<{quote(link.url, safe=_LEFT_ALONE)}>; type="{quote(link.type)}"' for link in links
+    )
+
+
+def workflow_link(namespace: str, workflow_id: str, run_id: str) -> Link:
+    """A link to the first event of a run."""
+    namespace, workflow_id = quote(namespace, safe=""), quote(workflow_id, safe="")
+    return Link(
+        url=f"temporal:///namespaces/{namespace}/workflows/{workflow_id}/{run_id}/history"
+        "?referenceType=EventReference&eventID=1&eventType=WorkflowExecutionStarted",
+        type=_WORKFLOW_EVENT,
+    )

@@ -1,0 +1,118 @@
+"""A start request: what it asks for, and how long its caller may be held."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from nexusrpc import Link
+from temporalio.api.common.v1 import Payload
+
+from nexusgw.protocol import limits
+from nexusgw.protocol.callbacks import TEMPORAL_TOKEN, Callback, Reader
+from nexusgw.protocol.content import (
+    Content,
+    encoding_of,
+    parse_media_type,
+    preferred_form,
+    to_payload,
+)
+from nexusgw.protocol.durations import parse_duration
+from nexusgw.protocol.errors import bad_request, quoted
+from nexusgw.protocol.headers import Headers, for_callback, for_handler
+from nexusgw.protocol.links import parse_links
+
+# Each held call takes one of Temporal's 100 slots for the endpoint, so holds are short.
+_HOLD_SECONDS = 2
+# Most of Temporal's 10 s: only a 201 that waits for the workflow can carry the link to it.
+_WORKFLOW_HOLD_SECONDS = 8
+_PREFER_WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?([0-9]{1,9}(?:\.[0-9]+)?)', re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class StartRequest:
+    request_id: str | None
+    payload: Payload
+    headers: dict[str, str]
+    links: tuple[Link, ...]
+    callback: Callback | None
+    reader: Reader
+    request_timeout: float
+    """Seconds, or infinity."""
+    operation_timeout: float | None
+    wait: float
+    """Seconds that the caller would wait for an outcome rather than get a 201."""
+
+    def hold(self, *, starts_workflow: bool) -> float:
+        """Seconds to wait for the handler before answering 201 or, with no callback, 408."""
+        if self.callback is None:
+            return self.request_timeout
+        if starts_workflow:
+            return max(self.wait, min(_WORKFLOW_HOLD_SECONDS, self.request_timeout * 0.8))
+        return max(self.wait, min(_HOLD_SECONDS, self.request_timeout / 2))
+
+
+def parse_start(
+    headers: Headers, body: bytes, callback_url: str | None, *, from_temporal: bool
+) -> StartRequest:
+    content = Content(headers.get("content-type"), body)
+    payload = to_payload(content)
+    if from_temporal:
+        old_failures = headers.get("temporal-nexus-failure-support") != "true"
+        reader = Reader(temporal=True, form=encoding_of(payload), old_failures=old_failures)
+    else:
+        sent = parse_media_type(content.type or "").form
+        reader = Reader(form=preferred_form(headers.get("accept", "")) or sent)
+
+    request_timeout = parse_timeout(headers.get("request-timeout"), "Request-Timeout")
+    if request_timeout is None:
+        request_timeout = math.inf
+    wait = _PREFER_WAIT.search(headers.get("prefer", ""))
+    return StartRequest(
+        request_id=_request_id(headers),
+        payload=payload,
+        headers=for_handler(headers),
+        links=parse_links(headers.get("nexus-link", "")),
+        callback=_callback(callback_url, headers, reader) if callback_url else None,
+        reader=reader,
+        request_timeout=request_timeout,
+        operation_timeout=parse_timeout(headers.get("operation-timeout"), "Operation-Timeout"),
+        wait=min(float(wait[1]), limits.WAIT_SECONDS, request_timeout * 0.9) if wait else 0,
+    )
+
+
+def parse_timeout(text: str | None, name: str) -> float | None:
+    try:
+        return parse_duration(text) if text else None
+    except ValueError as error:
+        raise bad_request(f"{name} is {quoted(text or '')}: {error}.") from None
+
+
+def check_name(name: str, kind: str) -> str:
+    if len(name.encode(errors="replace")) > limits.NAME_BYTES or "\0" in name:
+        raise bad_request(
+            f"The {kind} name must be at most {limits.NAME_BYTES} bytes, with no NUL."
+        )
+    return name
+
+
+def _request_id(headers: Headers) -> str | None:
+    # The standard for Idempotency-Key quotes the value; most clients do not.
+    key = headers.get("idempotency-key", "").strip()
+    if len(key) >= 2 and key[0] == key[-1] == '"':
+        key = key[1:-1]
+    request_id = key or headers.get("nexus-request-id", "").strip()
+    if len(request_id.encode()) > limits.REQUEST_ID_BYTES:
+        raise bad_request(f"A request ID may take at most {limits.REQUEST_ID_BYTES} bytes.")
+    return request_id or None
+
+
+def _callback(url: str, headers: Headers, reader: Reader) -> Callback:
+    if len(url) > limits.CALLBACK_URL_BYTES or not url.isprintable():
+        raise bad_request(
+            f"A callback URL must be printable and at most {limits.CALLBACK_URL_BYTES} characters."
+        )
+    attached = for_callback(headers)
+    if reader.temporal:
+        # This callback is sent with the gateway's credentials, so a workflow adds nothing to it.
+        attached = {name: value for name, value in attached.items() if name == TEMPORAL_TOKEN}
+    return Callback(url, attached, reader)
