@@ -1,0 +1,47 @@
+"""Keys, row IDs, tokens and the request ID that targets see."""
+
+import hashlib
+import hmac
+import itertools
+import re
+import secrets
+import uuid
+
+import msgspec
+
+from nexusgw._caller import Caller
+from nexusgw.ledger.records import Operation, Route
+
+_SEQUENCE_BITS = 20
+_sequence = itertools.count(secrets.randbits(_SEQUENCE_BITS))
+_TOKEN = re.compile(r"([0-7][0-9a-f]{15})[0-9a-f]{32}")
+
+
+def idempotency_key(route: Route, caller: Caller, request_id: str) -> bytes:
+    parts = (route.endpoint_id, caller.key, caller.namespace, route.service, route.operation)
+    return hashlib.sha256(msgspec.json.encode((*parts, request_id))).digest()[:20]
+
+
+def new_id(now: int) -> int:
+    """A row ID that rises with time, so inserts append. If two replicas clash, one tries again."""
+    return (now << _SEQUENCE_BITS) | (next(_sequence) % (1 << _SEQUENCE_BITS))
+
+
+def new_token(operation_id: int) -> str:
+    """An unguessable name for a row. It carries the row's ID, so it needs no index."""
+    return f"{operation_id:016x}{secrets.token_hex(16)}"
+
+
+def id_in(token: str) -> int | None:
+    match = _TOKEN.fullmatch(token)
+    return int(match[1], 16) if match else None
+
+
+def same_secret(ours: str, theirs: str) -> bool:
+    return hmac.compare_digest(ours.encode(), theirs.encode())
+
+
+def downstream_id(operation: Operation) -> str:
+    """The same on every attempt, and different for two callers who chose the same request ID."""
+    digest = hashlib.sha256(operation.key + operation.token.encode()).digest()
+    return str(uuid.UUID(bytes=digest[:16], version=4))

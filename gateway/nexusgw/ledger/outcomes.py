@@ -1,0 +1,81 @@
+"""Closing an operation, the outcomes that the gateway itself gives, and dead letters."""
+
+from msgspec.structs import replace
+
+from nexusgw.ledger.records import Category, Change, DeadLetter, Delivery, Operation, Outcome
+from nexusgw.protocol.callbacks import Callback
+from nexusgw.protocol.failures import application_failure, canceled_failure
+
+
+def close(operation: Operation, now: int, outcome: Outcome) -> Change:
+    """The only place that sets an outcome. Every waiting callback enters the outbox with it."""
+    assert operation.outcome is None
+    closed = replace(operation, outcome=outcome, closed_at=now, error=None, retry_at=None)
+    deliveries = tuple(delivery(closed, now, n) for n in range(len(closed.callbacks)))
+    return Change(closed, deliveries=deliveries)
+
+
+def close_unknown(operation: Operation, now: int, reason: str) -> Change:
+    message = (
+        f"The outcome is unknown: {reason}. The work may or may not have been done. "
+        f"Check before you send it again under a new request ID."
+    )
+    failure = application_failure("OutcomeUnknown", message, {"token": operation.token})
+    change = close(operation, now, Outcome.of_failure(failure))
+    letter = dead_letter(change.operation, now, "unknown_outcome", reason)
+    return replace(change, letters=(letter,))
+
+
+def delivery(operation: Operation, now: int, position: int) -> Delivery:
+    return Delivery(
+        operation_id=operation.id,
+        position=position,
+        callback=operation.callbacks[position],
+        created_at=now,
+        due_at=now,
+    )
+
+
+def canceled(message: str) -> Outcome:
+    return Outcome.of_failure(canceled_failure(message), "canceled")
+
+
+def timed_out(operation: Operation) -> Outcome:
+    message = "The operation did not finish within its Operation-Timeout."
+    failure = application_failure("OperationTimeout", message, {"token": operation.token})
+    return Outcome.of_failure(failure)
+
+
+def undeliverable(operation: Operation, reason: str) -> Outcome:
+    """What Temporal is told in place of an outcome that it cannot take."""
+    message = (
+        f"The operation {operation.state}, but {reason}. "
+        f"Read its outcome at /operations/{operation.token}/result."
+    )
+    failure = application_failure("ResultUndeliverable", message, {"token": operation.token})
+    return Outcome.of_failure(failure)
+
+
+def dead_letter(
+    operation: Operation,
+    now: int,
+    category: Category,
+    reason: str,
+    *,
+    event: str = "",
+    callback: Callback | None = None,
+    result: Outcome | None = None,
+) -> DeadLetter:
+    """A letter about an operation. `event` tells apart several of one category."""
+    route = operation.route
+    return DeadLetter(
+        ref=f"{operation.id}/{category}/{event}",
+        category=category,
+        source=f"{route.endpoint}/{route.service}/{route.operation}",
+        target=callback.destination if callback else "",
+        reason=reason,
+        created_at=now,
+        operation=operation,
+        callback=callback,
+        result=result,
+    )

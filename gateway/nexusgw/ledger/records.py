@@ -1,0 +1,234 @@
+"""The ledger's records. They are stored as JSON, so a field's name is part of the stored format.
+
+Times are milliseconds since the epoch on the database's clock.
+"""
+
+from enum import Enum, auto
+from typing import Literal, Self
+
+from msgspec import Struct
+from nexusrpc import Link
+from temporalio.api.common.v1 import Payload
+from temporalio.api.failure.v1 import Failure
+
+from nexusgw._caller import Caller
+from nexusgw.ledger.policy import Idempotency, OnDeadline, Policy
+from nexusgw.protocol.callbacks import Callback
+
+ClosedState = Literal["succeeded", "failed", "canceled"]
+Category = Literal["callback", "unknown_outcome", "late_result", "undeliverable_result"]
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Route(Record, frozen=True):
+    endpoint_id: str
+    endpoint: str
+    """The endpoint's name when the operation began. Codecs may derive keys from it."""
+    service: str
+    operation: str
+
+
+class Terms(Record, frozen=True):
+    """The policy that held when the operation began. Later edits do not reach it."""
+
+    idempotency: Idempotency
+    on_deadline: OnDeadline
+    handler_timeout: int
+    retention: int
+    max_open_time: int
+
+    @classmethod
+    def of(cls, policy: Policy) -> Self:
+        return cls(
+            policy.idempotency,
+            policy.on_deadline,
+            round(policy.handler_timeout * 1000),
+            round(policy.retention * 1000),
+            round(policy.max_open_time * 1000),
+        )
+
+
+class Input(Record, frozen=True):
+    """All that is needed to run the handler without its caller."""
+
+    payload: bytes
+    headers: dict[str, str]
+    links: tuple[Link, ...]
+
+
+class Outcome(Record, frozen=True):
+    state: ClosedState
+    body: bytes
+    """A `Payload` for a success, else a `Failure`, as the app's codec left it."""
+
+    @classmethod
+    def success(cls, payload: Payload) -> Self:
+        return cls("succeeded", payload.SerializeToString())
+
+    @classmethod
+    def of_failure(cls, failure: Failure, state: ClosedState = "failed") -> Self:
+        return cls(state, failure.SerializeToString())
+
+    @property
+    def payload(self) -> Payload:
+        return Payload.FromString(self.body)
+
+    @property
+    def failure(self) -> Failure:
+        return Failure.FromString(self.body)
+
+
+class Lease(Record, frozen=True):
+    owner: str
+    until: int
+
+
+class Workflow(Record, frozen=True):
+    """The workflow that backs an operation. It is recorded before Temporal is asked to start it."""
+
+    namespace: str
+    id: str
+    intended_at: int
+    run_id: str | None = None
+    first_run_id: str | None = None
+    started_here: bool = False
+    """False if the operation joined a run that was already there."""
+
+
+class Started(Record, frozen=True):
+    """A target's word that the work goes on asynchronously."""
+
+    token: str
+    links: tuple[Link, ...] = ()
+    workflow: Workflow | None = None
+
+
+class Cancel(Record, frozen=True):
+    requested_at: int
+    headers: dict[str, str]
+    due_at: int | None
+    """When to pass it on to the target. None once the target has answered."""
+    tries: int = 0
+    refusal: str | None = None
+
+
+class Phase(Enum):
+    CLAIMED = auto()
+    """An attempt holds the lease, or held it and died."""
+    RELEASED = auto()
+    """The last attempt ended in a retryable error."""
+    STARTED = auto()
+    """The target works on it asynchronously."""
+    CLOSED = auto()
+
+
+class Operation(Record, frozen=True, kw_only=True):
+    id: int
+    revision: int = 0
+    key: bytes
+    token: str
+    inbox: str
+    """The secret in the URL at which the target reports the outcome."""
+    route: Route
+    caller: Caller
+    request_id: str
+    fingerprint: bytes
+    terms: Terms
+    created_at: int
+    has_input: bool = False
+
+    lease: Lease | None = None
+    attempts: int = 1
+    interruptions: int = 0
+    in_doubt: bool = False
+    """An owner died in the handler, and no attempt has reported since."""
+    error: bytes | None = None
+    """The retryable `Failure` that ended the last attempt."""
+    retry_at: int | None = None
+
+    workflow: Workflow | None = None
+    target_token: str | None = None
+    completed: bool = False
+    """The asynchronous work has been seen to end, in time or not."""
+    links: tuple[Link, ...] = ()
+
+    accepted_at: int | None = None
+    """When the first 201 was promised. From then on the gateway owes an outcome."""
+    callbacks: tuple[Callback, ...] = ()
+    deadline: int | None = None
+    cancel: Cancel | None = None
+
+    outcome: Outcome | None = None
+    closed_at: int | None = None
+    closed_by: str | None = None
+    """The owner token of the attempt that gave the outcome, if one did."""
+    refused: bool = False
+    """The outcome is a final handler error that no 201 came before."""
+
+    @property
+    def phase(self) -> Phase:
+        if self.outcome is not None:
+            return Phase.CLOSED
+        if self.target_token is not None:
+            return Phase.STARTED
+        return Phase.RELEASED if self.lease is None else Phase.CLAIMED
+
+    @property
+    def state(self) -> str:
+        return "running" if self.outcome is None else self.outcome.state
+
+    @property
+    def asynchronous(self) -> bool:
+        return self.target_token is not None or self.completed
+
+    @property
+    def at_most_once(self) -> bool:
+        return self.terms.idempotency == "at_most_once"
+
+    def held_by(self, owner: str) -> bool:
+        return self.lease is not None and self.lease.owner == owner
+
+
+class Delivery(Record, frozen=True, kw_only=True):
+    """One callback in the outbox."""
+
+    operation_id: int
+    position: int
+    revision: int = 0
+    """Raised by each claim, so that it serves as the sender's owner token."""
+    callback: Callback
+    created_at: int
+    due_at: int | None
+    state: Literal["pending", "delivered", "caller_gone", "dead"] = "pending"
+    tries: int = 0
+    answer: str | None = None
+    """What came of the last try."""
+    undeliverable: str | None = None
+    """Why Temporal cannot take the outcome. If set, a failure is sent in its place."""
+
+
+class DeadLetter(Record, frozen=True, kw_only=True):
+    """Something that needs a person. It outlives its operation, so it stands alone."""
+
+    ref: str
+    """Names the event, so that reporting it twice makes one letter."""
+    category: Category
+    source: str
+    target: str
+    reason: str
+    created_at: int
+    operation: Operation
+    callback: Callback | None = None
+    result: Outcome | None = None
+
+
+class Change(Record, frozen=True):
+    """An operation's next revision, with all that must commit together with it."""
+
+    operation: Operation
+    input: Input | None = None
+    deliveries: tuple[Delivery, ...] = ()
+    letters: tuple[DeadLetter, ...] = ()

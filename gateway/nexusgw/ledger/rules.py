@@ -1,0 +1,287 @@
+"""How an operation changes.
+
+A rule takes the operation as last read and the time, and returns the next revision, or None if
+there is nothing to change. The store commits a revision only on top of the one that the rule saw;
+otherwise the rule runs again on the newer one. So each rule may think that it is alone.
+
+                 release                     start
+    RELEASED <───────────── CLAIMED ─────────────────> STARTED
+        │    ─────────────>    │ finish                   │
+        │        claim         v                          │
+        └─────────────────> CLOSED <──────────────────────┘
+                     complete, expire, abandon
+
+Three things hold throughout:
+
+- An outcome is set once.
+- Whatever an attempt reports presents its owner token. A stale owner changes nothing.
+- A rule that is run again after its commit, because the reply was lost, does no harm.
+"""
+
+from msgspec.structs import replace
+from nexusrpc import Link
+
+from nexusgw.ledger import outcomes, schedule
+from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
+from nexusgw.ledger.records import (
+    Cancel,
+    Change,
+    DeadLetter,
+    Input,
+    Lease,
+    Operation,
+    Outcome,
+    Phase,
+    Started,
+    Workflow,
+)
+from nexusgw.protocol import limits
+from nexusgw.protocol.callbacks import Callback
+from nexusgw.protocol.errors import bad_request
+
+# Temporal's own timer must fire first, so that its caller sees a timeout and not our failure.
+DEADLINE_GRACE_MS = 500
+
+
+# What an attempt does.
+
+
+def is_claimable(operation: Operation, now: int) -> bool:
+    if operation.phase is Phase.CLAIMED and operation.lease:
+        return operation.lease.until <= now
+    return operation.phase is Phase.RELEASED
+
+
+def claim(operation: Operation, now: int, owner: str, lease_ms: int) -> Change | None:
+    if not is_claimable(operation, now):
+        return None
+    interrupted = operation.lease is not None
+    return Change(
+        replace(
+            operation,
+            lease=Lease(owner, now + lease_ms),
+            attempts=operation.attempts + 1,
+            interruptions=operation.interruptions + interrupted,
+            in_doubt=operation.in_doubt or interrupted,
+            error=None,
+            retry_at=None,
+        )
+    )
+
+
+def renew(operation: Operation, now: int, owner: str, lease_ms: int) -> Change | None:
+    """Extend the lease or, with a length of zero, hand it back."""
+    if not operation.held_by(owner):
+        return None
+    return Change(replace(operation, lease=Lease(owner, now + lease_ms)))
+
+
+def may_start_work(operation: Operation, owner: str) -> bool:
+    return operation.held_by(owner) and not (operation.outcome and operation.cancel)
+
+
+def intend(operation: Operation, now: int, owner: str, workflow: Workflow | None) -> Change | None:
+    """Name the workflow that is about to be started or, with None, the fact that it was not."""
+    if not may_start_work(operation, owner):
+        return None
+    return Change(replace(operation, workflow=workflow))
+
+
+def start(operation: Operation, now: int, owner: str, started: Started) -> Change | None:
+    """The work goes on asynchronously. Its completion, or the deadline, may have come first."""
+    if not operation.held_by(owner):
+        return None
+    return Change(_with_work(operation, now, started))
+
+
+def finish(
+    operation: Operation, now: int, owner: str, outcome: Outcome, links: tuple[Link, ...] = ()
+) -> Change | None:
+    """The handler gave an outcome."""
+    if operation.closed_by == owner:
+        return None
+    if not operation.held_by(owner):
+        letters = _if_success(operation, now, outcome, "its attempt had lost the claim", owner)
+        return Change(operation, letters=letters) if letters else None
+    operation = replace(operation, lease=None)
+    if operation.outcome is not None:
+        letters = _if_success(operation, now, outcome, "the operation had closed", owner)
+        return Change(operation, letters=letters)
+    refused = (
+        operation.accepted_at is None
+        and outcome.state == "failed"
+        and outcome.failure.HasField("nexus_handler_failure_info")
+    )
+    finished = replace(operation, closed_by=owner, links=links, refused=refused)
+    return outcomes.close(finished, now, outcome)
+
+
+def release(
+    operation: Operation, now: int, owner: str, error: bytes | None, *, dispatched: bool
+) -> Change | None:
+    """The attempt ended with no outcome. The row stays: it may have started something."""
+    if not operation.held_by(owner):
+        return None
+    operation = replace(operation, lease=None, in_doubt=operation.in_doubt and not dispatched)
+    if operation.outcome is not None:
+        return Change(operation)
+    if operation.accepted_at is not None and now - operation.accepted_at >= RETRY_PERIOD_MS:
+        return outcomes.close_unknown(operation, now, "its handler kept failing for a day")
+    pause = 0 if operation.cancel and dispatched else backoff_ms(operation.attempts)
+    return Change(replace(operation, error=error, retry_at=now + pause))
+
+
+def give_up(operation: Operation, now: int, owner: str, reason: str) -> Change | None:
+    """Nobody can tell whether the work was done, and it must not be done twice."""
+    if not operation.held_by(owner):
+        return None
+    operation = replace(operation, lease=None)
+    if operation.outcome is not None:
+        return Change(operation)
+    return outcomes.close_unknown(operation, now, reason)
+
+
+# What a caller does.
+
+
+def accept(
+    operation: Operation, now: int, input: Input, callback: Callback | None, timeout_ms: int | None
+) -> Change | None:
+    """Promise a caller the outcome, just before its 201."""
+    deadline = None if timeout_ms is None else now + timeout_ms + DEADLINE_GRACE_MS
+    if operation.accepted_at is not None and deadline is not None:
+        deadline = operation.deadline and max(operation.deadline, deadline)
+    accepted = replace(
+        operation, accepted_at=operation.accepted_at or now, deadline=deadline, has_input=True
+    )
+    change = Change(accepted, input=None if operation.has_input else input)
+
+    if callback is None or any(c.identity == callback.identity for c in operation.callbacks):
+        return None if accepted == operation else change
+    position = len(operation.callbacks)
+    if position >= limits.CALLBACKS:
+        raise bad_request(
+            f"The operation already has {limits.CALLBACKS} callbacks. "
+            "Leave out the callback and poll with the token."
+        )
+    accepted = replace(accepted, callbacks=(*operation.callbacks, callback))
+    deliveries = (outcomes.delivery(accepted, now, position),) if accepted.outcome else ()
+    return replace(change, operation=accepted, deliveries=deliveries)
+
+
+def request_cancel(operation: Operation, now: int, headers: dict[str, str]) -> Change | None:
+    """A cancel only asks. The operation stays open and takes the work's real ending."""
+    if operation.outcome is not None or operation.cancel is not None:
+        return None
+    retry_at = now if operation.phase is Phase.RELEASED else None
+    return Change(replace(operation, cancel=Cancel(now, headers, due_at=now), retry_at=retry_at))
+
+
+# What becomes of asynchronous work.
+
+
+def complete(operation: Operation, now: int, outcome: Outcome) -> Change | None:
+    """The work ended. Word of it may come before the start has returned, late, or twice."""
+    if operation.completed:
+        return None
+    operation = _work_ended(operation)
+    if operation.outcome is None:
+        return outcomes.close(operation, now, outcome)
+    letters = _if_success(operation, now, outcome, "the operation had closed", "completion")
+    return Change(operation, letters=letters)
+
+
+def lose_track(operation: Operation, now: int, reason: str) -> Change | None:
+    """The work is gone, and took its outcome with it."""
+    if operation.completed:
+        return None
+    operation = _work_ended(operation)
+    if operation.outcome is None:
+        return outcomes.close_unknown(operation, now, reason)
+    return Change(operation)
+
+
+def expire(operation: Operation, now: int) -> Change | None:
+    """Close an operation whose time is up."""
+    if operation.outcome is not None:
+        return None
+    if operation.deadline is not None and operation.deadline <= now:
+        if operation.terms.on_deadline == "cancel" and operation.cancel is None:
+            operation = replace(operation, cancel=Cancel(now, {}, due_at=now))
+        return outcomes.close(operation, now, outcomes.timed_out(operation))
+    if (limit := schedule.give_up_at(operation)) is not None and limit <= now:
+        return outcomes.close_unknown(operation, now, "no completion came within max_open_time")
+    return None
+
+
+# Passing a cancel on.
+
+
+def try_cancel(operation: Operation, now: int) -> Change | None:
+    """Count a try and schedule the next one first, so that a crash cannot lose the cancel."""
+    cancel, due_at = operation.cancel, schedule.cancel_at(operation)
+    if cancel is None or due_at is None or due_at > now:
+        return None
+    cancel = replace(cancel, tries=cancel.tries + 1, due_at=now + backoff_ms(cancel.tries + 1))
+    return Change(replace(operation, cancel=cancel))
+
+
+def adopt(operation: Operation, now: int, started: Started) -> Change | None:
+    """Work was found whose attempt never reported it, for an operation that has since closed."""
+    if operation.target_token is not None:
+        return None
+    return Change(_with_work(operation, now, started))
+
+
+def settle_cancel(operation: Operation, now: int, refusal: str | None = None) -> Change | None:
+    if operation.cancel is None or operation.cancel.due_at is None:
+        return None
+    return Change(
+        replace(operation, cancel=replace(operation.cancel, due_at=None, refusal=refusal))
+    )
+
+
+def detach(operation: Operation, now: int) -> Change | None:
+    """The work is not this operation's to cancel, so the operation alone ends."""
+    change = settle_cancel(operation, now)
+    if change is None or operation.outcome is not None:
+        return change
+    message = "Operation canceled. Its workflow is shared, and was left running."
+    return outcomes.close(change.operation, now, outcomes.canceled(message))
+
+
+def note_undeliverable(operation: Operation, now: int, reason: str) -> Change:
+    letter = outcomes.dead_letter(operation, now, "undeliverable_result", reason)
+    return Change(operation, letters=(letter,))
+
+
+def _with_work(operation: Operation, now: int, started: Started) -> Operation:
+    cancel = operation.cancel
+    if cancel is not None and not operation.completed:
+        cancel = replace(cancel, due_at=now)
+    return replace(
+        operation,
+        lease=None,
+        in_doubt=False,
+        target_token=started.token,
+        links=started.links,
+        workflow=started.workflow,
+        cancel=cancel,
+    )
+
+
+def _work_ended(operation: Operation) -> Operation:
+    cancel = operation.cancel and replace(operation.cancel, due_at=None)
+    return replace(operation, completed=True, cancel=cancel)
+
+
+def _if_success(
+    operation: Operation, now: int, outcome: Outcome, why_late: str, event: str
+) -> tuple[DeadLetter, ...]:
+    """A success that no caller will hear of needs a person: money may have moved."""
+    if outcome.state != "succeeded":
+        return ()
+    reason = f"the work succeeded after {why_late}"
+    return (
+        outcomes.dead_letter(operation, now, "late_result", reason, event=event, result=outcome),
+    )

@@ -1,0 +1,46 @@
+"""When an operation next needs the gateway's attention. The store indexes these answers."""
+
+from nexusgw.ledger.records import Operation, Phase
+
+
+def due_at(operation: Operation) -> int | None:
+    """The earliest of its timers."""
+    timers = (takeover_at(operation), give_up_at(operation), cancel_at(operation))
+    deadline = operation.deadline if operation.outcome is None else None
+    return min((at for at in (*timers, deadline) if at is not None), default=None)
+
+
+def takeover_at(operation: Operation) -> int | None:
+    """When the gateway itself begins the next attempt, with no caller asking."""
+    if operation.phase is Phase.CLAIMED and operation.lease:
+        return operation.lease.until
+    owed = operation.accepted_at is not None or (operation.in_doubt and operation.at_most_once)
+    return operation.retry_at if operation.phase is Phase.RELEASED and owed else None
+
+
+def give_up_at(operation: Operation) -> int | None:
+    """When to stop waiting for asynchronous work that nobody can be asked about."""
+    if operation.phase is Phase.STARTED and operation.workflow is None:
+        return operation.created_at + operation.terms.max_open_time
+    return None
+
+
+def cancel_at(operation: Operation) -> int | None:
+    """When to pass a cancel to the target. Until the work has started, attempts see to it."""
+    if operation.cancel and operation.phase in (Phase.STARTED, Phase.CLOSED):
+        return operation.cancel.due_at
+    return None
+
+
+def expires_at(operation: Operation) -> int | None:
+    """When the row may be deleted: never while anything is still to be done for it."""
+    if operation.phase is Phase.STARTED or due_at(operation) is not None:
+        return None
+    idle_since = operation.closed_at or operation.retry_at or operation.created_at
+    return idle_since + operation.terms.retention
+
+
+def is_followed(operation: Operation) -> bool:
+    """Whether the reconciler asks about it. A closed one counts: its work may yet succeed."""
+    started = operation.target_token is not None and operation.workflow is not None
+    return started and not operation.completed
