@@ -1,0 +1,65 @@
+"""Work that arrives together is done together."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Generic, TypeVar
+
+from nexusgw._tasks import Outage, Tasks
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_BATCH = 500
+_BACKLOG = 20_000
+
+
+class Batcher(Generic[Item, Result]):
+    """Runs one batch at a time. The next batch is whatever queued during the last.
+
+    There is no timer, so a lone item waits for nothing, and batches grow with the load.
+    """
+
+    def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
+        self._run = run
+        self._queue: deque[tuple[Item, asyncio.Future[Result]]] = deque()
+        self._tasks = Tasks()
+        self._busy = False
+
+    def submit(self, item: Item) -> asyncio.Future[Result]:
+        if len(self._queue) >= _BACKLOG:
+            raise Outage("The database cannot keep up")
+        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._queue.append((item, future))
+        if not self._busy:
+            self._busy = True
+            self._tasks.spawn(self._drain())
+        return future
+
+    async def flush(self) -> None:
+        await self._tasks.wait()
+
+    async def _drain(self) -> None:
+        try:
+            while self._queue:
+                size = min(len(self._queue), _BATCH)
+                await self._settle([self._queue.popleft() for _ in range(size)])
+        finally:
+            self._busy = False
+
+    async def _settle(self, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
+        try:
+            results = await self._run([item for item, _ in batch])
+        except Exception as error:
+            if len(batch) > 1 and not isinstance(error, Outage):
+                # One bad item must not fail the rest: halve the batch until it stands alone.
+                await self._settle(batch[: len(batch) // 2])
+                await self._settle(batch[len(batch) // 2 :])
+                return
+            for _, future in batch:
+                if not future.done():
+                    future.set_exception(error)
+        else:
+            for (_, future), result in zip(batch, results, strict=True):
+                if not future.done():
+                    future.set_result(result)

@@ -1,0 +1,121 @@
+"""The interface that SQLite and PostgreSQL share, and the one way to write to either.
+
+Every write is a guard with followers. The guard is a statement that changes its row only if
+nobody got there first; the followers run only if it did. No transaction stays open while the
+gateway thinks, so writes from many requests can share one commit.
+"""
+
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Any, NamedTuple, Protocol
+
+from nexusgw._tasks import Outage
+from nexusgw.store.batching import Batcher
+
+log = logging.getLogger("nexusgw")
+
+Row = Sequence[Any]
+
+
+class DatabaseDown(Outage):
+    """Nothing was written."""
+
+
+class CommitUnknown(DatabaseDown):
+    """The commit itself failed, so the write may have happened."""
+
+
+class Statement(NamedTuple):
+    """SQL that both dialects accept, with parameters `$1`, `$2` and so on."""
+
+    sql: str
+    args: Row
+
+
+class Write(NamedTuple):
+    guard: Statement
+    identity: tuple[Any, ...]
+    """What the guard's RETURNING clause gives if it changed its row."""
+    followers: Sequence[Statement]
+
+
+class Transaction(Protocol):
+    async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
+        """Run a statement once for each row of arguments, and gather what it returns."""
+
+
+class Database(ABC):
+    dialect: str
+
+    def __init__(self) -> None:
+        self._writes = Batcher(self._commit)
+        self._trouble: str | None = None
+        # A process cannot know what went on before it, so its start counts as an outage's end.
+        self._last_failure = time.monotonic()
+
+    @abstractmethod
+    def now(self) -> int:
+        """Milliseconds on the clock that all replicas share."""
+
+    @abstractmethod
+    async def lookup(self, sql: str, key: object) -> Row | None:
+        """Read one row through a unique index. The first column must be the key."""
+
+    @abstractmethod
+    async def fetch(self, sql: str, *args: object) -> list[Row]: ...
+
+    @abstractmethod
+    def transaction(self, *, migrating: bool = False) -> AbstractAsyncContextManager[Transaction]:
+        """A write transaction. When `migrating`, it has no time limit and excludes its like."""
+
+    @abstractmethod
+    async def ping(self) -> None: ...
+
+    async def close(self) -> None:
+        await self._writes.flush()
+
+    async def write(
+        self, guard: Statement, identity: tuple[Any, ...], followers: Sequence[Statement] = ()
+    ) -> bool:
+        """Return, once the commit is on disk, whether the guard changed its row."""
+        return await self._writes.submit(Write(guard, identity, followers))
+
+    def steady_for(self) -> float:
+        """Seconds since the database last failed this process."""
+        return time.monotonic() - self._last_failure
+
+    def _failed(self, error: BaseException, *, committing: bool = False) -> DatabaseDown:
+        if self._trouble is None:
+            log.error("The database is unavailable: %r", error)
+        self._trouble, self._last_failure = type(error).__name__, time.monotonic()
+        kind = CommitUnknown if committing else DatabaseDown
+        return kind("The database is unavailable")
+
+    async def _commit(self, writes: list[Write]) -> list[bool]:
+        # Of two writes to one row, the second has lost whatever becomes of the first.
+        groups: dict[str, dict[tuple[Any, ...], Write]] = defaultdict(dict)
+        for write in writes:
+            groups[write.guard.sql].setdefault(write.identity, write)
+
+        won: set[int] = set()
+        followers: dict[str, list[Row]] = defaultdict(list)
+        async with self.transaction() as transaction:
+            # Every replica takes its locks in the same order, so none can deadlock.
+            for sql, group in sorted(groups.items()):
+                rows = [group[identity].guard.args for identity in sorted(group)]
+                for returned in await transaction.run(sql, rows):
+                    write = group[tuple(returned)]
+                    won.add(id(write))
+                    for follower in write.followers:
+                        followers[follower.sql].append(follower.args)
+            for sql, rows in followers.items():
+                await transaction.run(sql, rows)
+
+        if self._trouble is not None:
+            self._trouble = None
+            log.warning("The database is back")
+        return [id(write) in won for write in writes]

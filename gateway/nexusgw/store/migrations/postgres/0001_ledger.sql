@@ -1,0 +1,70 @@
+-- In every table `record` is the whole value as JSON. The other columns are copies, for queries.
+
+CREATE TABLE endpoints (
+    id       TEXT PRIMARY KEY,
+    name     TEXT UNIQUE,  -- NULL once deleted: open operations still need the row.
+    version  BIGINT NOT NULL,
+    record   TEXT NOT NULL
+);
+
+CREATE TABLE operations (
+    id           BIGINT PRIMARY KEY,
+    key          BYTEA NOT NULL UNIQUE,  -- The only index on random values that every call pays for.
+    endpoint_id  TEXT NOT NULL,
+    request_id   TEXT NOT NULL,
+    revision     BIGINT NOT NULL,
+    state        TEXT NOT NULL,
+    workflow_id  TEXT,
+    followed     BOOLEAN NOT NULL,
+    due_at       BIGINT,
+    expires_at   BIGINT,
+    record       TEXT NOT NULL
+);
+CREATE INDEX operations_due ON operations (due_at, id) WHERE due_at IS NOT NULL;
+CREATE INDEX operations_expiring ON operations (expires_at) WHERE expires_at IS NOT NULL;
+CREATE INDEX operations_followed ON operations (id) WHERE followed;
+CREATE INDEX operations_by_workflow ON operations (workflow_id) WHERE workflow_id IS NOT NULL;
+
+-- Apart from `operations`, so that a large input is written once and not with every revision.
+CREATE TABLE inputs (
+    operation_id  BIGINT PRIMARY KEY REFERENCES operations ON DELETE CASCADE,
+    record        TEXT NOT NULL
+);
+
+CREATE TABLE outbox (
+    operation_id  BIGINT NOT NULL REFERENCES operations ON DELETE CASCADE,
+    position      BIGINT NOT NULL,
+    destination   TEXT NOT NULL,
+    revision      BIGINT NOT NULL,
+    due_at        BIGINT,  -- NULL once finished.
+    record        TEXT NOT NULL,
+    PRIMARY KEY (operation_id, position)
+);
+CREATE INDEX outbox_due ON outbox (due_at, destination) WHERE due_at IS NOT NULL;
+
+CREATE TABLE dead_letters (
+    id          BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    ref         TEXT NOT NULL UNIQUE,
+    category    TEXT NOT NULL,
+    source      TEXT NOT NULL,
+    target      TEXT NOT NULL,
+    reason      TEXT NOT NULL,
+    created_at  BIGINT NOT NULL,
+    record      TEXT NOT NULL,
+    input       TEXT
+);
+
+CREATE TABLE api_keys (
+    name     TEXT PRIMARY KEY,
+    version  BIGINT NOT NULL,
+    record   TEXT NOT NULL
+);
+
+CREATE TABLE audit (
+    id       BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at       BIGINT NOT NULL,
+    actor    TEXT NOT NULL,
+    action   TEXT NOT NULL,
+    subject  TEXT NOT NULL,
+    detail   TEXT NOT NULL
+);

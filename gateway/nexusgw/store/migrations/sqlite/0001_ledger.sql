@@ -1,0 +1,70 @@
+-- In every table `record` is the whole value as JSON. The other columns are copies, for queries.
+
+CREATE TABLE endpoints (
+    id       TEXT PRIMARY KEY,
+    name     TEXT UNIQUE,  -- NULL once deleted: open operations still need the row.
+    version  INTEGER NOT NULL,
+    record   TEXT NOT NULL
+);
+
+CREATE TABLE operations (
+    id           INTEGER PRIMARY KEY,
+    key          BLOB NOT NULL UNIQUE,  -- The only index on random values that every call pays for.
+    endpoint_id  TEXT NOT NULL,
+    request_id   TEXT NOT NULL,
+    revision     INTEGER NOT NULL,
+    state        TEXT NOT NULL,
+    workflow_id  TEXT,
+    followed     BOOLEAN NOT NULL,
+    due_at       INTEGER,
+    expires_at   INTEGER,
+    record       TEXT NOT NULL
+);
+CREATE INDEX operations_due ON operations (due_at, id) WHERE due_at IS NOT NULL;
+CREATE INDEX operations_expiring ON operations (expires_at) WHERE expires_at IS NOT NULL;
+CREATE INDEX operations_followed ON operations (id) WHERE followed;
+CREATE INDEX operations_by_workflow ON operations (workflow_id) WHERE workflow_id IS NOT NULL;
+
+-- Apart from `operations`, so that a large input is written once and not with every revision.
+CREATE TABLE inputs (
+    operation_id  INTEGER PRIMARY KEY REFERENCES operations ON DELETE CASCADE,
+    record        TEXT NOT NULL
+);
+
+CREATE TABLE outbox (
+    operation_id  INTEGER NOT NULL REFERENCES operations ON DELETE CASCADE,
+    position      INTEGER NOT NULL,
+    destination   TEXT NOT NULL,
+    revision      INTEGER NOT NULL,
+    due_at        INTEGER,  -- NULL once finished.
+    record        TEXT NOT NULL,
+    PRIMARY KEY (operation_id, position)
+);
+CREATE INDEX outbox_due ON outbox (due_at, destination) WHERE due_at IS NOT NULL;
+
+CREATE TABLE dead_letters (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    ref         TEXT NOT NULL UNIQUE,
+    category    TEXT NOT NULL,
+    source      TEXT NOT NULL,
+    target      TEXT NOT NULL,
+    reason      TEXT NOT NULL,
+    created_at  INTEGER NOT NULL,
+    record      TEXT NOT NULL,
+    input       TEXT
+);
+
+CREATE TABLE api_keys (
+    name     TEXT PRIMARY KEY,
+    version  INTEGER NOT NULL,
+    record   TEXT NOT NULL
+);
+
+CREATE TABLE audit (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    at       INTEGER NOT NULL,
+    actor    TEXT NOT NULL,
+    action   TEXT NOT NULL,
+    subject  TEXT NOT NULL,
+    detail   TEXT NOT NULL
+);

@@ -1,0 +1,138 @@
+"""The `operations` and `inputs` tables."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from nexusgw.ledger import schedule
+from nexusgw.ledger.records import Change, Input, Operation
+from nexusgw.store import dead_letters, outbox
+from nexusgw.store.columns import as_json, as_text
+from nexusgw.store.database import Database, Row, Statement
+
+_INSERT = """
+    INSERT INTO operations (
+        id, revision, state, workflow_id, followed, due_at, expires_at, record,
+        key, endpoint_id, request_id
+    ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+    ON CONFLICT DO NOTHING RETURNING key
+"""
+_UPDATE = """
+    UPDATE operations SET
+        revision = $2, state = $3, workflow_id = $4, followed = $5, due_at = $6, expires_at = $7,
+        record = $8
+    WHERE id = $1 AND revision + 1 = $2 RETURNING id
+"""
+_INSERT_INPUT = "INSERT INTO inputs VALUES ($1, $2) ON CONFLICT DO NOTHING"
+
+# The condition is repeated outside, because PostgreSQL checks only that again after a lock wait.
+_PURGE = """
+    DELETE FROM operations WHERE expires_at <= $1 AND id IN (
+        SELECT id FROM operations WHERE expires_at <= $1 AND NOT EXISTS (
+            SELECT 1 FROM outbox WHERE operation_id = operations.id AND due_at IS NOT NULL
+        ) ORDER BY expires_at LIMIT $2
+    ) RETURNING id
+"""
+
+_decode = msgspec.json.Decoder(Operation).decode
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """Each field is the name of a column."""
+
+    endpoint_id: str | None = None
+    state: str | None = None
+    request_id: str | None = None
+    workflow_id: str | None = None
+
+
+class Operations:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def insert(self, change: Change) -> bool:
+        """Add an operation, unless its key or ID is taken."""
+        new = change.operation
+        args = (*_columns(new), new.key, new.route.endpoint_id, as_text(new.request_id))
+        return await self._database.write(Statement(_INSERT, args), (new.key,), _followers(change))
+
+    async def update(self, change: Change) -> bool:
+        """Store a revision, unless the row has moved on from the one before it."""
+        guard = Statement(_UPDATE, _columns(change.operation))
+        return await self._database.write(guard, (change.operation.id,), _followers(change))
+
+    async def get(self, operation_id: int) -> Operation | None:
+        sql = "SELECT id, record FROM operations WHERE id = $1"
+        row = await self._database.lookup(sql, operation_id)
+        return _decode(row[1]) if row else None
+
+    async def by_key(self, key: bytes) -> Operation | None:
+        row = await self._database.lookup("SELECT key, record FROM operations WHERE key = $1", key)
+        return _decode(row[1]) if row else None
+
+    async def input_of(self, operation_id: int) -> Input | None:
+        sql = "SELECT operation_id, record FROM inputs WHERE operation_id = $1"
+        row = await self._database.lookup(sql, operation_id)
+        return msgspec.json.decode(row[1], type=Input) if row else None
+
+    async def due(self, now: int, after: Operation | None, limit: int) -> list[Operation]:
+        """Operations with a timer that has run out, most overdue first."""
+        cursor = (schedule.due_at(after), after.id) if after else (0, 0)
+        return await self._select(
+            "WHERE due_at <= $1 AND (due_at, id) > ($2, $3) ORDER BY due_at, id LIMIT $4",
+            *(now, *cursor, limit),
+        )
+
+    async def followed(self, after_id: int, limit: int) -> list[Operation]:
+        return await self._select(
+            "WHERE followed AND id > $1 ORDER BY id LIMIT $2", after_id, limit
+        )
+
+    async def open_on_workflow(self, workflow_id: str) -> list[Operation]:
+        return await self._select(
+            "WHERE workflow_id = $1 AND state = 'running'", as_text(workflow_id)
+        )
+
+    async def search(self, filter: Filter, before_id: int | None, limit: int) -> list[Operation]:
+        """Newest first."""
+        wanted = {c: as_text(v) for c in Filter.__slots__ if (v := getattr(filter, c)) is not None}
+        conditions = "".join(f" AND {column} = ${n}" for n, column in enumerate(wanted, start=3))
+        return await self._select(
+            f"WHERE id < $1{conditions} ORDER BY id DESC LIMIT $2",
+            *(before_id or 2**63 - 1, limit, *wanted.values()),
+        )
+
+    async def count_due(self, by: int) -> int:
+        rows = await self._database.fetch("SELECT count(*) FROM operations WHERE due_at <= $1", by)
+        return int(rows[0][0])
+
+    async def purge(self, now: int, limit: int) -> int:
+        """Delete operations whose retention is over and whose callbacks are finished."""
+        async with self._database.transaction() as transaction:
+            return len(await transaction.run(_PURGE, [(now, limit)]))
+
+    async def _select(self, clauses: str, *args: object) -> list[Operation]:
+        rows = await self._database.fetch(f"SELECT record FROM operations {clauses}", *args)
+        return [_decode(record) for (record,) in rows]
+
+
+def _columns(operation: Operation) -> Row:
+    return (
+        operation.id,
+        operation.revision,
+        operation.state,
+        operation.workflow and as_text(operation.workflow.id),
+        schedule.is_followed(operation),
+        schedule.due_at(operation),
+        schedule.expires_at(operation),
+        as_json(operation),
+    )
+
+
+def _followers(change: Change) -> list[Statement]:
+    followers = [*map(outbox.insertion, change.deliveries)]
+    if change.input is not None:
+        followers.append(Statement(_INSERT_INPUT, (change.operation.id, as_json(change.input))))
+    followers.extend(map(dead_letters.insertion, change.letters))
+    return followers

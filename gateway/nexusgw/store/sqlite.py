@@ -1,0 +1,127 @@
+"""SQLite, in WAL mode with a full sync on every commit.
+
+Indexed statements take microseconds and run on the event loop: sending each to a thread costs
+more than the statement. What can block, the commit and any scan, runs in a thread.
+"""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+
+from nexusgw.store.database import Database, Row, Transaction
+
+_BUSY_SECONDS = 3  # Another process, such as `nexusgw worker`, may hold the write lock.
+_CHECKPOINT_PAGES = 10_000  # Ten times the default: a page that is written often is copied once.
+_OUTAGES = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+}
+
+
+class SQLite(Database):
+    dialect = "sqlite"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)  # It holds results and the secrets in callback URLs.
+        self._writer, self._reader, self._scanner = (_connect(path) for _ in range(3))
+        self._writer.execute("PRAGMA busy_timeout = 0")  # `_begin` waits without blocking.
+        self._write_lock = asyncio.Lock()
+        self._commit_thread = ThreadPoolExecutor(1, "nexusgw-commit")
+        self._scan_thread = ThreadPoolExecutor(1, "nexusgw-scan")
+
+    def now(self) -> int:
+        return time.time_ns() // 1_000_000
+
+    async def lookup(self, sql: str, key: object) -> Row | None:
+        rows = self._select(self._reader, sql, (key,))
+        return rows[0] if rows else None
+
+    async def fetch(self, sql: str, *args: object) -> list[Row]:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._scan_thread, self._select, self._scanner, sql, args)
+
+    async def ping(self) -> None:
+        await self.fetch("SELECT count(*) FROM schema_versions")
+
+    @asynccontextmanager
+    async def transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
+        async with self._write_lock:
+            commit = None
+            try:
+                await self._begin(patience=600 if migrating else _BUSY_SECONDS)
+                yield self
+                commit = self._commit_thread.submit(self._writer.commit)
+                await asyncio.wrap_future(commit)
+            except BaseException as error:
+                if commit is not None and not commit.cancelled():
+                    commit.exception()  # Cancelled in mid-commit: the thread must finish first.
+                with suppress(sqlite3.Error):
+                    self._writer.rollback()
+                if _code(error) in _OUTAGES:
+                    raise self._failed(error, committing=commit is not None) from error
+                raise
+
+    async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
+        sql, execute = _numbered(sql), self._writer.execute
+        return [returned for row in rows for returned in execute(sql, row)]
+
+    async def close(self) -> None:
+        await super().close()
+        self._scan_thread.shutdown()
+        self._commit_thread.shutdown()
+        for connection in (self._reader, self._scanner, self._writer):
+            connection.close()
+
+    async def _begin(self, patience: float) -> None:
+        give_up = time.monotonic() + patience
+        while True:
+            try:
+                self._writer.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                    raise
+            await asyncio.sleep(0.001)
+
+    def _select(self, connection: sqlite3.Connection, sql: str, args: Row) -> list[Row]:
+        try:
+            return connection.execute(_numbered(sql), args).fetchall()
+        except sqlite3.Error as error:
+            if _code(error) in _OUTAGES:
+                raise self._failed(error) from error
+            raise
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    connection.executescript(
+        f"""
+        PRAGMA journal_mode = WAL;
+        PRAGMA synchronous = FULL;
+        PRAGMA fullfsync = ON;
+        PRAGMA foreign_keys = ON;
+        PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES};
+        """
+    )
+    return connection
+
+
+@lru_cache(maxsize=512)
+def _numbered(sql: str) -> str:
+    return sql.replace("$", "?")
+
+
+def _code(error: BaseException) -> int:
+    """The primary result code, without its extended part."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
