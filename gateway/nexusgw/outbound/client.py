@@ -1,0 +1,161 @@
+"""HTTP to the outside: allow-listed, checked again on the resolved address, and bounded."""
+
+import socket
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from importlib.metadata import version
+
+import aiohttp
+from aiohttp.abc import ResolveResult
+from yarl import URL
+
+from nexusgw.protocol.allow import AllowRule, may_resolve_to
+from nexusgw.protocol.callbacks import is_loopback
+from nexusgw.protocol.errors import bad_request, quoted
+from nexusgw.settings import Settings, SetupError
+
+TIMEOUT_SECONDS = 10
+_REPLY_BYTES = 64 * 1024
+
+
+class Unreachable(Exception):
+    """No reply came. The message names the kind of fault, and never quotes the URL."""
+
+
+class NotAllowed(Unreachable):
+    """Nothing was sent, because the gateway may not go there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+    truncated: bool
+
+    @property
+    def retry_after(self) -> float:
+        """Seconds, or zero if the reply does not say."""
+        value = self.headers.get("Retry-After", "0")
+        try:
+            if value.isdecimal():
+                return int(value[:9])
+            return (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
+        except (TypeError, ValueError):
+            return 0
+
+
+class OutboundClient:
+    def __init__(self, settings: Settings) -> None:
+        self._rules = [AllowRule.parse(rule) for rule in settings.outbound.allow]
+        self._on_loopback = settings.on_loopback
+        self._credential = settings.temporal_callback.token
+        self._tls, self._temporal_tls = _tls_contexts(settings)
+        if self._credential is not None:
+            self._credential.read()
+        self._session = aiohttp.ClientSession(
+            # With no DNS cache, each new connection's address is checked as it is made.
+            connector=aiohttp.TCPConnector(
+                limit=0, resolver=_CheckedResolver(self._on_loopback), use_dns_cache=False
+            ),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"User-Agent": f"nexusgw/{version('nexusgw')}"},
+            # aiohttp would label an empty body as bytes, which turns a result of None into b"".
+            skip_auto_headers=["Content-Type"],
+        )
+
+    def check(self, url: str, what: str) -> None:
+        """Refuse, as a caller's mistake, a URL that the gateway may not reach."""
+        try:
+            parsed = URL(url)
+        except ValueError:
+            parsed = URL()
+        if parsed.scheme not in ("http", "https") or not parsed.host:
+            raise bad_request(f"The {what} must begin with http:// or https://, then a host.")
+        if not self.allows(parsed):
+            raise bad_request(
+                f"The {what} {quoted(str(parsed.origin()))} is not allowed. "
+                "Ask the gateway's operator to add it to outbound.allow."
+            )
+
+    def allows(self, url: URL) -> bool:
+        if self._on_loopback and is_loopback(url.host or ""):
+            return True
+        return any(rule.matches(url) for rule in self._rules)
+
+    async def post(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes,
+        *,
+        to_temporal: bool = False,
+        timeout: float = TIMEOUT_SECONDS,
+        reply_bytes: int = _REPLY_BYTES,
+    ) -> Reply:
+        """`to_temporal` is for a URL that matched `temporal_callback_url`, and for no other."""
+        if not to_temporal and not self.allows(URL(url)):
+            raise NotAllowed("the URL is not in outbound.allow")
+        if to_temporal and self._credential is not None:
+            headers = {**headers, "Authorization": f"Bearer {self._credential.read()}"}
+        try:
+            async with self._session.post(
+                url,
+                headers=headers,
+                data=body,
+                allow_redirects=False,
+                ssl=self._temporal_tls if to_temporal else self._tls,
+                timeout=aiohttp.ClientTimeout(total=timeout),
+            ) as response:
+                data = bytearray()
+                while len(data) <= reply_bytes and (chunk := await response.content.readany()):
+                    data += chunk
+                truncated = len(data) > reply_bytes
+                return Reply(
+                    response.status, response.headers, bytes(data[:reply_bytes]), truncated
+                )
+        except TimeoutError:
+            raise Unreachable(f"no reply within {timeout:g} s") from None
+        except ValueError:
+            raise NotAllowed("the URL or a header cannot be sent") from None
+        except aiohttp.ClientError as error:
+            raise Unreachable(f"the connection failed ({type(error).__name__})") from None
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
+class _CheckedResolver(aiohttp.ThreadedResolver):
+    def __init__(self, on_loopback: bool) -> None:
+        super().__init__()
+        self._on_loopback = on_loopback
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        loopback = self._on_loopback or is_loopback(host)
+        results = await super().resolve(host, port, family)
+        allowed = [r for r in results if may_resolve_to(r["host"], loopback=loopback)]
+        if not allowed:
+            raise NotAllowed("the name resolves to a loopback or link-local address")
+        return allowed
+
+
+def _tls_contexts(settings: Settings) -> tuple[ssl.SSLContext, ssl.SSLContext]:
+    """One for everybody, and one for Temporal, which alone sees the client certificate."""
+    general, temporal = ssl.create_default_context(), ssl.create_default_context()
+    identity = settings.temporal_callback
+    try:
+        if settings.outbound.ca_file:
+            general.load_verify_locations(settings.outbound.ca_file)
+            temporal.load_verify_locations(settings.outbound.ca_file)
+        if identity.cert_file:
+            temporal.load_cert_chain(identity.cert_file, identity.key_file)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot load outbound.ca_file or the temporal_callback certificate: {error}."
+        ) from None
+    return general, temporal

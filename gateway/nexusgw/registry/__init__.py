@@ -1,0 +1,1 @@
+"""Endpoints and API keys: stored in the database, served from memory."""

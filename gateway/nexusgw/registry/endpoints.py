@@ -1,0 +1,58 @@
+"""What an endpoint is."""
+
+import re
+import uuid
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, field_serializer
+
+from nexusgw.ledger.policy import Policies
+from nexusgw.settings import Section
+
+MAIN = "main"
+
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,198}[A-Za-z0-9]")
+
+
+def _check_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise ValueError(
+            "a name has 2 to 200 letters, digits and hyphens, "
+            "begins with a letter and does not end with a hyphen"
+        )
+    try:
+        uuid.UUID(name)
+    except ValueError:
+        return name
+    raise ValueError("a name must not look like an ID")
+
+
+class PythonTarget(Section):
+    """The app's handlers, in process."""
+
+    type: Literal["python"] = "python"
+
+
+class EndpointSpec(Section):
+    """What an operator declares."""
+
+    name: Annotated[str, AfterValidator(_check_name)]
+    description: str = Field("", max_length=20_000)
+    target: PythonTarget = PythonTarget()
+    policies: Policies = Field(default_factory=dict)
+
+    @field_serializer("policies")
+    def _as_declared(self, policies: Policies) -> dict[str, Any]:
+        """A field that a policy leaves out is inherited, so defaults must not be filled in."""
+        return {pattern: p.model_dump(exclude_unset=True) for pattern, p in policies.items()}
+
+
+class Endpoint(EndpointSpec):
+    id: str
+    version: int
+    built_in: bool = False
+    """The endpoint that the gateway made for its app. Its policies come from the settings."""
+    deleted: bool = False
+
+    def spec(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(EndpointSpec.model_fields))

@@ -1,0 +1,91 @@
+"""The registry of endpoints."""
+
+import json
+import uuid
+from collections.abc import Mapping
+
+from nexusgw.protocol.errors import bad_request, conflict, unknown_name
+from nexusgw.registry.endpoints import MAIN, Endpoint, EndpointSpec
+from nexusgw.registry.mirror import Mirror
+from nexusgw.store.admin import AuditRecord
+from nexusgw.store.store import Store
+
+
+class Registry:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._mirror = Mirror(self._load)
+        self._parsed: dict[str, Endpoint] = {}
+
+    async def refresh(self) -> None:
+        await self._mirror.refresh()
+
+    def all(self) -> list[Endpoint]:
+        live = {e.name: e for e in self._mirror.entries.values() if not e.deleted}
+        return [live[name] for name in sorted(live)]
+
+    async def find(self, id_or_name: str) -> Endpoint | None:
+        """A deleted endpoint is still found by its ID, for the sake of its open operations."""
+        return await self._mirror.get(id_or_name)
+
+    async def resolve(self, id_or_name: str) -> Endpoint:
+        endpoint = await self.find(id_or_name)
+        if endpoint is None or endpoint.deleted:
+            raise unknown_name("endpoint", id_or_name, (e.name for e in self.all()))
+        return endpoint
+
+    async def ensure_built_in(self) -> Endpoint:
+        """Create `main` on first use. It keeps its ID, whatever it is renamed to."""
+        while True:
+            await self.refresh()
+            if found := next((e for e in self.all() if e.built_in), None):
+                return found
+            # Replicas that start together must agree. The table lets only one insert this ID.
+            main = Endpoint(id=str(uuid.uuid4()), name=MAIN, version=1, built_in=True)
+            await self._try_save(main, "endpoint.create", "nexusgw")
+
+    async def create(self, spec: EndpointSpec, actor: str) -> Endpoint:
+        endpoint = Endpoint(id=str(uuid.uuid4()), version=1, **dict(spec))
+        return await self._save(endpoint, "endpoint.create", actor)
+
+    async def update(self, seen: Endpoint, spec: EndpointSpec, actor: str) -> Endpoint:
+        if seen.built_in and (spec.policies or spec.target != seen.target):
+            raise bad_request(
+                f"Endpoint {seen.name!r} serves the app, and takes its policies from the settings."
+            )
+        endpoint = seen.model_copy(update={**dict(spec), "version": seen.version + 1})
+        return await self._save(endpoint, "endpoint.update", actor)
+
+    async def delete(self, seen: Endpoint, actor: str) -> None:
+        if seen.built_in:
+            raise bad_request(f"Endpoint {seen.name!r} serves the app and cannot be deleted.")
+        endpoint = seen.model_copy(update={"deleted": True, "version": seen.version + 1})
+        await self._save(endpoint, "endpoint.delete", actor)
+
+    async def _save(self, endpoint: Endpoint, action: str, actor: str) -> Endpoint:
+        saved = await self._try_save(endpoint, action, actor)
+        await self.refresh()
+        if saved:
+            return endpoint
+        holder = self._mirror.entries.get(endpoint.name)
+        if holder is not None and holder.id != endpoint.id:
+            raise conflict(f"An endpoint named {endpoint.name!r} exists. Choose another name.")
+        raise conflict(f"Endpoint {endpoint.name!r} has just been changed. Read it and try again.")
+
+    async def _try_save(self, endpoint: Endpoint, action: str, actor: str) -> bool:
+        detail = json.dumps({"id": endpoint.id, "version": endpoint.version, **endpoint.spec()})
+        return await self._store.admin.save_endpoint(
+            endpoint.id,
+            None if endpoint.deleted else endpoint.name,
+            endpoint.version,
+            endpoint.model_dump_json(),
+            AuditRecord(self._store.now(), actor, action, endpoint.name, detail),
+        )
+
+    async def _load(self) -> Mapping[str, Endpoint]:
+        self._parsed = {
+            record: self._parsed.get(record) or Endpoint.model_validate_json(record)
+            for record in await self._store.admin.endpoints()
+        }
+        endpoints = self._parsed.values()
+        return {e.id: e for e in endpoints} | {e.name: e for e in endpoints if not e.deleted}
