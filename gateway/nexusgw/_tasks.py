@@ -1,13 +1,12 @@
 """Background work: tasks that are kept track of, and timers around single passes."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from contextvars import Context
 from typing import Any, TypeVar
 
-log = logging.getLogger("nexusgw")
+from nexusgw._log import log
 
 T = TypeVar("T")
 

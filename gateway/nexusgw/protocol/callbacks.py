@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from ipaddress import ip_address
+from typing import Any
 from urllib.parse import unquote
 
 from google.protobuf.empty_pb2 import Empty
@@ -97,7 +98,8 @@ def _stable_part(token: str) -> tuple[object, object] | None:
         message = Empty.FromString(base64.urlsafe_b64decode(json.loads(token)["d"]))
     except (DecodeError, KeyError, TypeError, ValueError, RecursionError):
         return None
-    fields = {field.field_number: field.data for field in UnknownFieldSet(message)}
+    unknown: Any = UnknownFieldSet(message)  # Its stubs do not say that it can be iterated.
+    fields = {field.field_number: field.data for field in unknown}
     if _REQUEST_ID_FIELD not in fields:
         return None
     return fields.get(_WORKFLOW_ID_FIELD), fields[_REQUEST_ID_FIELD]

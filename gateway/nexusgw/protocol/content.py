@@ -4,6 +4,7 @@ Temporal matches content types to the letter. A stray `charset` on a reply gives
 payload that no converter reads, and the workflow is stuck for good.
 """
 
+import json
 import re
 from dataclasses import dataclass
 from email.message import Message
@@ -130,6 +131,10 @@ def make_payload(encoding: str, data: bytes = b"", message_type: str | None = No
     if message_type:
         payload.metadata["messageType"] = message_type.encode()
     return payload
+
+
+def json_payload(value: object) -> Payload:
+    return make_payload(JSON, json.dumps(value).encode())
 
 
 def encoding_of(payload: Payload) -> str:

@@ -28,6 +28,15 @@ class Overloaded(HandlerError):
         self.retry_after = retry_after
 
 
+class StillRunning(HandlerError):
+    """The caller's time is up, but the attempt goes on."""
+
+    def __init__(self, token: str) -> None:
+        message = "The handler is still running. Send the same request ID again to wait for it."
+        super().__init__(message, type=HandlerErrorType.REQUEST_TIMEOUT)
+        self.token = token
+
+
 def bad_request(message: str) -> HandlerError:
     return HandlerError(message, type=HandlerErrorType.BAD_REQUEST)
 

@@ -17,11 +17,11 @@ from typing import Any
 
 from google.protobuf import json_format
 from nexusrpc import HandlerError, HandlerErrorType
-from temporalio.api.common.v1 import Payload, Payloads
+from temporalio.api.common.v1 import Payload
 from temporalio.api.enums.v1 import NexusHandlerErrorRetryBehavior as Behavior
 from temporalio.api.failure.v1 import ApplicationFailureInfo, Failure, NexusHandlerFailureInfo
 
-from nexusgw.protocol.content import JSON, make_payload
+from nexusgw.protocol.content import json_payload
 from nexusgw.protocol.errors import STATUS, bad_request
 
 Wire = dict[str, Any]
@@ -38,12 +38,20 @@ _OVERRIDES = {behavior: override for override, behavior in _BEHAVIORS.items()}
 _LONGEST_CHAIN = 32  # Protobuf refuses to parse messages that are nested much deeper.
 
 
+class Refusal(Exception):
+    """A handler error that is already a `Failure`, with its causes."""
+
+    def __init__(self, failure: Failure, *, replayed: bool = False) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+        self.replayed = replayed
+
+
 def application_failure(kind: str, message: str, *details: object) -> Failure:
     """A final failure, which a workflow sees as an `ApplicationError` of type `kind`."""
     info = ApplicationFailureInfo(type=kind, non_retryable=True)
     if details:
-        payloads = [make_payload(JSON, json.dumps(detail).encode()) for detail in details]
-        info.details.CopyFrom(Payloads(payloads=payloads))
+        info.details.payloads.extend(map(json_payload, details))
     return Failure(message=message, application_failure_info=info)
 
 
@@ -75,6 +83,17 @@ def chain(failure: Failure) -> Iterator[Failure]:
     while failure.HasField("cause"):
         failure = failure.cause
         yield failure
+
+
+def payloads_in(failure: Failure) -> Iterator[Payload]:
+    """Every payload in the chain, to be changed in place."""
+    for link in chain(failure):
+        if link.HasField("encoded_attributes"):
+            yield link.encoded_attributes
+        yield from link.application_failure_info.details.payloads
+        yield from link.canceled_failure_info.details.payloads
+        yield from link.timeout_failure_info.last_heartbeat_details.payloads
+        yield from link.reset_workflow_failure_info.last_heartbeat_details.payloads
 
 
 def scrub(failure: Failure) -> Failure:

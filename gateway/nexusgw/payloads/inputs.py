@@ -1,0 +1,88 @@
+"""A decoded payload to the value that a handler asks for."""
+
+import dataclasses
+from typing import Any, cast
+
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import Message
+from pydantic import BaseModel, ValidationError
+from temporalio.api.common.v1 import Payload
+from temporalio.converter import (
+    CompositePayloadConverter,
+    DataConverter,
+    DefaultPayloadConverter,
+    JSONPlainPayloadConverter,
+    PayloadConverter,
+)
+
+from nexusgw._log import log_fault
+from nexusgw.payloads import protobuf
+from nexusgw.payloads.codec import error_text, is_validation_error
+from nexusgw.payloads.json_types import WrongField, convert
+from nexusgw.protocol.content import BYTES, JSON, NULL, STANDARD, encoding_of
+from nexusgw.protocol.errors import bad_request, describe_invalid, quoted
+
+
+class _CheckedJSON(JSONPlainPayloadConverter):
+    def from_payload(self, payload: Payload, type_hint: type | None = None) -> Any:
+        value = super().from_payload(payload)
+        return convert(type_hint, value) if type_hint else value
+
+
+class _CheckedConverter(CompositePayloadConverter):
+    def __init__(self) -> None:
+        defaults = DefaultPayloadConverter.default_encoding_payload_converters
+        super().__init__(*(_CheckedJSON() if c.encoding == JSON else c for c in defaults))
+
+
+def with_checks(converter: DataConverter) -> DataConverter:
+    """The SDK's default converter cannot say which field is wrong. An app's own is left alone."""
+    if converter.payload_converter_class is not DefaultPayloadConverter:
+        return converter
+    return dataclasses.replace(converter, payload_converter_class=_CheckedConverter)
+
+
+def read_input(converter: PayloadConverter, payload: Payload, hint: Any) -> Any:
+    """Raises a 400 that names what is wrong. An absent input is None, whatever the hint."""
+    encoding = encoding_of(payload)
+    if encoding == NULL:
+        return None
+    if encoding in STANDARD and isinstance(hint, type) and issubclass(hint, Message):
+        return protobuf.read_message(payload, cast(Descriptor, hint.DESCRIPTOR))
+    try:
+        value = converter.from_payload(payload, hint)
+    except Exception as error:
+        raise bad_request(f"Invalid input: {_explain(error, encoding)}.") from None
+    # Converters hand bytes and messages over without a look at the hint.
+    if encoding != JSON and isinstance(value, bytes | Message) and _wants_json(hint):
+        sent = "bytes" if encoding == BYTES else "a protobuf message"
+        raise bad_request(f"Invalid input: expected JSON for {hint.__name__}, got {sent}.")
+    return value
+
+
+def require_input(hint: Any) -> None:
+    """A body that was left out by mistake is a 400 that names a field, not a crash on None."""
+    if _wants_json(hint) and (dataclasses.is_dataclass(hint) or issubclass(hint, BaseModel)):
+        try:
+            convert(hint, {})
+        except WrongField as error:
+            raise bad_request(f"This operation needs an input. {error}.") from None
+
+
+def _wants_json(hint: Any) -> bool:
+    if not isinstance(hint, type):
+        return False
+    is_plain = issubclass(hint, str | int | float | list | dict | BaseModel)
+    return is_plain or dataclasses.is_dataclass(hint)
+
+
+def _explain(error: BaseException, encoding: str) -> str:
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, ValidationError):
+            return describe_invalid(cause)
+        if isinstance(cause, WrongField) or is_validation_error(cause):
+            return error_text(cause).rstrip(".")
+        cause = cause.__cause__
+    reference = log_fault("The payload converter could not read an input", error)
+    return f"the payload converter cannot read this {quoted(encoding)} payload ({reference})"
