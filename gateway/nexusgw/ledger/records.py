@@ -138,6 +138,8 @@ class Operation(Record, frozen=True, kw_only=True):
     fingerprint: bytes
     terms: Terms
     created_at: int
+    form: str | None = None
+    """How its first caller, unless that is Temporal, wanted results. A poll defaults to it."""
     has_input: bool = False
 
     lease: Lease | None = None

@@ -131,6 +131,11 @@ def release(
     return Change(replace(operation, error=error, retry_at=now + pause))
 
 
+def release_in_doubt(operation: Operation, now: int, owner: str, error: bytes) -> Change | None:
+    """The handler may have done its work, and a later attempt must try to find out."""
+    return release(replace(operation, in_doubt=True), now, owner, error, dispatched=False)
+
+
 def give_up(operation: Operation, now: int, owner: str, reason: str) -> Change | None:
     """Nobody can tell whether the work was done, and it must not be done twice."""
     if not operation.held_by(owner):

@@ -2,6 +2,8 @@
 
 from dataclasses import astuple, dataclass
 
+from asyncpg import UniqueViolationError
+
 from nexusgw.store.database import Database, Statement
 
 # One statement creates and updates: version 1 finds no row, and version n finds n - 1.
@@ -44,7 +46,10 @@ class Admin:
     ) -> bool:
         """False if the name is taken or the version is stale."""
         guard = Statement(_SAVE_ENDPOINT, (id, version, record, name))
-        return await self._database.write(guard, (id,), [Statement(_AUDIT, astuple(audit))])
+        try:
+            return await self._database.write(guard, (id,), [Statement(_AUDIT, astuple(audit))])
+        except UniqueViolationError:  # Another replica took the name while the statement ran.
+            return False
 
     async def save_key(self, name: str, version: int, record: str, audit: AuditRecord) -> bool:
         guard = Statement(_SAVE_KEY, (name, version, record))

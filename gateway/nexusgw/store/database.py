@@ -5,7 +5,6 @@ nobody got there first; the followers run only if it did. No transaction stays o
 gateway thinks, so writes from many requests can share one commit.
 """
 
-import logging
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -13,10 +12,9 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple, Protocol
 
+from nexusgw._log import log
 from nexusgw._tasks import Outage
 from nexusgw.store.batching import Batcher
-
-log = logging.getLogger("nexusgw")
 
 Row = Sequence[Any]
 

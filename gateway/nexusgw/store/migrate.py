@@ -39,3 +39,8 @@ async def migrate(database: Database, component: str, folder: Traversable) -> No
                     await transaction.run(statement)
         if version < len(known):
             await transaction.run(_WRITE, [(component, len(known))])
+
+
+async def stored_version(database: Database, component: str) -> int:
+    rows = await database.fetch(_READ, component)
+    return int(rows[0][0]) if rows else 0

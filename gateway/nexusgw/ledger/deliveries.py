@@ -1,0 +1,53 @@
+"""What a receiver's answer means for a callback."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from msgspec.structs import replace
+
+from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
+from nexusgw.ledger.outcomes import dead_letter
+from nexusgw.ledger.records import DeadLetter, Delivery, Operation
+
+_REFUSED_BY_TEMPORAL = "Temporal refused its outcome"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    text: str
+    status: int | None = None
+    final: bool = False
+    """Another try would get the same answer."""
+    retry_after: float = 0
+
+    @classmethod
+    def of_status(cls, status: int, retry_after: float) -> Self:
+        passing = status in (408, 425, 429) or (status >= 500 and status != 501)
+        return cls(f"HTTP {status}", status, not passing, retry_after)
+
+    @property
+    def accepted(self) -> bool:
+        return self.status is not None and 200 <= self.status < 300
+
+
+def after_try(
+    operation: Operation, delivery: Delivery, now: int, answer: Answer
+) -> tuple[Delivery, DeadLetter | None]:
+    delivery = replace(delivery, tries=delivery.tries + 1, answer=answer.text, due_at=None)
+    to_temporal = delivery.callback.reader.temporal
+    if answer.accepted:
+        return replace(delivery, state="delivered"), None
+    if to_temporal and answer.status == 404:
+        return replace(delivery, state="caller_gone"), None
+    if to_temporal and answer.status in (400, 413) and delivery.undeliverable is None:
+        # The caller would wait for ever, so a failure goes in the outcome's place.
+        letter = dead_letter(operation, now, "undeliverable_result", _REFUSED_BY_TEMPORAL)
+        return replace(delivery, undeliverable=_REFUSED_BY_TEMPORAL, due_at=now), letter
+
+    last_try_at = delivery.created_at + RETRY_PERIOD_MS
+    if not answer.final and now < last_try_at:
+        pause = max(backoff_ms(delivery.tries), round(answer.retry_after * 1000))
+        return replace(delivery, due_at=min(now + pause, last_try_at)), None
+    event, callback = f"{delivery.position}/{delivery.revision}", delivery.callback
+    letter = dead_letter(operation, now, "callback", answer.text, event=event, callback=callback)
+    return replace(delivery, state="dead"), letter

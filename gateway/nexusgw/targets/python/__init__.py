@@ -1,0 +1,1 @@
+"""The `python` target: the app's stock `nexusrpc` handlers, in process."""

@@ -1,0 +1,222 @@
+"""Running a stock handler as a Temporal worker would."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import Any, cast
+
+import nexusrpc
+from nexusrpc import HandlerError, HandlerErrorType, LazyValue
+from nexusrpc.handler import (
+    CancelOperationContext,
+    StartOperationContext,
+    StartOperationResultAsync,
+    StartOperationResultSync,
+)
+from temporalio.api.common.v1 import Payload
+from temporalio.client import Client
+from temporalio.converter import (
+    DataConverter,
+    NexusSerializationContext,
+    WorkflowSerializationContext,
+)
+from temporalio.exceptions import CancelledError
+
+from nexusgw._app import App
+from nexusgw._caller import Caller, current_caller
+from nexusgw.ledger.backoff import backoff_ms
+from nexusgw.ledger.identifiers import downstream_id
+from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
+from nexusgw.payloads.codec import Codec
+from nexusgw.payloads.inputs import read_input, require_input, with_checks
+from nexusgw.protocol.errors import not_implemented, unknown_name
+from nexusgw.protocol.failures import payloads_in
+from nexusgw.targets.python import backing, sdk
+from nexusgw.targets.python.exceptions import as_worker_would, to_failure
+from nexusgw.targets.python.handlers import build_handler, check_workflows, workflow_types
+from nexusgw.targets.runs import Runs
+from nexusgw.targets.target import Answer, Call, Cancellation, Finished, Retry, Target
+from nexusgw.targets.temporal import Temporal
+
+_THREADS = 100  # As many as Temporal has slots for one endpoint.
+_NEEDS_TEMPORAL = "This operation needs Temporal. Start the gateway with --temporal."
+
+
+class PythonTarget(Target):
+    def __init__(
+        self, app: App, built_in: Sequence[object], temporal: Temporal, task_queue: str
+    ) -> None:
+        check_workflows(app.handlers, app.workflows)
+        options = app.worker_options
+        executor = options.get("nexus_task_executor") or ThreadPoolExecutor(_THREADS, "handler")
+        middleware = [*sdk.as_middleware(options.get("interceptors", ())), *app.middleware]
+        self._handler = build_handler([*app.handlers, *built_in], executor, middleware)
+        self.services = self._handler.service_handlers
+        self._converter = with_checks(app.data_converter or DataConverter.default)
+        self._converter_for = lru_cache(maxsize=1024)(self._with_context)
+        self._temporal = temporal
+        self._task_queue = task_queue
+        self._registered = workflow_types(app.workflows)
+        client = temporal.client if temporal.configured else cast(Client, _NoTemporal())
+        self._worker = sdk.WorkerStandIn(client, temporal.namespace, task_queue)
+
+    def hosts(self, route: Route) -> bool:
+        service = self.services.get(route.service)
+        return service is not None and (
+            route.operation in service.operation_handlers or service.dynamic_handler is not None
+        )
+
+    async def check(self, route: Route) -> None:
+        if route.service not in self.services:
+            raise unknown_name("service", route.service, self.services)
+        if not self.hosts(route):
+            known = self.services[route.service].operation_handlers
+            raise unknown_name("operation", route.operation, known)
+        if not self._temporal.configured and self.starts_workflow(route):
+            raise not_implemented(_NEEDS_TEMPORAL)
+
+    def starts_workflow(self, route: Route) -> bool:
+        service = self.services.get(route.service)
+        handler = service and service.operation_handlers.get(route.operation)
+        return isinstance(handler, sdk.WorkflowRunHandler)
+
+    def codec(self, route: Route, workflow: Workflow | None = None) -> Codec:
+        if workflow is None:
+            return Codec(self._converter_for(route))
+        context = WorkflowSerializationContext(
+            namespace=workflow.namespace, workflow_id=workflow.id
+        )
+        return Codec(self._converter.with_context(context))
+
+    async def prepare(self, route: Route, decoded: Payload, caller: Caller) -> LazyValue:
+        converter = self._converter_for(route)
+        definition = self.services[route.service].service.operation_definitions.get(route.operation)
+        if definition is None:  # A dynamic handler reads its input itself.
+            return LazyValue(sdk.LazyInput(converter, decoded, decoded=True), headers={})
+        value = read_input(converter.payload_converter, decoded, definition.input_type)
+        if value is None and caller.namespace is None:  # A workflow gets what a worker would do.
+            require_input(definition.input_type)
+        return LazyValue(_AlreadyRead(value), headers={})
+
+    async def start(self, call: Call) -> Answer:
+        operation, route = call.operation, call.operation.route
+        ctx = StartOperationContext(
+            service=route.service,
+            operation=route.operation,
+            headers=call.headers,
+            task_cancellation=call.cancellation,
+            request_deadline=_deadline(operation),
+            request_id=downstream_id(operation),
+            callback_url=call.inbox_url,
+            inbound_links=list(call.links),
+        )
+        state = backing.Backing(
+            call, self._temporal, ctx.outbound_links, self._task_queue, self._registered
+        )
+        backing.starting.set(state)
+        current_caller.set(operation.caller)
+        self._worker.enter(ctx, route.endpoint)
+        try:
+            result = await self._handler.start_operation(ctx, call.value)
+            if isinstance(result, StartOperationResultAsync):
+                return Started(str(result.token), tuple(ctx.outbound_links), state.workflow)
+            if not isinstance(result, StartOperationResultSync):
+                raise TypeError(f"start returned {type(result)}, not a StartOperationResult")
+            payload = self._converter_for(route).payload_converter.to_payload(result.value)
+        except BaseException as error:
+            _raise_if_interrupted(error)
+            return await self._failed(route, error)
+        payload = await self._encode(route, payload)
+        return Finished(Outcome.success(payload), tuple(ctx.outbound_links))
+
+    async def cancel(self, operation: Operation) -> None:
+        assert operation.cancel is not None
+        assert operation.target_token is not None
+        route = operation.route
+        ctx = CancelOperationContext(
+            service=route.service,
+            operation=route.operation,
+            headers=operation.cancel.headers,
+            task_cancellation=Cancellation(),
+            request_deadline=_deadline(operation),
+        )
+        if operation.workflow is not None:
+            await self._temporal.connected()
+            backing.canceling.set(operation.workflow)
+        current_caller.set(operation.caller)
+        self._worker.enter(ctx, route.endpoint)
+        try:
+            await self._handler.cancel_operation(ctx, operation.target_token)
+        except BaseException as error:
+            _raise_if_interrupted(error)
+            mapped = as_worker_would(error)
+            if isinstance(mapped, HandlerError):
+                raise mapped from None
+            raise HandlerError(mapped.message, type=HandlerErrorType.BAD_REQUEST) from None
+
+    async def look_up(self, operation: Operation) -> Outcome | None:
+        workflow = operation.workflow
+        return await Runs(self._temporal).outcome(workflow) if workflow else None
+
+    def announce_shutdown(self) -> None:
+        self._worker.announce_shutdown()
+
+    async def _failed(self, route: Route, error: BaseException) -> Answer:
+        mapped = as_worker_would(error)
+        failure = to_failure(mapped, self._converter_for(route))
+        for payload in payloads_in(failure):
+            payload.CopyFrom(await self._encode(route, payload))
+        if isinstance(mapped, HandlerError) and mapped.retryable:
+            return Retry(failure, certain=mapped is error)
+        canceled = isinstance(mapped, CancelledError)
+        return Finished(Outcome.of_failure(failure, "canceled" if canceled else "failed"))
+
+    async def _encode(self, route: Route, payload: Payload) -> Payload:
+        """The work is done, so wait for the codec rather than have the handler run again."""
+        failures = 0
+        while True:
+            try:
+                return await self.codec(route).encode(payload)
+            except HandlerError:
+                failures += 1
+                await asyncio.sleep(backoff_ms(failures) / 1000)
+
+    def _with_context(self, route: Route) -> DataConverter:
+        return self._converter.with_context(
+            NexusSerializationContext(
+                endpoint=route.endpoint, service=route.service, operation=route.operation
+            )
+        )
+
+
+class _AlreadyRead:
+    """Inputs are read before the claim, so that a bad one leaves nothing behind."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    async def deserialize(self, content: nexusrpc.Content, as_type: type | None = None) -> Any:
+        return self._value
+
+    async def serialize(self, value: Any) -> nexusrpc.Content:
+        raise NotImplementedError
+
+
+class _NoTemporal:
+    def __getattr__(self, name: str) -> Any:
+        raise not_implemented(_NEEDS_TEMPORAL)
+
+
+def _deadline(operation: Operation) -> datetime:
+    return datetime.now(UTC) + timedelta(milliseconds=operation.terms.handler_timeout)
+
+
+def _raise_if_interrupted(error: BaseException) -> None:
+    """Tell the gateway's own cancellation of this task from one that a handler let escape."""
+    task = asyncio.current_task()
+    if isinstance(error, GeneratorExit) or (
+        isinstance(error, asyncio.CancelledError) and task and task.cancelling()
+    ):
+        raise error

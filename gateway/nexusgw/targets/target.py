@@ -1,0 +1,136 @@
+"""The interface between an operation and whatever does its work."""
+
+import asyncio
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf.descriptor_pool import DescriptorPool
+from nexusrpc import HandlerError, Link
+from nexusrpc.handler import OperationTaskCancellation
+from temporalio.api.common.v1 import Payload
+from temporalio.api.failure.v1 import Failure
+
+from nexusgw._caller import Caller
+from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
+from nexusgw.payloads.codec import Codec
+from nexusgw.payloads.protobuf import DEFAULT_POOL
+from nexusgw.protocol.failures import handler_failure
+
+_NO_CODEC = Codec()
+
+
+class OutcomeUnknown(Exception):
+    """Nobody will ever be able to tell. The message says why, as a clause."""
+
+
+class Cancellation(OperationTaskCancellation):
+    """Asks a handler to stop. Most are never waited on, so the events are made on demand."""
+
+    def __init__(self) -> None:
+        self._reason: str | None = None
+        self._waiters: list[asyncio.Event | threading.Event] = []
+
+    def cancel(self, reason: str) -> None:
+        self._reason = self._reason or reason
+        for waiter in tuple(self._waiters):
+            waiter.set()
+
+    def is_cancelled(self) -> bool:
+        return self._reason is not None
+
+    def cancellation_reason(self) -> str | None:
+        return self._reason
+
+    def wait_until_cancelled_sync(self, timeout: float | None = None) -> bool:
+        self._waiters.append(event := threading.Event())
+        try:
+            return self.is_cancelled() or event.wait(timeout)
+        finally:
+            self._waiters.remove(event)
+
+    async def wait_until_cancelled(self) -> None:
+        self._waiters.append(event := asyncio.Event())
+        if not self.is_cancelled():
+            await event.wait()
+
+
+@dataclass(slots=True)
+class Call:
+    """One attempt at an operation, as its target sees it."""
+
+    operation: Operation
+    began_at: int
+    value: Any
+    """What `Target.prepare` made of the input."""
+    headers: dict[str, str]
+    links: tuple[Link, ...]
+    inbox_url: str | None
+    cancellation: Cancellation
+    intend: Callable[[Workflow | None], Awaitable[None]]
+    """Commits the workflow that is about to be started. Raises if it must not be."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    outcome: Outcome
+    links: tuple[Link, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    """A retryable error."""
+
+    failure: Failure
+    certain: bool
+    """The target itself said so, or was never reached. Otherwise the work may have been done."""
+
+    @classmethod
+    def of(cls, error: HandlerError, *, certain: bool) -> "Retry":
+        return cls(handler_failure(error), certain)
+
+
+Answer = Finished | Started | Retry
+
+
+class Target(ABC):
+    """Methods other than `start` report trouble as a `HandlerError`."""
+
+    owns_workflows = True
+    """False if another server starts them, and so decides what a cancel does."""
+
+    @abstractmethod
+    async def check(self, route: Route) -> None:
+        """Raise, before anything is stored, if there is no such operation."""
+
+    @abstractmethod
+    async def prepare(self, route: Route, decoded: Payload, caller: Caller) -> Any:
+        """Validate an input, and put it in the form that `start` needs."""
+
+    @abstractmethod
+    async def start(self, call: Call) -> Answer: ...
+
+    @abstractmethod
+    async def cancel(self, operation: Operation) -> None:
+        """Ask for asynchronous work to stop."""
+
+    async def look_up(self, operation: Operation) -> Outcome | None:
+        """The outcome of asynchronous work, if it has ended and the target can be asked."""
+        return None
+
+    def hosts(self, route: Route) -> bool:
+        """Whether this process can do the work. Replicas may run different code."""
+        return True
+
+    def starts_workflow(self, route: Route) -> bool:
+        return False
+
+    def codec(self, route: Route, workflow: Workflow | None = None) -> Codec:
+        """With a workflow: the codec for what that workflow wrote."""
+        return _NO_CODEC
+
+    async def descriptors(self) -> DescriptorPool:
+        """The protobuf types that results may have."""
+        return DEFAULT_POOL
