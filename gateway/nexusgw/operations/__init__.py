@@ -1,0 +1,1 @@
+"""The life of an operation: start, attempts, cancel, completion and callbacks."""

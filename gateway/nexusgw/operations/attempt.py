@@ -1,0 +1,227 @@
+"""One attempt at an operation: from holding its claim to committing what came of it."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from nexusrpc import HandlerError, HandlerErrorType
+from temporalio.api.common.v1 import Payload
+
+from nexusgw._log import log_fault
+from nexusgw._tasks import Outage
+from nexusgw.ledger import outcomes, rules
+from nexusgw.ledger.records import Input, Operation, Outcome, Started, Workflow
+from nexusgw.operations.ledger import Ledger, Rule
+from nexusgw.protocol.errors import internal, unavailable
+from nexusgw.protocol.failures import handler_failure
+from nexusgw.targets import runs
+from nexusgw.targets.target import (
+    Answer,
+    Call,
+    Cancellation,
+    Finished,
+    OutcomeUnknown,
+    Retry,
+    Target,
+)
+
+_MAX_INTERRUPTIONS = 3  # A handler that kills its process must not take down replica after replica.
+_GRACE_SECONDS = 1  # For a handler to answer `task_cancellation` before its task is cancelled.
+_COMMIT_RETRY_SECONDS = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """An input that has been validated."""
+
+    input: Input
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What all attempts in a process share."""
+
+    ledger: Ledger
+    runs: runs.Runs
+    inbox_url: Callable[[Operation], str | None]
+
+
+class Attempt:
+    def __init__(
+        self, around: Surroundings, operation: Operation, target: Target, prepared: Prepared | None
+    ) -> None:
+        assert operation.lease is not None
+        self.operation = operation
+        """The latest revision that this process has seen."""
+        self.owner = operation.lease.owner
+        self.settled = asyncio.Event()
+        """Set when the attempt has reported, or could not and its caller should be told so."""
+        self._outage: Outage | None = None
+        self._around = around
+        self._target = target
+        self._prepared = prepared
+        self._cancellation = Cancellation()
+        self._handling: asyncio.Task[Any] | None = None
+
+    async def run(self) -> None:
+        try:
+            rule = await self._decide()
+        except Outage as outage:
+            self._settle(outage)
+            rule = self._release(unavailable(f"{outage}. Try again."))
+        except HandlerError as error:
+            rule = self._release(error)
+        except OutcomeUnknown as reason:
+            rule = self._give_up(str(reason))
+        await self._report(rule)
+
+    async def wait(self, seconds: float) -> Operation:
+        """The operation once the attempt has reported, or when the time is up."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds if seconds < math.inf else None):
+                await self.settled.wait()
+        if self._outage is not None:
+            raise self._outage
+        return self.operation
+
+    def observe(self, operation: Operation) -> None:
+        if operation.revision > self.operation.revision:
+            self.operation = operation
+        if self._handling is not None:
+            if self.operation.cancel is not None:
+                self._cancellation.cancel("the operation was canceled")
+            elif not self.operation.held_by(self.owner):
+                self._cancellation.cancel("the claim was lost")
+
+    async def time_out(self) -> None:
+        if self._handling is None:
+            return
+        self._cancellation.cancel("handler_timeout passed")
+        await asyncio.wait([self._handling], timeout=_GRACE_SECONDS)
+        if self._handling is None:
+            return
+        self._handling.cancel()
+        error = HandlerError(
+            "The handler did not answer within its handler_timeout.",
+            type=HandlerErrorType.UPSTREAM_TIMEOUT,
+        )
+        await self._report(await self._rule_for(Retry.of(error, certain=False)))
+
+    async def hand_back(self) -> None:
+        """Let the lease run out now. The next owner treats this attempt as one that died."""
+        self._settle(Outage("This gateway is shutting down"))
+        await self._around.ledger.change(
+            self.operation, lambda op, now: rules.renew(op, now, self.owner, lease_ms=0)
+        )
+
+    async def _decide(self) -> Rule:
+        operation = self.operation
+        if found := await self._recover():
+            return await self._rule_for(found)
+        if operation.in_doubt and operation.at_most_once:
+            raise OutcomeUnknown("its handler was interrupted")
+        if operation.in_doubt and operation.interruptions > _MAX_INTERRUPTIONS:
+            raise OutcomeUnknown(f"its handler was interrupted {operation.interruptions} times")
+        if operation.cancel is not None and not operation.in_doubt:
+            return await self._rule_for(Finished(outcomes.canceled("Operation canceled.")))
+        prepared = self._prepared or await self._stored_input()
+        if prepared is None:  # Its caller was never promised anything, and holds the only input.
+            return lambda op, now: rules.release(op, now, self.owner, None, dispatched=False)
+        return await self._rule_for(await self._handle(prepared))
+
+    async def _handle(self, prepared: Prepared) -> Answer:
+        call = Call(
+            operation=self.operation,
+            began_at=self._around.ledger.now(),
+            value=prepared.value,
+            headers=dict(prepared.input.headers),
+            links=prepared.input.links,
+            inbox_url=self._around.inbox_url(self.operation),
+            cancellation=self._cancellation,
+            intend=self._intend,
+        )
+        self._handling = asyncio.current_task()
+        self.observe(self.operation)
+        try:
+            return await self._target.start(call)
+        except Exception as error:
+            reference = log_fault("A target failed", error)
+            return Retry.of(internal(f"Internal error ({reference})."), certain=False)
+        finally:
+            self._handling = None
+
+    async def _stored_input(self) -> Prepared | None:
+        route = self.operation.route
+        input = await self._around.ledger.store.operations.input_of(self.operation.id)
+        if input is None:
+            return None
+        decoded = await self._target.codec(route).decode(Payload.FromString(input.payload))
+        return Prepared(input, await self._target.prepare(route, decoded, self.operation.caller))
+
+    async def _recover(self) -> Started | None:
+        if self.operation.workflow is None:
+            return None
+        workflow = await self._around.runs.recover(self.operation, self._around.ledger.now())
+        return runs.started(workflow) if workflow else None
+
+    async def _rule_for(self, answer: Answer) -> Rule:
+        owner = self.owner
+        match answer:
+            case Finished(outcome, links):
+                return lambda op, now: rules.finish(op, now, owner, outcome, links)
+            case Started():
+                return lambda op, now: rules.start(op, now, owner, answer)
+            case Retry(failure, certain) if certain or not self.operation.at_most_once:
+                error = failure.SerializeToString()
+                return lambda op, now: rules.release(op, now, owner, error, dispatched=True)
+        # It must not run again, but it may have started a workflow that knows the outcome.
+        try:
+            if found := await self._recover():
+                return await self._rule_for(found)
+        except HandlerError as error:
+            stored = handler_failure(error).SerializeToString()
+            return lambda op, now: rules.release_in_doubt(op, now, owner, stored)
+        except OutcomeUnknown as reason:
+            return self._give_up(str(reason))
+        return self._give_up(f"its one attempt failed ({answer.failure.message.rstrip('.')})")
+
+    def _release(self, error: HandlerError) -> Rule:
+        """The handler was not reached."""
+        failure = handler_failure(error)
+        if not error.retryable and not self.operation.in_doubt:
+            return lambda op, now: rules.finish(op, now, self.owner, Outcome.of_failure(failure))
+        if not error.retryable:
+            return self._give_up("its handler was interrupted, and its input is no longer valid")
+        stored = failure.SerializeToString()
+        return lambda op, now: rules.release(op, now, self.owner, stored, dispatched=False)
+
+    def _give_up(self, reason: str) -> Rule:
+        return lambda op, now: rules.give_up(op, now, self.owner, reason)
+
+    async def _intend(self, workflow: Workflow | None) -> None:
+        await self._commit(lambda op, now: rules.intend(op, now, self.owner, workflow))
+        if not rules.may_start_work(self.operation, self.owner):
+            raise unavailable("The operation is no longer this attempt's to start.")
+
+    async def _report(self, rule: Rule) -> None:
+        try:
+            await self._commit(rule)
+        finally:
+            self._settle(None)
+
+    async def _commit(self, rule: Rule) -> None:
+        """Keep trying: this process may be the only one that knows what the handler did."""
+        while True:
+            try:
+                return self.observe(await self._around.ledger.change(self.operation, rule))
+            except Outage as outage:
+                self._settle(outage)
+                await asyncio.sleep(_COMMIT_RETRY_SECONDS)
+
+    def _settle(self, outage: Outage | None) -> None:
+        self._outage = outage
+        self.settled.set()

@@ -1,0 +1,107 @@
+"""Applying a rule to an operation, and waiting for others to."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from nexusgw.ledger.identifiers import id_in, same_secret
+from nexusgw.ledger.records import Change, Operation
+from nexusgw.protocol.errors import not_found
+from nexusgw.store.store import Store
+
+Rule = Callable[[Operation, int], Change | None]
+
+# A change in this process wakes its waiters at once. One on another replica is found by polling.
+_FIRST_POLL_SECONDS = 0.02
+_SLOWEST_POLL_SECONDS = 0.5
+
+
+class Ledger:
+    def __init__(self, store: Store, lease: float) -> None:
+        self.store = store
+        self.now = store.database.now
+        self.lease_ms = round(lease * 1000)
+        self.listeners: list[Callable[[Change], None]] = []
+        """Called after each commit that this process makes."""
+        self._waiters: dict[int, set[asyncio.Event]] = defaultdict(set)
+
+    def may_take_over(self) -> bool:
+        """After an outage every lease has run out. Live owners get one more to report in."""
+        return self.store.database.steady_for() * 1000 > self.lease_ms
+
+    async def by_token(self, token: str) -> Operation | None:
+        operation = await self._named_in(token)
+        return operation if operation and same_secret(operation.token, token) else None
+
+    async def by_inbox(self, secret: str) -> Operation | None:
+        operation = await self._named_in(secret)
+        return operation if operation and same_secret(operation.inbox, secret) else None
+
+    async def reload(self, operation: Operation) -> Operation:
+        latest = await self.store.operations.get(operation.id)
+        if latest is None:
+            raise not_found("The operation has passed out of retention.")
+        return latest
+
+    async def insert(self, change: Change) -> bool:
+        inserted = await self.store.operations.insert(change)
+        if inserted:
+            self._publish(change)
+        return inserted
+
+    async def change(self, operation: Operation, rule: Rule) -> Operation:
+        """Apply a rule to the latest revision, and return the operation as it then stands."""
+        while (change := rule(operation, self.now())) is not None:
+            if changed := await self._commit(change):
+                return changed
+            operation = await self.reload(operation)
+        return operation
+
+    async def try_change(self, operation: Operation, rule: Rule) -> Operation | None:
+        """Apply a rule to this very revision. Of several who try, only one gets an answer."""
+        change = rule(operation, self.now())
+        return await self._commit(change) if change else None
+
+    async def wait(
+        self, operation: Operation, seconds: float, until: Callable[[Operation], object]
+    ) -> Operation:
+        """Return the operation as soon as `until` holds for it, or when the time is up."""
+        loop = asyncio.get_running_loop()
+        give_up, pause = loop.time() + seconds, _FIRST_POLL_SECONDS
+        waiters = self._waiters[operation.id]
+        waiters.add(changed := asyncio.Event())
+        try:
+            while True:
+                changed.clear()
+                operation = await self.reload(operation)
+                if until(operation) or (left := give_up - loop.time()) <= 0:
+                    return operation
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(min(pause, left)):
+                        await changed.wait()
+                pause = min(pause * 2, _SLOWEST_POLL_SECONDS)
+        finally:
+            waiters.discard(changed)
+            if not waiters:
+                del self._waiters[operation.id]
+
+    async def _named_in(self, token: str) -> Operation | None:
+        operation_id = id_in(token)
+        return None if operation_id is None else await self.store.operations.get(operation_id)
+
+    async def _commit(self, change: Change) -> Operation | None:
+        revised = replace(change.operation, revision=change.operation.revision + 1)
+        change = replace(change, operation=revised)
+        if not await self.store.operations.update(change):
+            return None
+        self._publish(change)
+        return revised
+
+    def _publish(self, change: Change) -> None:
+        for waiter in self._waiters.get(change.operation.id, ()):
+            waiter.set()
+        for listener in self.listeners:
+            listener(change)

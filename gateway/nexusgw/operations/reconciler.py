@@ -1,0 +1,50 @@
+"""Asking targets about open operations, so that a lost completion only delays an outcome."""
+
+import asyncio
+
+from nexusrpc import HandlerError
+
+from nexusgw._log import log
+from nexusgw.ledger import rules
+from nexusgw.ledger.records import Operation
+from nexusgw.operations.ledger import Ledger
+from nexusgw.targets.target import OutcomeUnknown
+from nexusgw.targets.targets import Targets
+
+_AT_ONCE = 16
+# An outage here opens Temporal's breaker, which holds completions for a minute after.
+_EAGER_SECONDS = 90
+_EAGER_PAUSE_SECONDS = 5
+
+
+class Reconciler:
+    def __init__(self, ledger: Ledger, targets: Targets, interval: float) -> None:
+        self._ledger = ledger
+        self._targets = targets
+        self._interval = interval
+
+    def pause(self) -> float:
+        eager = self._ledger.store.database.steady_for() < _EAGER_SECONDS
+        return min(_EAGER_PAUSE_SECONDS, self._interval) if eager else self._interval
+
+    async def reconcile(self) -> None:
+        after = unanswered = 0
+        while page := await self._ledger.store.operations.followed(after, _AT_ONCE):
+            unanswered += (await asyncio.gather(*map(self._ask, page))).count(False)
+            after = page[-1].id
+        if unanswered:
+            log.warning("The targets of %d open operations could not be asked", unanswered)
+
+    async def _ask(self, operation: Operation) -> bool:
+        target = await self._targets.behind(operation)
+        try:
+            outcome = await target.look_up(operation)
+        except HandlerError:
+            return False
+        except OutcomeUnknown as error:
+            reason = str(error)
+            await self._ledger.change(operation, lambda op, now: rules.lose_track(op, now, reason))
+            return True
+        if outcome is not None:
+            await self._ledger.change(operation, lambda op, now: rules.complete(op, now, outcome))
+        return True
