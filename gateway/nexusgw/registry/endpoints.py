@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, field_serializer
 
 from nexusgw.ledger.policy import Policies
+from nexusgw.protocol.errors import bad_request
 from nexusgw.settings import Section
 
 MAIN = "main"
@@ -41,6 +42,9 @@ class EndpointSpec(Section):
     target: PythonTarget = PythonTarget()
     policies: Policies = Field(default_factory=dict)
 
+    def spec(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(EndpointSpec.model_fields))
+
     @field_serializer("policies")
     def _as_declared(self, policies: Policies) -> dict[str, Any]:
         """A field that a policy leaves out is inherited, so defaults must not be filled in."""
@@ -54,5 +58,9 @@ class Endpoint(EndpointSpec):
     """The endpoint that the gateway made for its app. Its policies come from the settings."""
     deleted: bool = False
 
-    def spec(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(EndpointSpec.model_fields))
+
+def check_update(old: Endpoint | None, spec: EndpointSpec) -> None:
+    if old is not None and old.built_in and (spec.policies or spec.target != old.target):
+        raise bad_request(
+            f"Endpoint {old.name!r} serves the app, and takes its policies from the settings."
+        )

@@ -11,6 +11,8 @@ from nexusgw.registry.registry import Registry
 from nexusgw.store.admin import AuditRecord
 from nexusgw.store.store import Store
 
+SECRET_PREFIX = "ngw_"
+
 
 class Keyring:
     def __init__(self, store: Store, registry: Registry) -> None:
@@ -73,7 +75,7 @@ class Keyring:
     async def _issue(
         self, key: Key, kept: tuple[Credential, ...], action: str, actor: str
     ) -> tuple[Key, str]:
-        secret = f"ngw_{secrets.token_hex(32)}"
+        secret = SECRET_PREFIX + secrets.token_hex(32)
         credential = Credential(digest=_digest(secret), created_at=self._store.now())
         return await self._save(key, (*kept, credential), action, actor), secret
 
@@ -100,4 +102,4 @@ class Keyring:
 
 
 def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

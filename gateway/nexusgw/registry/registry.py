@@ -2,10 +2,10 @@
 
 import json
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from nexusgw.protocol.errors import bad_request, conflict, unknown_name
-from nexusgw.registry.endpoints import MAIN, Endpoint, EndpointSpec
+from nexusgw.registry.endpoints import MAIN, Endpoint, EndpointSpec, check_update
 from nexusgw.registry.mirror import Mirror
 from nexusgw.store.admin import AuditRecord
 from nexusgw.store.store import Store
@@ -28,10 +28,13 @@ class Registry:
         """A deleted endpoint is still found by its ID, for the sake of its open operations."""
         return await self._mirror.get(id_or_name)
 
-    async def resolve(self, id_or_name: str) -> Endpoint:
+    async def resolve(
+        self, id_or_name: str, visible: Callable[[Endpoint], bool] = lambda _: True
+    ) -> Endpoint:
+        """`visible` picks the endpoints that a 404 may list."""
         endpoint = await self.find(id_or_name)
         if endpoint is None or endpoint.deleted:
-            raise unknown_name("endpoint", id_or_name, (e.name for e in self.all()))
+            raise unknown_name("endpoint", id_or_name, (e.name for e in self.all() if visible(e)))
         return endpoint
 
     async def ensure_built_in(self) -> Endpoint:
@@ -40,7 +43,7 @@ class Registry:
             await self.refresh()
             if found := next((e for e in self.all() if e.built_in), None):
                 return found
-            # Replicas that start together must agree. The table lets only one insert this ID.
+            # Of replicas that start together, only one gets the name. The rest read its row.
             main = Endpoint(id=str(uuid.uuid4()), name=MAIN, version=1, built_in=True)
             await self._try_save(main, "endpoint.create", "nexusgw")
 
@@ -49,11 +52,9 @@ class Registry:
         return await self._save(endpoint, "endpoint.create", actor)
 
     async def update(self, seen: Endpoint, spec: EndpointSpec, actor: str) -> Endpoint:
-        if seen.built_in and (spec.policies or spec.target != seen.target):
-            raise bad_request(
-                f"Endpoint {seen.name!r} serves the app, and takes its policies from the settings."
-            )
-        endpoint = seen.model_copy(update={**dict(spec), "version": seen.version + 1})
+        check_update(seen, spec)
+        declared = {name: getattr(spec, name) for name in EndpointSpec.model_fields}
+        endpoint = seen.model_copy(update={**declared, "version": seen.version + 1})
         return await self._save(endpoint, "endpoint.update", actor)
 
     async def delete(self, seen: Endpoint, actor: str) -> None:

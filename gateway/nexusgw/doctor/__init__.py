@@ -1,0 +1,1 @@
+"""Finding out why a deployment does not work, without starting a workflow."""
