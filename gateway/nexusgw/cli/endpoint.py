@@ -1,0 +1,148 @@
+"""`endpoint`."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url, segment
+from nexusgw.cli.files import read_document, read_text
+from nexusgw.cli.output import CommandError, Exit, print_json, print_record, print_table
+
+commands = Typer(name="endpoint", help="Manage endpoints.", no_args_is_help=True)
+
+Description = Annotated[str | None, Option()]
+Policy = Annotated[
+    list[str] | None,
+    Option(metavar="SERVICE/OPERATION:FIELD=VALUE", help="Such as payments/*:retention=30d."),
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
+
+_DECLARED = ("name", "description", "target", "policies")
+
+
+@commands.command("list")
+def list_(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+    """List endpoints."""
+    found = list(Api(url).items("/admin/endpoints"))
+    if as_json:
+        return print_json(found)
+    rows = (
+        (e["name"], e["id"], e["version"], e["target"]["type"], e["description"]) for e in found
+    )
+    return print_table(("Name", "ID", "Version", "Target", "Description"), rows)
+
+
+@commands.command()
+def show(name: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+    """Show an endpoint."""
+    print_record(Api(url).json("GET", _path(name)), as_json)
+
+
+@commands.command()
+def create(
+    name: str,
+    description: Description = None,
+    policy: Policy = None,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Create an endpoint that serves the app's handlers under its own policies."""
+    spec = {"name": name, "description": description or "", "policies": _with_policies({}, policy)}
+    print_record(Api(url).json("POST", "/admin/endpoints", spec), as_json)
+
+
+@commands.command()
+def update(
+    name: str,
+    new_name: Annotated[str | None, Option("--name", help="Rename it. It keeps its ID.")] = None,
+    description: Description = None,
+    policy: Policy = None,
+    version: Annotated[int | None, Option(help="Refuse unless it is at this version.")] = None,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Change an endpoint. A policy field with no value is removed."""
+    api = Api(url)
+    old = api.json("GET", _path(name))
+    changes = {"name": new_name, "description": description, "version": version}
+    spec = {field: old[field] for field in (*_DECLARED, "version")}
+    spec |= {field: value for field, value in changes.items() if value is not None}
+    spec["policies"] = _with_policies(old["policies"], policy)
+    print_record(api.json("PUT", _path(old["id"]), spec), as_json)
+
+
+@commands.command()
+def delete(name: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+    """Delete an endpoint. Its open operations still finish."""
+    api = Api(url)
+    old = api.json("GET", _path(name))
+    api.json("DELETE", _path(old["id"]), version=old["version"])
+    if as_json:
+        print_json(old)
+    else:
+        print(f"Deleted {old['name']}.")
+
+
+@commands.command()
+def apply(
+    file: Annotated[str, Argument(help="YAML, JSON or TOML, with a list named `endpoints`.")],
+    dry_run: DryRun = False,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Create or update the endpoints that a file declares. Others are left alone."""
+    document = read_document(file)
+    if not isinstance(document, dict) or "endpoints" not in document:
+        raise CommandError(f"{file} must hold a list named `endpoints`.", Exit.USAGE)
+    _print_steps(Api(url).json("POST", "/admin/apply", {**document, "dry_run": dry_run}), as_json)
+
+
+@commands.command()
+def sync(
+    names: Annotated[list[str] | None, Argument(help="Default: all endpoints.")] = None,
+    dry_run: DryRun = False,
+    take_over: Annotated[
+        bool, Option("--take-over", help="Repoint Temporal's endpoint of the same name.")
+    ] = False,
+    temporal_key_file: Annotated[
+        str | None, Option(metavar="FILE", help="Put this key in the URL. - is standard input.")
+    ] = None,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Create or update the endpoints in Temporal's registry, so that workflows can call them."""
+    request = {
+        "endpoints": names or [],
+        "dry_run": dry_run,
+        "take_over": take_over,
+        "temporal_key": read_text(temporal_key_file).strip() if temporal_key_file else None,
+    }
+    _print_steps(Api(url).json("POST", "/admin/sync", request), as_json)
+
+
+def _print_steps(report: dict[str, Any], as_json: bool) -> None:
+    steps = report["endpoints"]
+    if as_json:
+        print_json(report)
+    else:
+        columns = ("Name", "Would do" if report["dry_run"] else "Done", "")
+        print_table(columns, ((step["name"], step["action"], step["note"]) for step in steps))
+    if any(step["action"] == "conflict" for step in steps):
+        raise CommandError("Some endpoints were left as they are.")
+
+
+def _with_policies(policies: dict[str, Any], edits: list[str] | None) -> dict[str, Any]:
+    for edit in edits or ():
+        target, equals, value = edit.rpartition("=")
+        pattern, colon, field = target.rpartition(":")
+        if not equals or not colon:
+            raise CommandError(
+                f"Write a policy as SERVICE/*:FIELD=VALUE, not {edit!r}.", Exit.USAGE
+            )
+        fields = {**policies.get(pattern, {}), field.strip(): value.strip()}
+        policies = {**policies, pattern: {name: v for name, v in fields.items() if v != ""}}
+    return {pattern: fields for pattern, fields in policies.items() if fields}
+
+
+def _path(id_or_name: str) -> str:
+    return f"/admin/endpoints/{segment(id_or_name)}"

@@ -1,0 +1,45 @@
+"""Files that people hand to commands. `-` is standard input."""
+
+import json
+import sys
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from nexusgw.cli.output import CommandError, Exit
+
+
+def read_bytes(name: str) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if name == "-" else Path(name).expanduser().read_bytes()
+    except OSError as error:
+        raise CommandError(f"Cannot read {name}: {error.strerror}.", Exit.USAGE) from None
+
+
+def read_text(name: str) -> str:
+    """UTF-8, or the UTF-16 that Windows shells write, with or without a byte order mark."""
+    data = read_bytes(name)
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeError:
+        raise CommandError(f"{name} is not UTF-8. Save it again as UTF-8.", Exit.USAGE) from None
+
+
+def read_document(name: str) -> Any:
+    """TOML by its suffix; otherwise JSON or YAML."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    text = read_text(name)
+    try:
+        if name.lower().endswith(".toml"):
+            return tomllib.loads(text)
+        if name.lower().endswith(".json"):
+            return json.loads(text)
+        return YAML(typ="safe", pure=True).load(text)
+    except YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "not YAML")
+        where = f", line {mark.line + 1}" if mark else ""
+        raise CommandError(f"{name}{where}: {problem}.", Exit.USAGE) from None
+    except (ValueError, RecursionError) as error:
+        raise CommandError(f"{name}: {error}.", Exit.USAGE) from None

@@ -1,0 +1,100 @@
+"""`dev`, `serve` and `worker`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nexusgw.cli.output import CommandError
+
+AppName = Annotated[
+    str | None, Argument(metavar="[MODULE:APP]", help="Imported from the working directory.")
+]
+Config = Annotated[
+    Path | None, Option(envvar="NEXUSGW_CONFIG", help="Settings. Default: nexusgw.toml.")
+]
+Port = Annotated[int | None, Option(help="The gateway's port. Default: 8480.")]
+Database = Annotated[str | None, Option(metavar="URL", help="sqlite:///PATH or postgresql://...")]
+Temporal = Annotated[str | None, Option(metavar="HOST:PORT", help="Temporal's frontend.")]
+Namespace = Annotated[str | None, Option(help="Where the app's workflows run.")]
+PublicUrl = Annotated[str | None, Option(metavar="URL", help="Where targets reach the gateway.")]
+
+
+def dev(
+    app: AppName = None,
+    port: Port = None,
+    temporal_port: Annotated[int, Option(help="HTTP is on this + 10, the UI on + 1000.")] = 7233,
+    data: Annotated[Path, Option(help="Where both databases are kept.")] = Path(".nexusgw"),
+    config: Config = None,
+) -> None:
+    """Start Temporal, the gateway and its workers. With no app, serve an example."""
+    from nexusgw.runtime.dev import dev as run
+
+    with _running():
+        run(app, port, temporal_port, data, config)
+
+
+def serve(
+    app: AppName = None,
+    host: Annotated[str | None, Option(help="Any but loopback needs API keys.")] = None,
+    port: Port = None,
+    database: Database = None,
+    temporal: Temporal = None,
+    namespace: Namespace = None,
+    public_url: PublicUrl = None,
+    processes: Annotated[int | None, Option(help="Above 1 needs PostgreSQL.")] = None,
+    workers: Annotated[bool | None, Option(help="Also run the Temporal workers.")] = None,
+    config: Config = None,
+) -> None:
+    """Run the gateway and its workers."""
+    from nexusgw.runtime.processes import serve_processes
+    from nexusgw.settings import load_settings
+
+    with _running():
+        settings = load_settings(
+            config,
+            host=host,
+            port=port,
+            database=database,
+            temporal=temporal,
+            namespace=namespace,
+            public_url=public_url,
+            processes=processes,
+            workers=workers,
+        )
+        serve_processes(settings, app)
+
+
+def worker(
+    app: AppName = None,
+    database: Database = None,
+    temporal: Temporal = None,
+    namespace: Namespace = None,
+    public_url: PublicUrl = None,
+    config: Config = None,
+) -> None:
+    """Run the workers alone."""
+    from nexusgw.runtime.load import load_app
+    from nexusgw.runtime.serve import run_until_signal, work
+    from nexusgw.settings import load_settings
+
+    with _running():
+        settings = load_settings(
+            config, database=database, temporal=temporal, namespace=namespace, public_url=public_url
+        )
+        loaded = load_app(app)
+        run_until_signal(lambda stop: work(settings, loaded, stop))
+
+
+@contextmanager
+def _running() -> Iterator[None]:
+    from nexusgw.runtime.logs import configure_logging
+    from nexusgw.settings import SetupError
+
+    configure_logging()
+    try:
+        yield
+    except SetupError as error:
+        raise CommandError(str(error)) from None

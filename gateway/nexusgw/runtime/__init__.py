@@ -1,0 +1,1 @@
+"""Assembling a process. This is the only code that knows the built-in services."""

@@ -1,0 +1,84 @@
+"""`nexusgw dev`: Temporal, the gateway and its workers, in one command."""
+
+import asyncio
+import socket
+import sys
+from pathlib import Path
+
+from nexusgw._app import App
+from nexusgw.gateway import Gateway
+from nexusgw.registry import sync
+from nexusgw.runtime.dev_server import CALLERS, HANDLERS, DevServer
+from nexusgw.runtime.load import EXAMPLE, load_app
+from nexusgw.runtime.serve import run_until_signal, serve
+from nexusgw.settings import Settings, SetupError, load_settings
+from nexusgw.targets.python.handlers import check_workflows
+from nexusgw.web.server import bind
+
+
+def dev(
+    reference: str | None, port: int | None, temporal_port: int, data: Path, config: Path | None
+) -> None:
+    server = DevServer(temporal_port, data.resolve())
+    settings = load_settings(
+        config,
+        port=port,
+        processes=1,
+        database=f"sqlite:///{server.data / 'gateway.db'}",
+        temporal=server.address,
+        namespace=HANDLERS,
+        temporal_callback_url=server.callback_url,
+    )
+    if not settings.on_loopback:
+        raise SetupError(
+            "`dev` serves this machine only. Unset host and public_url, or use `serve`."
+        )
+    app = load_app(reference or EXAMPLE)
+    check_workflows(app.handlers, app.workflows)
+    with bind(settings) as listener:
+        run_until_signal(
+            lambda stop: _run(server, settings, app, listener, stop, reference is None)
+        )
+
+
+async def _run(
+    server: DevServer,
+    settings: Settings,
+    app: App,
+    listener: socket.socket,
+    stop: asyncio.Event,
+    is_example: bool,
+) -> None:
+    def greet(gateway: Gateway) -> None:
+        print(_greeting(gateway, server, is_example), flush=True)
+
+    print("Starting Temporal. The first run downloads it.", flush=True)
+    async with server.running():
+        await serve(settings, app, listener, stop, _register, greet)
+
+
+async def _register(gateway: Gateway) -> None:
+    client, main = await gateway.temporal.connected(), await gateway.registry.ensure_built_in()
+    theirs = await sync.read_registry(client)
+    await sync.apply(client, sync.plan(main, theirs, gateway.settings.url, take_over=True))
+
+
+def _greeting(gateway: Gateway, server: DevServer, is_example: bool) -> str:
+    url = gateway.settings.url
+    lines = [
+        "",
+        f"  Gateway      {url}",
+        f"  Temporal     {server.address} (callers in namespace {CALLERS}, handlers in {HANDLERS})",
+        f"  Temporal UI  http://127.0.0.1:{server.ui_port}",
+        "",
+    ]
+    if is_example:
+        lines += [
+            "Call it with curl, or from a workflow:",
+            "",
+            f"""  curl {url}/nexus/endpoints/main/services/greeter/greet -d '{{"name": "Ada"}}'""",
+            f"  {sys.executable} -m nexusgw_services.example.caller {server.address}",
+        ]
+    else:
+        lines += ["See what it serves:", "", f"  curl {url}/nexus/endpoints/main/services"]
+    return "\n".join([*lines, "", "Ctrl-C stops all of it."])

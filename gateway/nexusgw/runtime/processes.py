@@ -1,0 +1,69 @@
+"""`serve` in one process or several. They share one listening socket and nothing else."""
+
+import asyncio
+import multiprocessing
+import signal
+import socket
+import sys
+from multiprocessing.connection import wait
+from typing import Any
+
+from nexusgw.runtime.load import load_app
+from nexusgw.runtime.logs import configure_logging
+from nexusgw.runtime.serve import run_until_signal, serve
+from nexusgw.settings import Settings, SetupError
+from nexusgw.web.server import bind
+
+
+def serve_processes(settings: Settings, reference: str | None) -> None:
+    app = load_app(reference)
+    with bind(settings) as listener:
+        if settings.processes == 1:
+            run_until_signal(lambda stop: serve(settings, app, listener, stop))
+        else:
+            _supervise(settings, reference, listener)
+
+
+def _supervise(settings: Settings, reference: str | None, listener: socket.socket) -> None:
+    """If one process ends, all do: whatever restarts the gateway then starts it whole."""
+    spawn = multiprocessing.get_context("spawn")  # The SDK's threads do not survive a fork.
+    args = (dict(settings), reference, listener)
+    children = [spawn.Process(target=_child, args=args) for _ in range(settings.processes)]
+    for child in children:
+        child.start()
+    listener.close()
+
+    def stop_all(*_: object) -> None:
+        for child in children:
+            child.terminate()
+
+    signal.signal(signal.SIGINT, stop_all)
+    signal.signal(signal.SIGTERM, stop_all)
+    wait([child.sentinel for child in children])
+    stop_all()
+    for child in children:
+        child.join()
+    if any(child.exitcode not in (0, -signal.SIGTERM) for child in children):
+        raise SetupError("A gateway process ended unexpectedly, so the others were stopped.")
+
+
+def _child(fields: dict[str, Any], reference: str | None, listener: socket.socket) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor passes Ctrl-C on.
+    configure_logging()
+    settings = Settings.model_construct(None, **fields)
+
+    async def main(stop: asyncio.Event) -> None:
+        loop, parent = asyncio.get_running_loop(), multiprocessing.parent_process()
+        assert parent is not None
+
+        def orphaned() -> None:
+            loop.remove_reader(parent.sentinel)
+            stop.set()
+
+        loop.add_reader(parent.sentinel, orphaned)
+        await serve(settings, load_app(reference), listener, stop)
+
+    try:
+        run_until_signal(main, [signal.SIGTERM])
+    except SetupError as error:
+        sys.exit(str(error))

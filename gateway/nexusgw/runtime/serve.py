@@ -1,0 +1,136 @@
+"""A process from start to finish: `serve` and `worker`."""
+
+import asyncio
+import os
+import signal
+import socket
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager
+from typing import Any
+
+import uvloop
+
+from nexusgw._app import App
+from nexusgw._log import log
+from nexusgw._tasks import Tasks
+from nexusgw.gateway import Gateway
+from nexusgw.health import OK
+from nexusgw.runtime.assemble import Assembly, assemble
+from nexusgw.settings import Settings, SetupError
+from nexusgw.web.server import listening
+
+_EXIT_SECONDS = 2
+
+
+def run_until_signal(
+    main: Callable[[asyncio.Event], Awaitable[None]],
+    signals: Iterable[signal.Signals] = (signal.SIGINT, signal.SIGTERM),
+) -> None:
+    """The first signal sets the event. A second Ctrl-C does not wait."""
+
+    async def guarded() -> None:
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+        def on_signal(number: signal.Signals) -> None:
+            if stop.is_set() and number == signal.SIGINT:
+                os._exit(130)
+            stop.set()
+
+        for number in signals:
+            loop.add_signal_handler(number, on_signal, number)
+        await main(stop)
+        # Python would wait for ever for a `def` handler whose claim has been handed back.
+        backstop = threading.Timer(_EXIT_SECONDS, os._exit, [0])
+        backstop.daemon = True
+        backstop.start()
+
+    uvloop.run(guarded())
+
+
+async def serve(
+    settings: Settings,
+    app: App,
+    listener: socket.socket,
+    stop: asyncio.Event,
+    prepare: Callable[[Gateway], Awaitable[None]] | None = None,
+    on_ready: Callable[[Gateway], None] = lambda g: log.info("Listening at %s", g.settings.url),
+) -> None:
+    async with assemble(settings, app) as assembly:
+        gateway = assembly.gateway
+        _require_a_key(gateway)
+        if prepare is not None:
+            await prepare(gateway)
+        with_workers = settings.workers and gateway.temporal.configured
+        if with_workers:
+            gateway.health.checks["workers"] = "starting"
+        loops = [*assembly.housekeeping(), *gateway.operations.loops()]
+        async with _in_background(loops), listening(gateway, listener):
+            if with_workers:
+                await _run_workers(assembly, stop, lambda: on_ready(gateway))
+            else:
+                on_ready(gateway)
+                await stop.wait()
+                await _drain(assembly)
+
+
+async def work(settings: Settings, app: App, stop: asyncio.Event) -> None:
+    if settings.temporal is None:
+        raise SetupError("A worker needs Temporal. Give --temporal HOST:PORT.")
+    async with assemble(settings, app) as assembly, _in_background(assembly.housekeeping()):
+        queues = ", ".join(sorted({name for name, _ in assembly.gateway.task_queues}))
+        if not queues:
+            raise SetupError("There is nothing to run. Give a MODULE:APP that has workflows.")
+        await _run_workers(assembly, stop, lambda: log.info("Polling %s", queues))
+
+
+async def _run_workers(
+    assembly: Assembly, stop: asyncio.Event, on_ready: Callable[[], None]
+) -> None:
+    def started() -> None:
+        assembly.gateway.health.checks["workers"] = OK
+        on_ready()
+
+    def ended(task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and task.exception():
+            stop.set()
+
+    running = asyncio.create_task(assembly.workers.run(started))
+    running.add_done_callback(ended)
+    try:
+        await stop.wait()
+        await _drain(assembly)
+    finally:
+        running.cancel()
+        await asyncio.wait([running])
+    if not running.cancelled():
+        running.result()
+
+
+async def _drain(assembly: Assembly) -> None:
+    """The listener stays up throughout, for completions, replays and the replies still owed."""
+    gateway, settings = assembly.gateway, assembly.gateway.settings
+    gateway.health.checks["gateway"] = "shutting down"
+    await asyncio.sleep(settings.shutdown_delay)  # For the load balancer to notice.
+    assembly.python.announce_shutdown()
+    await asyncio.gather(gateway.operations.stop(settings.shutdown_grace), assembly.workers.stop())
+
+
+def _require_a_key(gateway: Gateway) -> None:
+    now = gateway.store.now()
+    if gateway.settings.keys_required and not any(k.is_active(now) for k in gateway.keyring.all()):
+        raise SetupError(
+            "This address needs API keys, and there are none. Create the first with: "
+            "nexusgw key create admin --admin --database URL"
+        )
+
+
+@asynccontextmanager
+async def _in_background(loops: Iterable[Coroutine[Any, Any, None]]) -> AsyncIterator[None]:
+    tasks = Tasks()
+    for loop in loops:
+        tasks.spawn(loop)
+    try:
+        yield
+    finally:
+        await tasks.cancel()

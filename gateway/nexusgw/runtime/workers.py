@@ -1,0 +1,86 @@
+"""Temporal workers for the app's workflows and activities."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from nexusrpc import HandlerError
+from temporalio.client import Client
+from temporalio.common import WorkerDeploymentVersion
+from temporalio.worker import Worker, WorkerDeploymentConfig
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+
+from nexusgw.settings import SetupError
+from nexusgw.targets.temporal import Temporal
+
+_ACTIVITY_THREADS = 100  # The SDK's default number of activity slots.
+_CONNECT_PAUSE_SECONDS = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerSpec:
+    task_queue: str
+    workflows: Sequence[type] = ()
+    activities: Sequence[Callable[..., Any]] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def polled(self) -> list[tuple[str, str]]:
+        kinds = {"workflow": self.workflows, "activity": self.activities}
+        return [(self.task_queue, kind) for kind, registered in kinds.items() if registered]
+
+
+class Workers:
+    def __init__(self, specs: Sequence[WorkerSpec], temporal: Temporal, grace: float) -> None:
+        self._specs = specs
+        self._temporal = temporal
+        self._grace = grace
+        self._running: list[Worker] = []
+
+    async def run(self, on_started: Callable[[], None]) -> None:
+        """Wait for Temporal, then poll until `stop`. Raises if a worker cannot go on."""
+        client = await self._connect()
+        workers = [self._build(client, spec) for spec in self._specs]
+        async with asyncio.TaskGroup() as group:
+            polling = [group.create_task(worker.run()) for worker in workers]
+            while not all(w.is_running or t.done() for w, t in zip(workers, polling, strict=True)):
+                await asyncio.sleep(0.01)
+            self._running = workers
+            on_started()
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(worker.shutdown() for worker in self._running))
+
+    async def _connect(self) -> Client:
+        while True:
+            try:
+                return await self._temporal.for_workers()
+            except HandlerError:
+                await asyncio.sleep(_CONNECT_PAUSE_SECONDS)
+
+    def _build(self, client: Client, spec: WorkerSpec) -> Worker:
+        # An app's module imports nexusgw beside its workflows, and the sandbox need not reload it.
+        restrictions = SandboxRestrictions.default.with_passthrough_modules("nexusgw")
+        options: dict[str, Any] = {
+            "workflow_runner": SandboxedWorkflowRunner(restrictions=restrictions),
+            "activity_executor": ThreadPoolExecutor(_ACTIVITY_THREADS, "activity"),
+            "graceful_shutdown_timeout": timedelta(seconds=self._grace),
+        }
+        if "build_id" not in spec.options:
+            version = WorkerDeploymentVersion("nexusgw", self._temporal.build)
+            options["deployment_config"] = WorkerDeploymentConfig(
+                version, use_worker_versioning=False
+            )
+        try:
+            return Worker(
+                client,
+                task_queue=spec.task_queue,
+                workflows=spec.workflows,
+                activities=spec.activities,
+                **{**options, **spec.options},
+            )
+        except (TypeError, ValueError, RuntimeError) as error:
+            cause = f" ({error.__cause__})".replace("\n", " ") if error.__cause__ else ""
+            raise SetupError(f"Cannot start the worker: {error}{cause}") from None
