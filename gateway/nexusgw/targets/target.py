@@ -3,12 +3,12 @@
 import asyncio
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from google.protobuf.descriptor_pool import DescriptorPool
-from nexusrpc import HandlerError, Link
+from nexusrpc import HandlerError, HandlerErrorType, Link
 from nexusrpc.handler import OperationTaskCancellation
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
@@ -17,7 +17,7 @@ from nexusgw._caller import Caller
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.protobuf import DEFAULT_POOL
-from nexusgw.protocol.failures import handler_failure
+from nexusgw.protocol.failures import handler_failure, is_retryable
 
 _NO_CODEC = Codec()
 
@@ -95,6 +95,32 @@ class Retry:
 Answer = Finished | Started | Retry
 
 
+def answer_to(failure: Failure, *, certain: bool) -> Answer:
+    """What a handler error comes to."""
+    return (
+        Retry(failure, certain) if is_retryable(failure) else Finished(Outcome.of_failure(failure))
+    )
+
+
+def final(message: str) -> Answer:
+    """A fault that another try would not mend, and might do harm."""
+    error = HandlerError(message, type=HandlerErrorType.INTERNAL, retryable_override=False)
+    return Finished(Outcome.of_failure(handler_failure(error)))
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """An operation, for the catalogue. A type is a hint, a protobuf descriptor, or `Any`."""
+
+    service: str
+    operation: str
+    doc: str = ""
+    input: Any = Any
+    output: Any = Any
+    asynchronous: bool = False
+    """Whether it is known to be. Any operation may answer 201."""
+
+
 class Target(ABC):
     """Methods other than `start` report trouble as a `HandlerError`."""
 
@@ -116,6 +142,10 @@ class Target(ABC):
     async def cancel(self, operation: Operation) -> None:
         """Ask for asynchronous work to stop."""
 
+    async def describe(self) -> Sequence[Signature]:
+        """The operations, as far as the target knows them."""
+        return ()
+
     async def look_up(self, operation: Operation) -> Outcome | None:
         """The outcome of asynchronous work, if it has ended and the target can be asked."""
         return None
@@ -134,3 +164,6 @@ class Target(ABC):
     async def descriptors(self) -> DescriptorPool:
         """The protobuf types that results may have."""
         return DEFAULT_POOL
+
+    def retire(self) -> None:  # noqa: B027
+        """Let go of connections, once the calls on them have ended."""
