@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench chaos lock
+.PHONY: run test interop lint bench chaos lock
 
 run: .venv/.run
 	$(BIN)/nexusgw dev $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+# Needs Go, a JDK with Maven, Node.js and curl.
+interop: .venv/.dev interop/typescript/node_modules/.package-lock.json
+	cd interop/go && go build -o bin/ ./...
+	cd interop/java && mvn --batch-mode --quiet compile dependency:copy-dependencies
+	cd interop/typescript && npm run --silent build
+	$(BIN)/pytest interop $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -25,6 +32,9 @@ chaos: .venv/.dev
 lock:
 	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
+
+interop/typescript/node_modules/.package-lock.json: interop/typescript/package-lock.json
+	cd interop/typescript && npm ci --ignore-scripts
 
 .venv/.run: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,15 @@
+"""One Temporal server and one gateway for every language. `make interop` builds the programs."""
+
+import pytest
+
+from tests.conftest import callers, cluster
+from tests.harness.gateways import GatewayProcess
+
+__all__ = ["callers", "cluster"]
+
+
+@pytest.fixture(scope="session")
+async def gateway(cluster, tmp_path_factory):
+    app, folder = "interop.python.payments:app", tmp_path_factory.mktemp("gateway")
+    async with GatewayProcess(app, folder, **cluster.settings) as process:
+        yield process.http
