@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from subprocess import TimeoutExpired
 
 import pytest
-from temporalio.client import WorkflowExecutionStatus
 
+from interop.observe import ending_of
 from tests.harness.children import Child
 from tests.harness.gateways import ROOT
-from tests.harness.waiting import eventually
 
 COMMANDS = {
     "python": [sys.executable, "-m", "interop.python.caller"],
@@ -67,16 +66,6 @@ async def checkout(request, cluster, endpoint, tmp_path_factory):
         await program.kill()
     handle = cluster.callers.get_workflow_handle(f"checkout-{language}")
     return Checkout(language, await handle.result(), list((await handle.fetch_history()).events))
-
-
-async def ending_of(cluster, workflow_id):
-    handle = cluster.handlers.get_workflow_handle(workflow_id)
-
-    async def closed():
-        status = (await handle.describe()).status
-        return status != WorkflowExecutionStatus.RUNNING and status.name
-
-    return await eventually(closed)
 
 
 def test_a_synchronous_result_arrives(checkout):

@@ -1,21 +1,21 @@
 """A caller with no SDK at all."""
 
-import asyncio
 import json
+from base64 import b64decode
 
-from tests.harness.gateways import ROOT
+from interop.observe import answers_to, application_failure, ending_of
 
 
-async def test_curl_gets_every_kind_of_answer(gateway):
-    script = await asyncio.create_subprocess_exec(
-        ROOT / "interop/curl/caller.sh", gateway.url, stdout=asyncio.subprocess.PIPE
-    )
-    out, _ = await script.communicate()
-    assert script.returncode == 0
-    quote, receipt, declined, canceled, timed_out, *rest = map(json.loads, out.splitlines())
+async def test_curl_gets_every_kind_of_answer(gateway, cluster):
+    quote, receipt, declined, canceled, timed_out, *rest = await answers_to("caller.sh", gateway)
 
     assert (quote, receipt) == ({"fee": 75}, {"id": "receipt-curl-1"})
-    assert declined["cause"]["details"]["applicationFailureInfo"]["type"] == "CardDeclined"
-    assert canceled["details"]["state"] == "canceled"
-    assert timed_out["cause"]["details"]["applicationFailureInfo"]["type"] == "OperationTimeout"
     assert rest == [200, "acme", "2023-11-16T22:13:20Z"]
+
+    failure = application_failure(declined)
+    assert failure["type"] == "CardDeclined"
+    assert json.loads(b64decode(failure["details"]["payloads"][0]["data"])) == {"limit": 100_000}
+
+    assert canceled["details"]["state"] == "canceled"
+    assert application_failure(timed_out)["type"] == "OperationTimeout"
+    assert [await ending_of(cluster, f"hold-curl-{n}") for n in (3, 4)] == ["CANCELED"] * 2

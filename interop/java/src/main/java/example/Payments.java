@@ -1,5 +1,6 @@
 package example;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.google.protobuf.Timestamp;
 import io.nexusrpc.Operation;
 import io.nexusrpc.Service;
@@ -8,10 +9,13 @@ import io.nexusrpc.Service;
 public interface Payments {
   record Payment(String order, int cents) {}
 
+  @JsonIgnoreProperties(ignoreUnknown = true)
   record Quote(int fee) {}
 
+  @JsonIgnoreProperties(ignoreUnknown = true)
   record Receipt(String id) {}
 
+  @JsonIgnoreProperties(ignoreUnknown = true)
   record Declined(int limit) {}
 
   @Operation
