@@ -1,0 +1,1 @@
+"""Benchmarks that measure contenders side by side, in alternating rounds."""

@@ -1,0 +1,51 @@
+"""A suite's results, as tables for people and as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from statistics import median
+
+from rich import box
+from rich.table import Table
+
+from loadtest.bench.frame import Samples, Target
+
+
+def as_json(samples: Samples, targets: Sequence[Target]) -> dict:
+    return {
+        "samples": samples,
+        "targets": [
+            {**asdict(t), "median": median(t.figures(samples)), "met": t.is_met(samples)}
+            for t in targets
+        ],
+    }
+
+
+def contenders_table(samples: Samples) -> Table:
+    metrics = list(dict.fromkeys(metric for figures in samples.values() for metric in figures))
+    table = Table("Contender", *metrics, box=box.SIMPLE_HEAD)
+    for name, figures in samples.items():
+        table.add_row(name, *(_spread(figures[m]) if m in figures else "" for m in metrics))
+    return table
+
+
+def targets_table(samples: Samples, targets: Sequence[Target]) -> Table:
+    table = Table("Target", "Measured", "Must", "Aim", "", box=box.SIMPLE_HEAD)
+    for target in targets:
+        who = " / ".join(filter(None, [target.contender, target.against]))
+        table.add_row(
+            f"{target.metric}: {who}",
+            _spread(target.figures(samples)),
+            f"≥ {target.at_least:g}" if target.at_most is None else f"≤ {target.at_most:g}",
+            "" if target.aim is None else f"{target.aim:g}",
+            "met" if target.is_met(samples) else "[bold red]missed",
+        )
+    return table
+
+
+def _spread(figures: Sequence[float]) -> str:
+    """The median, then the lowest and the highest."""
+    return f"{_short(median(figures))} ({_short(min(figures))} to {_short(max(figures))})"
+
+
+def _short(figure: float) -> str:
+    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"

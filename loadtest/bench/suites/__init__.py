@@ -1,0 +1,5 @@
+"""Each module here is a suite, found by its name.
+
+A suite has a docstring, `TARGETS`, and `async def contenders(stage)`, which starts what it needs
+and returns a contender for each name. See `loadtest.bench.frame`.
+"""

@@ -1,0 +1,21 @@
+"""A small JSON echo on 64 connections, with a new request ID each time and every call recorded."""
+
+from loadtest.bench.frame import Contender, Target
+from loadtest.bench.stage import Stage, calls_to
+
+TARGETS = [
+    Target("calls/s", "SQLite", "Temporal's route", at_least=6, aim=10),
+    Target("calls/s", "SQLite", "bare aiohttp", at_least=0.18, aim=0.35),
+    Target("calls/s", "PostgreSQL", "Temporal's route", at_least=4, aim=7),
+    Target("peak MB", "SQLite", at_most=250, aim=150),
+    Target("peak MB", "PostgreSQL", at_most=250, aim=150),
+]
+
+
+async def contenders(stage: Stage) -> dict[str, Contender]:
+    return {
+        "SQLite": calls_to(await stage.gateway()),
+        "Temporal's route": await stage.temporal_route(),
+        "PostgreSQL": calls_to(await stage.gateway(database=await stage.postgres())),
+        "bare aiohttp": await stage.bare_aiohttp(),
+    }

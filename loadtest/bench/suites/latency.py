@@ -1,0 +1,14 @@
+"""The recorded echo on one connection, where no commit is shared."""
+
+from loadtest.bench.frame import Contender, Target
+from loadtest.bench.stage import Stage, calls_to
+
+TARGETS = [Target("p50 ms", "SQLite", "Temporal's route", at_most=0.6, aim=0.25)]
+
+
+async def contenders(stage: Stage) -> dict[str, Contender]:
+    return {
+        "SQLite": calls_to(await stage.gateway(), connections=1),
+        "Temporal's route": await stage.temporal_route(connections=1),
+        "PostgreSQL": calls_to(await stage.gateway(database=await stage.postgres()), connections=1),
+    }

@@ -1,0 +1,26 @@
+"""Repeats of 1,000 closed operations on 64 connections, answered from the ledger."""
+
+import json
+
+from loadtest.bench.frame import Contender, Target
+from loadtest.bench.stage import ECHO, Stage, calls_to
+from loadtest.bench.wrk import BODY
+from tests.harness.gateways import GatewayProcess
+
+TARGETS = [Target("calls/s", "SQLite", "bare aiohttp", at_least=0.25, aim=0.45)]
+
+_OPERATIONS = 1000
+
+
+async def contenders(stage: Stage) -> dict[str, Contender]:
+    return {
+        "SQLite": await _replays(await stage.gateway()),
+        "bare aiohttp": await stage.bare_aiohttp(),
+        "PostgreSQL": await _replays(await stage.gateway(database=await stage.postgres())),
+    }
+
+
+async def _replays(gateway: GatewayProcess) -> Contender:
+    for number in range(_OPERATIONS):
+        await gateway.http.start(ECHO, json.loads(BODY), id=f"replay-{number}")
+    return calls_to(gateway, replays=_OPERATIONS)

@@ -1,0 +1,70 @@
+"""Load from wrk, since a Python client would be the slowest thing measured."""
+
+import asyncio
+import json
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loadtest.bench.frame import WrongAnswers
+from loadtest.bench.memory import peak_memory
+from nexusgw.runtime.programs import conda_prefix
+from tests.harness.children import Child
+from tests.harness.names import unique
+
+BODY = b'{"amount":1250,"currency":"EUR","order":"A-1001"}'
+"""Compact and in key order, as Temporal's converter writes it, so an echo is the same bytes."""
+
+_SCRIPT = Path(__file__).with_name("calls.lua")
+
+
+@dataclass
+class Calls:
+    """A contender: POSTs to one URL, each of which must be answered 200 with `expected`."""
+
+    url: str
+    connections: int = 64
+    body: bytes = BODY
+    expected: bytes = BODY
+    headers: Mapping[str, str] = field(default_factory=dict)
+    replays: int = 0
+    """Go round `replay-0` and so on, this many, and expect replays. Default: a new ID each time."""
+    watch: Child | None = None
+    """The server whose memory to report."""
+    _warm: bool = False
+
+    async def __call__(self, seconds: int) -> dict[str, float]:
+        if not self._warm:
+            await self._run(1)
+            self._warm = True
+        async with peak_memory(self.watch) as memory:
+            ran = await self._run(seconds)
+        rate = ran["calls"] / ran["seconds"]
+        return {"calls/s": rate, "p50 ms": ran["p50"] / 1000, "p99 ms": ran["p99"] / 1000, **memory}
+
+    async def _run(self, seconds: int) -> dict[str, float]:
+        wrk = await conda_prefix("wrk=4.2") / "bin" / "wrk"
+        headers = {"Content-Type": "application/json", **self.headers}
+        options = ["-t1", f"-c{self.connections}", f"-d{seconds}s", "--timeout=30s", f"-s{_SCRIPT}"]
+        options += [f"-H{name}: {value}" for name, value in headers.items()]
+        prefix = "replay-" if self.replays else unique("call") + "-"
+        with tempfile.TemporaryDirectory() as folder:
+            body, expected = Path(folder, "body"), Path(folder, "expected")
+            body.write_bytes(self.body)
+            expected.write_bytes(self.expected)
+            process = await asyncio.create_subprocess_exec(
+                *(wrk, *options, self.url, "--", body, expected, prefix, str(self.replays)),
+                stdout=asyncio.subprocess.PIPE,
+            )
+            output, _ = await process.communicate()
+        if process.returncode:
+            raise WrongAnswers(f"wrk could not call {self.url}.")
+        _, summary, example = output.decode(errors="replace").split("@@", 2)
+        ran = json.loads(summary)
+        if ran["wrong"] or ran["broken"]:
+            raise WrongAnswers(
+                f"Of {ran['calls']} calls to {self.url}, {ran['wrong']} got a wrong answer "
+                f"and {ran['broken']} more got none. {example.strip()}"
+            )
+        return ran
