@@ -22,7 +22,7 @@ class Health:
 
     async def check_database(self) -> None:
         try:
-            await self._database.ping()
+            await self._database.check()
         except Outage:
             self.checks["database"] = "down"
         else:

@@ -11,12 +11,12 @@ _SAVE_ENDPOINT = """
     INSERT INTO endpoints (id, version, record, name)
     SELECT $1, $2, $3, $4 WHERE NOT EXISTS (SELECT 1 FROM endpoints WHERE name = $4 AND id <> $1)
     ON CONFLICT (id) DO UPDATE SET version = $2, record = $3, name = $4
-    WHERE endpoints.version + 1 = $2 RETURNING id
+    WHERE endpoints.version + 1 = $2 RETURNING id, version
 """
 _SAVE_KEY = """
     INSERT INTO api_keys (name, version, record) VALUES ($1, $2, $3)
     ON CONFLICT (name) DO UPDATE SET version = $2, record = $3
-    WHERE api_keys.version + 1 = $2 RETURNING name
+    WHERE api_keys.version + 1 = $2 RETURNING name, version
 """
 _AUDIT = "INSERT INTO audit (at, actor, action, subject, detail) VALUES ($1, $2, $3, $4, $5)"
 
@@ -47,18 +47,18 @@ class Admin:
         """False if the name is taken or the version is stale."""
         guard = Statement(_SAVE_ENDPOINT, (id, version, record, name))
         try:
-            return await self._database.write(guard, (id,), [Statement(_AUDIT, astuple(audit))])
+            return await self._database.write(guard, (id, version), [_insertion(audit)])
         except UniqueViolationError:  # Another replica took the name while the statement ran.
             return False
 
     async def save_key(self, name: str, version: int, record: str, audit: AuditRecord) -> bool:
         guard = Statement(_SAVE_KEY, (name, version, record))
-        return await self._database.write(guard, (name,), [Statement(_AUDIT, astuple(audit))])
+        return await self._database.write(guard, (name, version), [_insertion(audit)])
 
     async def record(self, audit: AuditRecord) -> None:
         """Note an act that changes none of these tables."""
-        guard = Statement(f"{_AUDIT} RETURNING at, action, subject", astuple(audit))
-        await self._database.write(guard, (audit.at, audit.action, audit.subject))
+        async with self._database.transaction() as transaction:
+            await transaction.run(_AUDIT, [astuple(audit)])
 
     async def audit(self, before_id: int | None, limit: int) -> list[tuple[int, AuditRecord]]:
         """Newest first."""
@@ -68,3 +68,7 @@ class Admin:
             *(before_id or 2**63 - 1, limit),
         )
         return [(id, AuditRecord(*fields)) for id, *fields in rows]
+
+
+def _insertion(audit: AuditRecord) -> Statement:
+    return Statement(_AUDIT, astuple(audit))

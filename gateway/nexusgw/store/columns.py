@@ -1,5 +1,7 @@
 """Values on their way into a column."""
 
+import hashlib
+
 import msgspec
 
 _encode = msgspec.json.Encoder().encode
@@ -11,5 +13,9 @@ def as_json(record: object) -> str:
 
 
 def as_text(text: str) -> str:
-    """A searchable copy. PostgreSQL has no NUL in text, and no index entry over about 2.7 kB."""
-    return text[:600].replace("\0", "\ufffd")
+    """A searchable copy. PostgreSQL has no NUL in text, and no index entry over about 2.7 kB.
+
+    A copy that has lost something ends in a digest, so that different texts stay different.
+    """
+    copy = text[:600].replace("\0", "\ufffd")
+    return copy if copy == text else f"{copy} {hashlib.sha256(text.encode()).hexdigest()}"

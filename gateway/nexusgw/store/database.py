@@ -18,6 +18,10 @@ from nexusgw.store.batching import Batcher
 
 Row = Sequence[Any]
 
+_PROBE = """
+    INSERT INTO write_probe VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET at = $1 RETURNING id
+"""
+
 
 class DatabaseDown(Outage):
     """Nothing was written."""
@@ -37,7 +41,7 @@ class Statement(NamedTuple):
 class Write(NamedTuple):
     guard: Statement
     identity: tuple[Any, ...]
-    """What the guard's RETURNING clause gives if it changed its row."""
+    """What the guard's RETURNING clause gives if it changed its row: the key, then any revision."""
     followers: Sequence[Statement]
 
 
@@ -51,7 +55,7 @@ class Database(ABC):
 
     def __init__(self) -> None:
         self._writes = Batcher(self._commit)
-        self._trouble: str | None = None
+        self._trouble = False
         # A process cannot know what went on before it, so its start counts as an outage's end.
         self._last_failure = time.monotonic()
 
@@ -82,19 +86,25 @@ class Database(ABC):
         """Return, once the commit is on disk, whether the guard changed its row."""
         return await self._writes.submit(Write(guard, identity, followers))
 
+    async def check(self) -> None:
+        """Raise if it is down. After a failure it must take a write: a full disk still reads."""
+        await self.ping()
+        if self._trouble:
+            await self.write(Statement(_PROBE, (self.now(),)), (1,))
+
     def steady_for(self) -> float:
         """Seconds since the database last failed this process."""
         return time.monotonic() - self._last_failure
 
     def _failed(self, error: BaseException, *, committing: bool = False) -> DatabaseDown:
-        if self._trouble is None:
+        if not self._trouble:
             log.error("The database is unavailable: %r", error)
-        self._trouble, self._last_failure = type(error).__name__, time.monotonic()
+        self._trouble, self._last_failure = True, time.monotonic()
         kind = CommitUnknown if committing else DatabaseDown
         return kind("The database is unavailable")
 
     async def _commit(self, writes: list[Write]) -> list[bool]:
-        # Of two writes to one row, the second has lost whatever becomes of the first.
+        # Of two writes of one revision, the second has lost whatever becomes of the first.
         groups: dict[str, dict[tuple[Any, ...], Write]] = defaultdict(dict)
         for write in writes:
             groups[write.guard.sql].setdefault(write.identity, write)
@@ -113,7 +123,7 @@ class Database(ABC):
             for sql, rows in followers.items():
                 await transaction.run(sql, rows)
 
-        if self._trouble is not None:
-            self._trouble = None
+        if self._trouble:
+            self._trouble = False
             log.warning("The database is back")
         return [id(write) in won for write in writes]

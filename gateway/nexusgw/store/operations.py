@@ -21,7 +21,7 @@ _UPDATE = """
     UPDATE operations SET
         revision = $2, state = $3, workflow_id = $4, followed = $5, due_at = $6, expires_at = $7,
         record = $8
-    WHERE id = $1 AND revision + 1 = $2 RETURNING id
+    WHERE id = $1 AND revision + 1 = $2 RETURNING id, revision
 """
 _INSERT_INPUT = "INSERT INTO inputs VALUES ($1, $2) ON CONFLICT DO NOTHING"
 
@@ -59,8 +59,9 @@ class Operations:
 
     async def update(self, change: Change) -> bool:
         """Store a revision, unless the row has moved on from the one before it."""
-        guard = Statement(_UPDATE, _columns(change.operation))
-        return await self._database.write(guard, (change.operation.id,), _followers(change))
+        new = change.operation
+        guard = Statement(_UPDATE, _columns(new))
+        return await self._database.write(guard, (new.id, new.revision), _followers(change))
 
     async def get(self, operation_id: int) -> Operation | None:
         sql = "SELECT id, record FROM operations WHERE id = $1"

@@ -16,7 +16,7 @@ _INSERT = """
 _UPDATE = """
     UPDATE outbox SET revision = $3, due_at = $4, record = $5
     WHERE operation_id = $1 AND position = $2 AND revision + 1 = $3
-    RETURNING operation_id, position
+    RETURNING operation_id, position, revision
 """
 
 _decode = msgspec.json.Decoder(Delivery).decode
@@ -34,7 +34,7 @@ class Outbox:
         """Store a revision, unless the row has moved on from the one before it."""
         return await self._database.write(
             Statement(_UPDATE, _columns(delivery)),
-            (delivery.operation_id, delivery.position),
+            (delivery.operation_id, delivery.position, delivery.revision),
             [dead_letters.insertion(letter)] if letter else (),
         )
 

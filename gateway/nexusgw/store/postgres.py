@@ -12,7 +12,7 @@ from nexusgw.store.batching import Batcher
 from nexusgw.store.database import Database, Row, Transaction
 
 _CONNECTIONS = 8
-_TIMEOUT_SECONDS = 3  # A caller's 503 is at most this late.
+_TIMEOUT_SECONDS = 3  # A silent server is down. A caller may wait out one batch, then its own.
 _MIGRATION_LOCK = 0x6E657875736777  # "nexusgw"
 
 # A replica that is frozen in a transaction must not hold its row locks for long.
@@ -48,7 +48,11 @@ class Postgres(Database):
             server_settings={"application_name": "nexusgw"},
         )
         database = cls(pool)
-        await database.ping()
+        try:
+            await database.ping()
+        except BaseException:
+            pool.terminate()
+            raise
         return database
 
     def now(self) -> int:

@@ -16,6 +16,7 @@ from pathlib import Path
 from nexusgw.store.database import Database, Row, Transaction
 
 _BUSY_SECONDS = 3  # Another process, such as `nexusgw worker`, may hold the write lock.
+_MIGRATION_SECONDS = 600
 _CHECKPOINT_PAGES = 10_000  # Ten times the default: a page that is written often is copied once.
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
@@ -35,7 +36,7 @@ class SQLite(Database):
         if not path.exists():
             path.touch(mode=0o600)  # It holds results and the secrets in callback URLs.
         self._writer, self._reader, self._scanner = (_connect(path) for _ in range(3))
-        self._writer.execute("PRAGMA busy_timeout = 0")  # `_begin` waits without blocking.
+        self._writer.execute("PRAGMA busy_timeout = 0")  # `_when_free` waits without blocking.
         self._write_lock = asyncio.Lock()
         self._commit_thread = ThreadPoolExecutor(1, "nexusgw-commit")
         self._scan_thread = ThreadPoolExecutor(1, "nexusgw-scan")
@@ -56,10 +57,13 @@ class SQLite(Database):
 
     @asynccontextmanager
     async def transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
+        patience = _MIGRATION_SECONDS if migrating else _BUSY_SECONDS
         async with self._write_lock:
             commit = None
             try:
-                await self._begin(patience=600 if migrating else _BUSY_SECONDS)
+                if migrating:  # The mode is kept in the file, and changing it takes the lock.
+                    await self._when_free("PRAGMA journal_mode = WAL", patience)
+                await self._when_free("BEGIN IMMEDIATE", patience)
                 yield self
                 commit = self._commit_thread.submit(self._writer.commit)
                 await asyncio.wrap_future(commit)
@@ -83,11 +87,11 @@ class SQLite(Database):
         for connection in (self._reader, self._scanner, self._writer):
             connection.close()
 
-    async def _begin(self, patience: float) -> None:
+    async def _when_free(self, sql: str, patience: float) -> None:
         give_up = time.monotonic() + patience
         while True:
             try:
-                self._writer.execute("BEGIN IMMEDIATE")
+                self._writer.execute(sql).fetchall()
                 return
             except sqlite3.OperationalError as error:
                 if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
@@ -107,7 +111,6 @@ def _connect(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     connection.executescript(
         f"""
-        PRAGMA journal_mode = WAL;
         PRAGMA synchronous = FULL;
         PRAGMA fullfsync = ON;
         PRAGMA foreign_keys = ON;

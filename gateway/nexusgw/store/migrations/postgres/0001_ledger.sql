@@ -68,3 +68,9 @@ CREATE TABLE audit (
     subject  TEXT NOT NULL,
     detail   TEXT NOT NULL
 );
+
+-- One row, written after a failure to learn whether writes work again.
+CREATE TABLE write_probe (
+    id  BIGINT PRIMARY KEY,
+    at  BIGINT NOT NULL
+);

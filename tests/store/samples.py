@@ -1,0 +1,77 @@
+"""Records with only as much in them as a table needs."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from msgspec.structs import replace
+
+from nexusgw._caller import Caller
+from nexusgw.ledger.policy import Policy
+from nexusgw.ledger.records import (
+    Change,
+    DeadLetter,
+    Delivery,
+    Operation,
+    Outcome,
+    Route,
+    Terms,
+)
+from nexusgw.protocol.callbacks import Callback, Reader
+from nexusgw.store.store import Store
+
+RETENTION = Terms.of(Policy()).retention
+
+
+def operation(id, **fields):
+    defaults = {
+        "key": f"key-{id}".encode(),
+        "token": f"token-{id}",
+        "inbox": f"inbox-{id}",
+        "route": Route("endpoint-1", "main", "payments", "charge"),
+        "caller": Caller("shop", None),
+        "request_id": f"request-{id}",
+        "fingerprint": b"\0\xff",
+        "terms": Terms.of(Policy()),
+        "created_at": 1000,
+    }
+    return Operation(id=id, **defaults | fields)
+
+
+def closed(id, at=1000, **fields):
+    return operation(id, outcome=Outcome("succeeded", b""), closed_at=at, **fields)
+
+
+def revised(record, **fields):
+    return replace(record, revision=record.revision + 1, **fields)
+
+
+def delivery(id, position=0, url="http://127.0.0.1/done", due_at=1000):
+    callback = Callback(url, {}, Reader())
+    return Delivery(
+        operation_id=id, position=position, callback=callback, created_at=1000, due_at=due_at
+    )
+
+
+def letter(ref, about):
+    return DeadLetter(
+        ref=ref,
+        category="callback",
+        source="payments/charge",
+        target="http://127.0.0.1/done",
+        reason="refused",
+        created_at=1000,
+        operation=about,
+    )
+
+
+async def insert(store, *operations):
+    assert all(await asyncio.gather(*(store.operations.insert(Change(o)) for o in operations)))
+
+
+@asynccontextmanager
+async def opened(url):
+    store = await Store.open(url)
+    try:
+        yield store
+    finally:
+        await store.close()

@@ -1,0 +1,112 @@
+"""Writes that arrive together share a commit, and still each get their own answer."""
+
+import asyncio
+import random
+
+import pytest
+
+from nexusgw.ledger.records import Change
+from nexusgw.store.admin import AuditRecord
+from nexusgw.store.batching import Batcher
+from nexusgw.store.database import DatabaseDown
+from nexusgw.store.operations import Filter
+from tests.harness.postgres import execute
+from tests.store.samples import closed, delivery, insert, opened, operation, revised
+
+
+async def test_writes_that_arrive_together_share_one_commit(store, monkeypatch):
+    begin, begun = store.database.transaction, []
+    monkeypatch.setattr(store.database, "transaction", lambda: begun.append(1) or begin())
+
+    await insert(store, *map(operation, range(1, 201)))
+
+    assert len(begun) == 1
+    found = await asyncio.gather(*map(store.operations.get, range(1, 202)))
+    assert found == [*map(operation, range(1, 201)), None]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        pytest.param(Change(operation(99), deliveries=(delivery(99),) * 2), id="a constraint"),
+        pytest.param(Change(operation(99, revision=2**63)), id="an argument"),
+    ],
+)
+async def test_one_bad_write_never_fails_the_others(store, bad):
+    changes = [Change(operation(id)) for id in range(1, 21)]
+    changes.insert(7, bad)
+
+    results = await asyncio.gather(*map(store.operations.insert, changes), return_exceptions=True)
+
+    error = results.pop(7)
+    assert isinstance(error, Exception)
+    assert not isinstance(error, DatabaseDown)
+    assert results == [True] * 20
+    assert len(await store.operations.search(Filter(), None, 99)) == 20
+
+
+async def test_a_stale_write_does_not_take_a_current_one_down_with_it(store):
+    first, sent = closed(1), delivery(1)
+    audit = AuditRecord(1, "ada", "change", "subject")
+    await store.operations.insert(Change(first, deliveries=(sent,)))
+    writers = [
+        lambda n: store.operations.update(Change(closed(1, revision=n))),
+        lambda n: store.outbox.update(revised(sent) if n == 1 else revised(revised(sent))),
+        lambda n: store.admin.save_key("shop", n, "{}", audit),
+        lambda n: store.admin.save_endpoint("1", "billing", n, "{}", audit),
+    ]
+    for write in writers:
+        assert await write(1)
+        assert await asyncio.gather(write(1), write(2), write(2)) == [False, True, False]
+
+
+async def test_a_writer_who_leaves_disturbs_nobody(store):
+    writes = [asyncio.create_task(insert(store, operation(id))) for id in (1, 2)]
+    await asyncio.sleep(0)
+    writes[0].cancel()
+
+    await writes[1]
+    assert await store.operations.get(2) == operation(2)
+
+
+async def test_replicas_that_race_in_any_order_have_one_winner_for_each_row(database):
+    async def race(store, seed):
+        keys = random.Random(seed).sample(range(1, 101), 100)
+        mine = [operation(seed * 1000 + key, key=b"%d" % key) for key in keys]
+        inserted = await asyncio.gather(*(store.operations.insert(Change(op)) for op in mine))
+        return [op for op, won in zip(mine, inserted, strict=True) if won]
+
+    async def revise(store, seed, operations):
+        changes = [Change(revised(op)) for op in random.Random(seed).sample(operations, 100)]
+        return sum(await asyncio.gather(*map(store.operations.update, changes)))
+
+    async with opened(database) as one, opened(database) as two:
+        ones, twos = await asyncio.gather(race(one, 1), race(two, 2))
+        won = ones + twos
+        assert len(won) == len({op.key for op in won}) == 100
+        assert sum(await asyncio.gather(revise(one, 1, won), revise(two, 2, won))) == 100
+
+
+async def test_a_backlog_is_refused_at_once_rather_than_kept():
+    async def echo(items):
+        return items
+
+    batcher = Batcher(echo)
+    waiting = [batcher.submit(n) for n in range(20_000)]
+    with pytest.raises(Exception, match="cannot keep up"):
+        batcher.submit("one more")
+    assert await asyncio.gather(*waiting) == list(range(20_000))
+
+
+async def test_a_frozen_replica_loses_its_row_locks(postgres):
+    async with opened(postgres) as frozen, opened(postgres) as live:
+        await insert(live, operation(1))
+
+        async def freeze():
+            async with frozen.database.transaction() as transaction:
+                await transaction.run("UPDATE operations SET revision = 7")
+                await execute(postgres, "SELECT 1 FROM operations FOR UPDATE")
+
+        with pytest.raises(DatabaseDown):
+            await freeze()
+        assert await live.operations.update(Change(revised(operation(1))))

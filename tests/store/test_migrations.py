@@ -1,0 +1,155 @@
+"""Opening a database, and bringing its schema up to date."""
+
+import asyncio
+import sqlite3
+import stat
+import threading
+
+import asyncpg
+import pytest
+
+from nexusgw.settings import SetupError
+from nexusgw.store.migrate import migrate, scripts, stored_version
+from nexusgw.store.store import MIGRATIONS, Store
+from tests.harness.names import free_port
+from tests.store.samples import opened
+
+_SQLITE_SHAPE = {
+    "columns": """
+        SELECT t.name, c.name, lower(c.type), c."notnull" OR c.pk > 0
+        FROM sqlite_schema t, pragma_table_info(t.name) c
+        WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%'
+    """,
+    "indexes": """
+        SELECT t.name, (SELECT group_concat(name) FROM pragma_index_info(i.name)),
+            i."unique", i.partial
+        FROM sqlite_schema t, pragma_index_list(t.name) i WHERE t.type = 'table'
+        UNION SELECT t.name, group_concat(c.name), 1, 0
+        FROM sqlite_schema t, pragma_table_info(t.name) c
+        WHERE t.type = 'table' AND c.pk > 0 GROUP BY t.name
+    """,
+    "references": """
+        SELECT t.name, k."table", k.on_delete = 'CASCADE'
+        FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table'
+    """,
+}
+_POSTGRES_SHAPE = {
+    "columns": """
+        SELECT table_name, column_name, data_type, is_nullable = 'NO'
+        FROM information_schema.columns WHERE table_schema = 'public'
+    """,
+    "indexes": """
+        SELECT relname, (
+            SELECT string_agg(pg_get_indexdef(indexrelid, n, true), ',' ORDER BY n)
+            FROM generate_series(1, indnatts) n
+        ), indisunique, indpred IS NOT NULL
+        FROM pg_index JOIN pg_class ON oid = indrelid WHERE relnamespace = 'public'::regnamespace
+    """,
+    "references": """
+        SELECT conrelid::regclass::text, confrelid::regclass::text, confdeltype = 'c'
+        FROM pg_constraint WHERE contype = 'f'
+    """,
+}
+_SQLITE_NAMES = {"bigint": "integer", "bytea": "blob"}
+
+
+def folder_of(tmp_path, *sources):
+    for dialect in ("sqlite", "postgres"):
+        (tmp_path / dialect).mkdir(exist_ok=True)
+        for number, source in enumerate(sources, start=1):
+            (tmp_path / dialect / f"{number:04}_step.sql").write_text(source)
+    return tmp_path
+
+
+async def test_both_dialects_give_the_same_shape(sqlite, postgres):
+    async def shape(url, query):
+        async with opened(url) as store:
+            rows = await store.database.fetch(query)
+        return {
+            tuple(_SQLITE_NAMES.get(v, v.replace('"', "")) if isinstance(v, str) else v for v in r)
+            for r in rows
+        }
+
+    for part, query in _SQLITE_SHAPE.items():
+        assert await shape(sqlite, query) == await shape(postgres, _POSTGRES_SHAPE[part]) != set()
+    names = [[file.name for file in scripts(MIGRATIONS, d)] for d in ("sqlite", "postgres")]
+    assert names[0] == names[1]
+
+
+async def test_replicas_that_start_together_migrate_once(database, tmp_path):
+    folder = folder_of(tmp_path, "CREATE TABLE runs (n BIGINT);\nINSERT INTO runs VALUES (1);\n")
+    together = threading.Barrier(6)
+
+    async def replica():
+        together.wait(60)
+        async with opened(database) as store:
+            await migrate(store.database, "service", folder)
+            return len(await store.database.fetch("SELECT n FROM runs"))
+
+    replicas = (asyncio.to_thread(asyncio.run, replica()) for _ in range(together.parties))
+    assert await asyncio.gather(*replicas) == [1] * together.parties
+
+
+async def test_a_new_sqlite_file_is_opened_although_another_process_is_writing_it(tmp_path):
+    other = sqlite3.connect(tmp_path / "new.db", isolation_level=None, check_same_thread=False)
+    other.execute("BEGIN IMMEDIATE")
+    threading.Timer(0.2, other.close).start()
+
+    async with opened(f"sqlite:///{tmp_path}/new.db") as store:
+        assert await stored_version(store.database, "gateway") > 0
+        assert await store.database.fetch("PRAGMA journal_mode") == [("wal",)]
+
+
+async def test_an_upgrade_runs_only_what_is_new_and_all_of_it_or_none(store, tmp_path):
+    database, create = store.database, "CREATE TABLE runs (n BIGINT);\n"
+    await migrate(database, "service", folder_of(tmp_path, create))
+
+    with pytest.raises((sqlite3.Error, asyncpg.PostgresError)):
+        await migrate(
+            database, "service", folder_of(tmp_path, create, "INSERT INTO runs VALUES (2)", "oops")
+        )
+    assert await stored_version(database, "service") == 1
+    assert await database.fetch("SELECT n FROM runs") == []
+
+    steps = (f"INSERT INTO runs VALUES ({n})" for n in (2, 3))
+    await migrate(database, "service", folder_of(tmp_path, create, *steps))
+    assert await stored_version(database, "service") == 3
+    assert [n for (n,) in await database.fetch("SELECT n FROM runs ORDER BY n")] == [2, 3]
+
+
+async def test_a_newer_schema_is_refused(store, database):
+    async with store.database.transaction() as transaction:
+        await transaction.run("UPDATE schema_versions SET version = 99")
+
+    with pytest.raises(SetupError, match=r"version 99 of the gateway schema.*Upgrade nexusgw"):
+        await Store.open(database)
+
+
+async def test_a_sqlite_file_is_private_and_synced_at_each_commit(tmp_path):
+    async with opened(f"sqlite:///{tmp_path}/new folder/gateway.db") as store:
+        async with store.database.transaction() as transaction:
+            assert await transaction.run("PRAGMA synchronous") == [(2,)]
+        modes = {stat.S_IMODE(file.stat().st_mode) for file in (tmp_path / "new folder").iterdir()}
+        assert modes == {0o600}
+
+
+@pytest.mark.parametrize(
+    ("url", "said"),
+    [
+        ("gateway.db", "must be sqlite:///PATH or postgresql://"),
+        ("sqlite:///:memory:", "must be sqlite:///PATH"),
+        ("mysql://me:hunter2@127.0.0.1:{port}/db", "must be sqlite:///PATH"),
+        ("sqlite:///{folder}", "Cannot open the database"),
+        ("sqlite:///{folder}/notes.txt", "not a database"),
+        ("postgresql://me:hunter2@127.0.0.1:{port}/db", "Cannot open the database"),
+        ("postgresql://127.0.0.1:hunter2/x@127.0.0.1:{port}/db", "Percent-encode"),
+        ("postgresql://me:hunter2@127.0.0.1:{port}/db?sslmode=yes", "malformed"),
+    ],
+)
+async def test_a_database_that_cannot_be_opened_is_one_line_with_no_password(tmp_path, url, said):
+    (tmp_path / "notes.txt").write_text("Some other file. " * 20)
+
+    with pytest.raises(SetupError, match=said) as raised:
+        await Store.open(url.format(folder=tmp_path, port=free_port()))
+    assert "hunter2" not in str(raised.value)
+    assert "\n" not in str(raised.value)

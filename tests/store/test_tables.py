@@ -1,0 +1,179 @@
+"""What the tables do, on both databases alike."""
+
+import asyncio
+import time
+
+from nexusgw.ledger.records import Change, Input, Lease, Route, Workflow
+from nexusgw.store.admin import AuditRecord
+from nexusgw.store.operations import Filter
+from tests.store.samples import (
+    RETENTION,
+    closed,
+    delivery,
+    insert,
+    letter,
+    opened,
+    operation,
+    revised,
+)
+
+INPUT = Input(b"\0input", {"tenant": "é"}, ())
+
+
+def ids(operations):
+    return [operation.id for operation in operations]
+
+
+async def test_an_operation_is_read_back_exactly_after_a_restart(database):
+    text = "nul\0 quote' $1 ?1 % \U0001f4b8" + "\U0001f4b8" * 1000
+    saved = operation(2**63 - 2, request_id=text, workflow=Workflow("gateway", text, 1))
+    async with opened(database) as store:
+        assert await store.operations.insert(Change(saved, input=INPUT))
+
+    async with opened(database) as store:
+        assert await store.operations.get(saved.id) == saved
+        assert await store.operations.by_key(saved.key) == saved
+        assert await store.operations.input_of(saved.id) == INPUT
+        assert await store.operations.search(Filter(request_id=text), None, 9) == [saved]
+        assert await store.operations.get(1) is None
+        assert await store.operations.by_key(b"other") is None
+        assert abs(store.now() - time.time() * 1000) < 60_000
+
+
+async def test_a_write_that_loses_leaves_nothing_behind(store):
+    first = operation(1)
+    await insert(store, first)
+
+    def with_followers(op):
+        return Change(op, INPUT, (delivery(op.id),), (letter("late", op),))
+
+    assert not await store.operations.insert(with_followers(operation(2, key=first.key)))
+    assert not await store.operations.insert(with_followers(operation(1, key=b"other")))
+    assert not await store.operations.update(with_followers(first))
+    assert not await store.operations.update(with_followers(revised(revised(first))))
+    assert await store.operations.search(Filter(), None, 9) == [first]
+    assert await store.operations.input_of(1) is None
+    assert await store.outbox.of(1) == await store.dead_letters.read() == []
+
+    assert await store.operations.update(with_followers(revised(first)))
+    assert await store.operations.input_of(1) == INPUT
+    assert await store.outbox.of(1) == [delivery(1)]
+    assert await store.dead_letters.count() == 1
+
+
+async def test_timers_are_paged_most_overdue_first(store):
+    leases = {1: 30, 2: 10, 3: 10, 4: 20, 5: 99}
+    await insert(store, *(operation(id, lease=Lease("me", at)) for id, at in leases.items()))
+    await insert(store, closed(6))
+
+    first = await store.operations.due(50, None, 1)
+    assert ids(first) == [2]
+    assert ids(await store.operations.due(50, first[-1], 9)) == [3, 4, 1]
+    assert await store.operations.count_due(20) == 3
+
+
+async def test_operations_are_found_by_what_an_operator_knows(store):
+    workflow = Workflow("gateway", "order-1", 1)
+    await insert(
+        store,
+        operation(1, workflow=workflow, target_token="t"),
+        closed(2, workflow=workflow),
+        operation(3, route=Route("endpoint-2", "other", "payments", "charge")),
+    )
+
+    async def found(before=None, limit=9, **filter):
+        return ids(await store.operations.search(Filter(**filter), before, limit))
+
+    assert await found() == [3, 2, 1]
+    assert await found(before=3, limit=1) == [2]
+    assert await found(endpoint_id="endpoint-1", state="running") == [1]
+    assert await found(workflow_id="order-1") == [2, 1]
+    assert await found(request_id="request-%") == await found(request_id="' OR ''='") == []
+    assert ids(await store.operations.open_on_workflow("order-1")) == [1]
+    assert ids(await store.operations.followed(0, 9)) == [1]
+    assert await store.operations.followed(1, 9) == []
+
+
+async def test_long_workflow_ids_that_begin_alike_are_kept_apart(store):
+    names = {id: "w" * 900 + str(id) for id in (1, 2)}
+    await insert(store, *(operation(i, workflow=Workflow("g", n, 1)) for i, n in names.items()))
+
+    assert ids(await store.operations.open_on_workflow(names[1])) == [1]
+    assert ids(await store.operations.search(Filter(workflow_id=names[2]), None, 9)) == [2]
+
+
+async def test_a_purge_spares_what_is_recent_or_still_owed_and_all_dead_letters(store):
+    old, owed = closed(1), closed(2)
+    finished = (delivery(1, due_at=None),)
+    await store.operations.insert(Change(old, INPUT, finished, (letter("kept", old),)))
+    await store.operations.insert(Change(owed, deliveries=(delivery(2),)))
+    await insert(store, closed(3, at=5000), closed(4), operation(5, target_token="t"))
+
+    assert [await store.operations.purge(1000 + RETENTION, 1) for _ in range(3)] == [1, 1, 0]
+    assert ids(await store.operations.search(Filter(), None, 9)) == [5, 3, 2]
+    assert await store.operations.input_of(1) is None
+    assert await store.outbox.of(1) == []
+    assert [kept for _, kept in await store.dead_letters.read()] == [letter("kept", old)]
+
+
+async def test_the_outbox_gives_what_is_due_but_for_busy_destinations(store):
+    slow = delivery(1, 0, "http://127.0.0.1/slow?id=1", due_at=10)
+    quick, later = delivery(1, 1, due_at=20), delivery(1, 2, due_at=99)
+    await store.operations.insert(Change(closed(1), deliveries=(later, quick, slow)))
+
+    assert await store.outbox.due(50, [], 9) == [slow, quick]
+    assert await store.outbox.due(50, [slow.callback.destination], 9) == [quick]
+    assert await store.outbox.count_due(50) == 2
+
+
+async def test_only_the_latest_sender_may_give_a_delivery_up(store):
+    about, first = closed(1), delivery(1)
+    await store.operations.insert(Change(about, deliveries=(first,)))
+    claimed = revised(first)
+    dead = revised(claimed, state="dead", due_at=None)
+
+    assert await store.outbox.update(claimed)
+    assert not await store.outbox.update(claimed, letter("stale", about))
+    assert await store.outbox.update(dead, letter("dead", about))
+    assert await store.outbox.of(1) == [dead]
+    assert await store.outbox.pending(9) == []
+    assert [found.ref for _, found in await store.dead_letters.read()] == ["dead"]
+
+
+async def test_an_event_reported_twice_is_one_dead_letter(store):
+    about = closed(1)
+    await store.operations.insert(Change(about, letters=(letter("a", about),)))
+    again = (letter("a", about), letter("b", about))
+    await store.operations.update(Change(revised(about), letters=again))
+
+    (first_id, a), (_, b) = await store.dead_letters.read()
+    assert (a.ref, b.ref) == ("a", "b")
+    assert [found for _, found in await store.dead_letters.read(first_id)] == [b]
+
+
+async def test_only_changes_that_took_place_are_audited(store):
+    admin = store.admin
+
+    def by(actor):
+        return AuditRecord(1, actor, "change", "subject")
+
+    assert await admin.save_endpoint("1", "billing", 1, "first", by("a"))
+    assert not await admin.save_endpoint("2", "billing", 1, "name taken", by("x"))
+    assert not await admin.save_endpoint("1", "billing", 3, "version skipped", by("x"))
+    assert await admin.save_endpoint("1", None, 2, "deleted", by("b"))
+    assert await admin.save_endpoint("2", "billing", 1, "second", by("c"))
+    assert await admin.save_key("shop", 1, "key", by("d"))
+    assert not await admin.save_key("shop", 1, "stale", by("x"))
+
+    assert sorted(await admin.endpoints()) == ["deleted", "second"]
+    assert await admin.keys() == ["key"]
+    trail = await admin.audit(None, 9)
+    assert [record.actor for _, record in trail] == ["d", "c", "b", "a"]
+    assert await admin.audit(trail[1][0], 1) == [trail[2]]
+
+
+async def test_two_people_who_do_the_same_at_once_are_both_audited(store):
+    records = [AuditRecord(1, actor, "endpoint.sync", "main") for actor in ("ada", "bo")]
+    await asyncio.gather(*map(store.admin.record, records))
+
+    assert {record for _, record in await store.admin.audit(None, 9)} == set(records)
