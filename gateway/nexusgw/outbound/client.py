@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
+from urllib.parse import quote, urlsplit
 
 import aiohttp
 from aiohttp.abc import ResolveResult
@@ -23,6 +24,10 @@ _REPLY_BYTES = 64 * 1024
 
 class Unreachable(Exception):
     """No reply came. The message names the kind of fault, and never quotes the URL."""
+
+    def __init__(self, message: str, *, maybe_sent: bool = False) -> None:
+        super().__init__(message)
+        self.maybe_sent = maybe_sent
 
 
 class NotAllowed(Unreachable):
@@ -43,7 +48,7 @@ class Reply:
         try:
             if value.isdecimal():
                 return int(value[:9])
-            return (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
+            return max((parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds(), 0)
         except (TypeError, ValueError):
             return 0
 
@@ -56,11 +61,10 @@ class OutboundClient:
         self._tls, self._temporal_tls = _tls_contexts(settings)
         if self._credential is not None:
             self._credential.read()
+        self._resolver = _CheckedResolver(self._on_loopback)
         self._session = aiohttp.ClientSession(
             # With no DNS cache, each new connection's address is checked as it is made.
-            connector=aiohttp.TCPConnector(
-                limit=0, resolver=_CheckedResolver(self._on_loopback), use_dns_cache=False
-            ),
+            connector=aiohttp.TCPConnector(limit=0, resolver=self._resolver, use_dns_cache=False),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": f"nexusgw/{version('nexusgw')}"},
             # aiohttp would label an empty body as bytes, which turns a result of None into b"".
@@ -69,11 +73,7 @@ class OutboundClient:
 
     def check(self, url: str, what: str) -> None:
         """Refuse, as a caller's mistake, a URL that the gateway may not reach."""
-        try:
-            parsed = URL(url)
-        except ValueError:
-            parsed = URL()
-        if parsed.scheme not in ("http", "https") or not parsed.host:
+        if (parsed := _parse(url)) is None:
             raise bad_request(f"The {what} must begin with http:// or https://, then a host.")
         if not self.allows(parsed):
             raise bad_request(
@@ -97,13 +97,15 @@ class OutboundClient:
         reply_bytes: int = _REPLY_BYTES,
     ) -> Reply:
         """`to_temporal` is for a URL that matched `temporal_callback_url`, and for no other."""
-        if not to_temporal and not self.allows(URL(url)):
+        parsed = _parse(url)
+        if parsed is None or not (to_temporal or self.allows(parsed)):
             raise NotAllowed("the URL is not in outbound.allow")
         if to_temporal and self._credential is not None:
-            headers = {**headers, "Authorization": f"Bearer {self._credential.read()}"}
+            headers = {name: v for name, v in headers.items() if name.lower() != "authorization"}
+            headers["Authorization"] = f"Bearer {self._credential.read()}"
         try:
             async with self._session.post(
-                url,
+                parsed,
                 headers=headers,
                 data=body,
                 allow_redirects=False,
@@ -118,11 +120,18 @@ class OutboundClient:
                     response.status, response.headers, bytes(data[:reply_bytes]), truncated
                 )
         except TimeoutError:
-            raise Unreachable(f"no reply within {timeout:g} s") from None
+            raise Unreachable(f"no reply within {timeout:g} s", maybe_sent=True) from None
+        except aiohttp.ClientError as error:  # First, since a bad certificate is also a ValueError.
+            raise Unreachable(
+                f"the connection failed ({type(error).__name__})",
+                maybe_sent=not isinstance(error, aiohttp.ClientConnectorError),
+            ) from None
         except ValueError:
             raise NotAllowed("the URL or a header cannot be sent") from None
-        except aiohttp.ClientError as error:
-            raise Unreachable(f"the connection failed ({type(error).__name__})") from None
+
+    async def resolve(self, host: str, port: int) -> list[ResolveResult]:
+        """The addresses of a host that may be reached."""
+        return await self._resolver.resolve(host, port, socket.AF_UNSPEC)
 
     async def close(self) -> None:
         await self._session.close()
@@ -142,6 +151,18 @@ class _CheckedResolver(aiohttp.ThreadedResolver):
         if not allowed:
             raise NotAllowed("the name resolves to a loopback or link-local address")
         return allowed
+
+
+def _parse(url: str) -> URL | None:
+    """What is checked is what is sent. The query keeps its spelling, since it may be signed."""
+    try:
+        parsed, query = URL(url), quote(urlsplit(url).query, safe="%/?:@!$&'()*+,;=[]")
+        if parsed.scheme not in ("http", "https") or not parsed.host:
+            return None
+        base = parsed.with_query(None).with_fragment(None)
+        return URL(f"{base}?{query}", encoded=True) if query else base
+    except ValueError:
+        return None
 
 
 def _tls_contexts(settings: Settings) -> tuple[ssl.SSLContext, ssl.SSLContext]:
