@@ -1,6 +1,7 @@
 """Settings: flags first, then `NEXUSGW_*` variables, then `nexusgw.toml`."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -13,7 +14,13 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict, SettingsError
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    InitSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 from pydantic_settings import PydanticBaseSettingsSource as Source
 from yarl import URL
 
@@ -25,6 +32,9 @@ from nexusgw.protocol.errors import describe_invalid
 DEFAULT_FILE = Path("nexusgw.toml")
 _PREFIX = "NEXUSGW_"
 _NOT_SETTINGS = {"config", "url", "key", "ca_file"}  # The commands read these themselves.
+_SERVICE_LINK = re.compile(r"NEXUSGW_(\w+_)?(SERVICE_(HOST|PORT)\w*|PORT_\d+_TCP\w*)")
+
+File = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class SetupError(Exception):
@@ -39,7 +49,7 @@ class Secret(Section):
     """Where a secret is kept. It is read at each use, so a file can be replaced in place."""
 
     env: str | None = None
-    file: Path | None = None
+    file: File | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -59,10 +69,19 @@ class Secret(Section):
 
 
 def _http_url(text: str) -> str:
+    text = text.strip()
     url = URL(text.replace("{namespace}", "namespace"))
     if url.scheme not in ("http", "https") or not url.host:
         raise ValueError("expected a URL that begins with http:// or https://")
     return text.rstrip("/")
+
+
+def _base_url(text: str) -> str:
+    """Paths are added to it, and it is shown in logs and replies."""
+    text = _http_url(text)
+    if re.search(r"[?#]|//[^/]*@", text):
+        raise ValueError("must have no user, password, query or fragment")
+    return text
 
 
 def _callback_template(text: str) -> str:
@@ -84,30 +103,42 @@ class Outbound(Section):
     allow: tuple[Annotated[str, AfterValidator(_allow_rule)], ...] = ()
     signing_secret: Secret | None = None
     previous_signing_secret: Secret | None = None
-    ca_file: Path | None = None
+    ca_file: File | None = None
 
 
 class TemporalCallback(Section):
     """What the gateway presents when it delivers a callback to Temporal."""
 
     token: Secret | None = None
-    cert_file: Path | None = None
-    key_file: Path | None = None
+    cert_file: File | None = None
+    key_file: File | None = None
+
+    @model_validator(mode="after")
+    def _key_has_certificate(self) -> Self:
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs cert_file")
+        return self
 
 
 class TLS(Section):
-    cert_file: Path
-    key_file: Path
+    cert_file: File
+    key_file: File
 
 
 class Limits(Section):
     """Per process."""
 
-    rate: float | None = Field(None, gt=0)
+    rate: float | None = Field(None, gt=0, allow_inf_nan=False)
     burst: int | None = Field(None, ge=1)
     in_flight: int = Field(2000, ge=1)
     idle_timeout: PositiveDuration = 75
     read_timeout: PositiveDuration = 30
+
+    @model_validator(mode="after")
+    def _burst_has_rate(self) -> Self:
+        if self.burst and not self.rate:
+            raise ValueError("burst needs rate")
+        return self
 
 
 class Settings(BaseSettings):
@@ -121,7 +152,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8480, ge=1, le=65535)
-    public_url: HttpURL | None = None
+    public_url: Annotated[str, AfterValidator(_base_url)] | None = None
     tls: TLS | None = None
     require_keys: bool = False
     processes: int = Field(1, ge=1)
@@ -149,6 +180,8 @@ class Settings(BaseSettings):
     def _consistent(self) -> Self:
         if self.processes > 1 and self.database.startswith("sqlite"):
             raise ValueError("processes above 1 needs PostgreSQL: set database to postgresql://...")
+        if self.temporal_callback != TemporalCallback() and not self.temporal_callback_url:
+            raise ValueError("temporal_callback needs temporal_callback_url, which alone gets it")
         return self
 
     @property
@@ -172,9 +205,8 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
     """Read the settings. Flags that are None were not given."""
     saved = _read_file(file or DEFAULT_FILE) if file or DEFAULT_FILE.exists() else {}
     for variable in os.environ:
-        name = variable.removeprefix(_PREFIX).lower().split("__")[0]
-        if variable.startswith(_PREFIX) and name not in {*Settings.model_fields, *_NOT_SETTINGS}:
-            raise SetupError(f"{variable} is not a setting. Unset it, or check its spelling.")
+        if variable.upper().startswith(_PREFIX):
+            _check_variable(variable)
 
     class Layered(Settings):
         @classmethod
@@ -186,6 +218,9 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
             dotenv_settings: Source,
             file_secret_settings: Source,
         ) -> tuple[Source, ...]:
+            assert isinstance(env_settings, EnvSettingsSource)
+            given = ((name, (value or "").strip()) for name, value in env_settings.env_vars.items())
+            env_settings.env_vars = {name: value for name, value in given if value}
             return init_settings, env_settings, InitSettingsSource(settings_cls, saved)
 
     try:
@@ -194,6 +229,16 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
         raise SetupError(f"Bad settings: {describe_invalid(error)}.") from None
     except SettingsError as error:
         raise SetupError(f"Bad settings: {error}. Write lists and tables as JSON.") from None
+
+
+def _check_variable(variable: str) -> None:
+    name = variable[len(_PREFIX) :].lower().partition("__")[0]
+    if name in Settings.model_fields or name in _NOT_SETTINGS:
+        return
+    advice = "Unset it, or check its spelling."
+    if _SERVICE_LINK.fullmatch(variable):
+        advice = "Kubernetes sets it for a Service: give the pod enableServiceLinks: false."
+    raise SetupError(f"{variable} is not a setting. {advice}")
 
 
 def _read_file(file: Path) -> dict[str, Any]:
