@@ -1,0 +1,17 @@
+FROM python:3.11.15-slim-trixie AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/nexusgw \
+    && /opt/nexusgw/bin/pip install --no-cache-dir --constraint requirements.lock .
+
+FROM python:3.11.15-slim-trixie
+COPY --from=build /opt/nexusgw /opt/nexusgw
+ENV PATH=/opt/nexusgw/bin:$PATH PYTHONUNBUFFERED=1
+# A new volume takes the owner of the folder that it covers.
+RUN useradd --uid 10001 --user-group nexusgw \
+    && install --directory --owner nexusgw --group nexusgw /app /keys
+USER 10001:10001
+# MODULE:APP is imported from here.
+WORKDIR /app
+EXPOSE 8480
+CMD ["nexusgw", "serve", "--host", "0.0.0.0"]
