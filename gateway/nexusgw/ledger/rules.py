@@ -41,6 +41,8 @@ from nexusgw.protocol.errors import bad_request
 
 # Temporal's own timer must fire first, so that its caller sees a timeout and not our failure.
 DEADLINE_GRACE_MS = 500
+# That timer is never set less than a second ahead, and runs late on a busy cluster.
+_LATE_TIMER_MS = 5000
 
 
 # What an attempt does.
@@ -104,9 +106,8 @@ def finish(
         letters = _if_success(operation, now, outcome, "its attempt had lost the claim", owner)
         return Change(operation, letters=letters) if letters else None
     operation = replace(operation, lease=None)
-    if operation.outcome is not None:
-        letters = _if_success(operation, now, outcome, "the operation had closed", owner)
-        return Change(operation, letters=letters)
+    if operation.outcome is not None or _is_overdue(operation, now):
+        return _too_late(operation, now, outcome, owner)
     refused = (
         operation.accepted_at is None
         and outcome.state == "failed"
@@ -190,10 +191,9 @@ def complete(operation: Operation, now: int, outcome: Outcome) -> Change | None:
     if operation.completed:
         return None
     operation = _work_ended(operation)
-    if operation.outcome is None:
-        return outcomes.close(operation, now, outcome)
-    letters = _if_success(operation, now, outcome, "the operation had closed", "completion")
-    return Change(operation, letters=letters)
+    if operation.outcome is not None or _is_overdue(operation, now):
+        return _too_late(operation, now, outcome, "completion")
+    return outcomes.close(operation, now, outcome)
 
 
 def lose_track(operation: Operation, now: int, reason: str) -> Change | None:
@@ -210,10 +210,10 @@ def expire(operation: Operation, now: int) -> Change | None:
     """Close an operation whose time is up."""
     if operation.outcome is not None:
         return None
-    if operation.deadline is not None and operation.deadline <= now:
+    if _is_overdue(operation, now):
         if operation.terms.on_deadline == "cancel" and operation.cancel is None:
             operation = replace(operation, cancel=Cancel(now, {}, due_at=now))
-        return outcomes.close(operation, now, outcomes.timed_out(operation))
+        return _time_out(operation, now)
     if (limit := schedule.give_up_at(operation)) is not None and limit <= now:
         return outcomes.close_unknown(operation, now, "no completion came within max_open_time")
     return None
@@ -278,6 +278,26 @@ def _with_work(operation: Operation, now: int, started: Started) -> Operation:
 def _work_ended(operation: Operation) -> Operation:
     cancel = operation.cancel and replace(operation.cancel, due_at=None)
     return replace(operation, completed=True, cancel=cancel)
+
+
+def _is_overdue(operation: Operation, now: int) -> bool:
+    return operation.deadline is not None and operation.deadline <= now
+
+
+def _time_out(operation: Operation, now: int) -> Change:
+    change = outcomes.close(operation, now, outcomes.timed_out(operation))
+    deliveries = tuple(
+        replace(d, due_at=now + _LATE_TIMER_MS) if d.callback.reader.temporal else d
+        for d in change.deliveries
+    )
+    return replace(change, deliveries=deliveries)
+
+
+def _too_late(operation: Operation, now: int, outcome: Outcome, event: str) -> Change:
+    """A deadline holds even if the work reports before the sweeper has come, as after an outage."""
+    change = _time_out(operation, now) if operation.outcome is None else Change(operation)
+    letters = _if_success(change.operation, now, outcome, "the operation had closed", event)
+    return replace(change, letters=letters)
 
 
 def _if_success(

@@ -14,7 +14,9 @@ def takeover_at(operation: Operation) -> int | None:
     """When the gateway itself begins the next attempt, with no caller asking."""
     if operation.phase is Phase.CLAIMED and operation.lease:
         return operation.lease.until
-    owed = operation.accepted_at is not None or (operation.in_doubt and operation.at_most_once)
+    # With no 201 there may be no input. Only an attempt that closes it unhandled needs none.
+    closes = operation.at_most_once if operation.in_doubt else operation.cancel is not None
+    owed = operation.accepted_at is not None or closes
     return operation.retry_at if operation.phase is Phase.RELEASED and owed else None
 
 
@@ -37,6 +39,8 @@ def expires_at(operation: Operation) -> int | None:
     if operation.phase is Phase.STARTED or due_at(operation) is not None:
         return None
     idle_since = operation.closed_at or operation.retry_at or operation.created_at
+    if operation.lease is not None:  # A handler is still running, and may yet succeed.
+        idle_since = max(idle_since, operation.lease.until)
     return idle_since + operation.terms.retention
 
 

@@ -4,7 +4,7 @@ import asyncio
 
 from nexusrpc import HandlerError
 
-from nexusgw._log import log
+from nexusgw._log import log, log_fault
 from nexusgw.ledger import rules
 from nexusgw.ledger.records import Operation
 from nexusgw.operations.ledger import Ledger
@@ -45,6 +45,9 @@ class Reconciler:
             reason = str(error)
             await self._ledger.change(operation, lambda op, now: rules.lose_track(op, now, reason))
             return True
+        except Exception as error:  # It would end every pass here, before the newer operations.
+            log_fault("A target failed to look up an outcome", error)
+            return False
         if outcome is not None:
             await self._ledger.change(operation, lambda op, now: rules.complete(op, now, outcome))
         return True
