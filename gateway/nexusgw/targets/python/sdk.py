@@ -17,6 +17,7 @@ from nexusrpc.handler import (
 from temporalio import nexus, workflow
 from temporalio.client import Client, WorkflowHandle
 from temporalio.common import _CompositeEvent
+from temporalio.nexus._link_conversion import nexus_link_to_temporal_link
 from temporalio.nexus._operation_context import (
     _in_nexus_backing_start_context,
     _TemporalCancelOperationContext,
@@ -26,6 +27,9 @@ from temporalio.nexus._operation_handlers import WorkflowRunOperationHandler
 from temporalio.runtime import Runtime
 from temporalio.worker import Interceptor
 from temporalio.worker._nexus import _NexusMiddlewareForInterceptors, _NexusPayloadSerializer
+
+temporal_link = nexus_link_to_temporal_link
+"""None for a link that Temporal does not know."""
 
 WorkflowRunHandler = WorkflowRunOperationHandler
 """What `@workflow_run_operation` makes."""

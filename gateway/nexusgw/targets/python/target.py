@@ -1,6 +1,7 @@
 """Running a stock handler as a Temporal worker would."""
 
 import asyncio
+import inspect
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -37,7 +38,7 @@ from nexusgw.targets.python import backing, sdk
 from nexusgw.targets.python.exceptions import as_worker_would, to_failure
 from nexusgw.targets.python.handlers import build_handler, check_workflows, workflow_types
 from nexusgw.targets.runs import Runs
-from nexusgw.targets.target import Answer, Call, Cancellation, Finished, Retry, Target
+from nexusgw.targets.target import Answer, Call, Cancellation, Finished, Retry, Signature, Target
 from nexusgw.targets.temporal import Temporal
 
 _THREADS = 100  # As many as Temporal has slots for one endpoint.
@@ -54,6 +55,7 @@ class PythonTarget(Target):
         middleware = [*sdk.as_middleware(options.get("interceptors", ())), *app.middleware]
         self._handler = build_handler([*app.handlers, *built_in], executor, middleware)
         self.services = self._handler.service_handlers
+        self._instances = [*app.handlers, *built_in]
         self._converter = with_checks(app.data_converter or DataConverter.default)
         self._converter_for = lru_cache(maxsize=1024)(self._with_context)
         self._temporal = temporal
@@ -76,6 +78,22 @@ class PythonTarget(Target):
             raise unknown_name("operation", route.operation, known)
         if not self._temporal.configured and self.starts_workflow(route):
             raise not_implemented(_NEEDS_TEMPORAL)
+
+    async def describe(self) -> list[Signature]:
+        # The docstring is read from the method: the SDK keeps one for all handlers of a kind.
+        return [
+            Signature(
+                service.name,
+                name,
+                inspect.cleandoc(getattr(instance, definition.method_name).__doc__ or ""),
+                definition.input_type,
+                definition.output_type,
+                self.starts_workflow(Route("", "", service.name, name)),
+            )
+            for instance in self._instances
+            if (service := nexusrpc.get_service_definition(type(instance)))
+            for name, definition in service.operation_definitions.items()
+        ]
 
     def starts_workflow(self, route: Route) -> bool:
         service = self.services.get(route.service)
