@@ -63,7 +63,7 @@ services:
     healthcheck:
       <<: *probe
       # Over TCP, which stays closed while the image sets up a new database.
-      test: [CMD, pg_isready, --host=127.0.0.1, --port=5432]
+      test: [CMD, pg_isready, --host=127.0.0.1, --port=5432, --username=gateway]
 
   # Temporal's development server, on a SQLite file. In production, use your own cluster.
   temporal:
