@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from aiohttp import web
-from multidict import CIMultiDictProxy
+from multidict import CIMultiDictProxy, MultiDictProxy
 
 from tests.harness.names import free_port
 from tests.harness.waiting import eventually
@@ -16,6 +16,7 @@ class Received:
     path: str
     headers: CIMultiDictProxy
     body: bytes
+    query: MultiDictProxy
 
     @property
     def json(self):
@@ -37,7 +38,7 @@ class Receiver:
         return await eventually(lambda: len(found := self.at(path)) >= count and found)
 
     async def handle(self, request):
-        received = Received(request.path, request.headers, await request.read())
+        received = Received(request.path, request.headers, await request.read(), request.query)
         self.requests.append(received)
         answer = self.answers.get(request.path, 200)
         return web.Response(status=answer) if isinstance(answer, int) else await answer(received)

@@ -1,11 +1,13 @@
 """`endpoint`."""
 
+import base64
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url, segment
-from nexusgw.cli.files import read_document, read_text
+from nexusgw.cli.files import read_bytes, read_document, read_text
 from nexusgw.cli.output import CommandError, Exit, print_json, print_record, print_table
 
 commands = Typer(name="endpoint", help="Manage endpoints.", no_args_is_help=True)
@@ -14,6 +16,18 @@ Description = Annotated[str | None, Option()]
 Policy = Annotated[
     list[str] | None,
     Option(metavar="SERVICE/OPERATION:FIELD=VALUE", help="Such as payments/*:retention=30d."),
+]
+TargetUrl = Annotated[
+    str | None, Option(metavar="URL", help="A Nexus server: the URL before /SERVICE/OPERATION.")
+]
+TargetGrpc = Annotated[str | None, Option(metavar="HOST:PORT", help="A gRPC server.")]
+DescriptorSet = Annotated[
+    str | None, Option(metavar="FILE", help="For a gRPC server with no reflection.")
+]
+Tls = Annotated[bool | None, Option(help="Whether the gRPC server speaks TLS.")]
+Credential = Annotated[
+    str | None,
+    Option(metavar="env:NAME|file:PATH", help="Where the gateway finds a token for the target."),
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
 
@@ -35,26 +49,43 @@ def list_(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
 @commands.command()
 def show(name: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Show an endpoint."""
-    print_record(Api(url).json("GET", _path(name)), as_json)
+    _print_endpoint(Api(url).json("GET", _path(name)), as_json)
 
 
 @commands.command()
 def create(
     name: str,
+    target_url: TargetUrl = None,
+    target_grpc: TargetGrpc = None,
+    descriptor_set: DescriptorSet = None,
+    tls: Tls = None,
+    credential: Credential = None,
     description: Description = None,
     policy: Policy = None,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Create an endpoint that serves the app's handlers under its own policies."""
-    spec = {"name": name, "description": description or "", "policies": _with_policies({}, policy)}
-    print_record(Api(url).json("POST", "/admin/endpoints", spec), as_json)
+    """Create an endpoint. With no target it serves the app's handlers, under its own policies.
+
+    Workflow targets and header rules are declared in a file: see `apply`.
+    """
+    target = _with_flags(
+        {"type": "python"}, target_url, target_grpc, descriptor_set, tls, credential
+    )
+    policies = _with_policies({}, policy)
+    spec = {"name": name, "description": description or "", "target": target, "policies": policies}
+    _print_endpoint(Api(url).json("POST", "/admin/endpoints", spec), as_json)
 
 
 @commands.command()
 def update(
     name: str,
     new_name: Annotated[str | None, Option("--name", help="Rename it. It keeps its ID.")] = None,
+    target_url: TargetUrl = None,
+    target_grpc: TargetGrpc = None,
+    descriptor_set: DescriptorSet = None,
+    tls: Tls = None,
+    credential: Credential = None,
     description: Description = None,
     policy: Policy = None,
     version: Annotated[int | None, Option(help="Refuse unless it is at this version.")] = None,
@@ -68,7 +99,10 @@ def update(
     spec = {field: old[field] for field in (*_DECLARED, "version")}
     spec |= {field: value for field, value in changes.items() if value is not None}
     spec["policies"] = _with_policies(old["policies"], policy)
-    print_record(api.json("PUT", _path(old["id"]), spec), as_json)
+    spec["target"] = _with_flags(
+        old["target"], target_url, target_grpc, descriptor_set, tls, credential
+    )
+    _print_endpoint(api.json("PUT", _path(old["id"]), spec), as_json)
 
 
 @commands.command()
@@ -94,6 +128,11 @@ def apply(
     document = read_document(file)
     if not isinstance(document, dict) or "endpoints" not in document:
         raise CommandError(f"{file} must hold a list named `endpoints`.", Exit.USAGE)
+    for declared in document["endpoints"] if isinstance(document["endpoints"], list) else ():
+        match declared:
+            case {"target": {"descriptor_set_file": str(name)} as target}:
+                target["descriptor_set"] = _base64_of(str(Path(file).parent / name))
+                del target["descriptor_set_file"]
     _print_steps(Api(url).json("POST", "/admin/apply", {**document, "dry_run": dry_run}), as_json)
 
 
@@ -129,6 +168,42 @@ def _print_steps(report: dict[str, Any], as_json: bool) -> None:
         print_table(columns, ((step["name"], step["action"], step["note"]) for step in steps))
     if any(step["action"] == "conflict" for step in steps):
         raise CommandError("Some endpoints were left as they are.")
+
+
+def _print_endpoint(endpoint: dict[str, Any], as_json: bool) -> None:
+    if not as_json and "descriptor_set" in endpoint["target"]:
+        endpoint["target"]["descriptor_set"] = "stored"
+    print_record(endpoint, as_json)
+
+
+def _with_flags(
+    target: dict[str, Any],
+    url: str | None,
+    grpc: str | None,
+    descriptor_set: str | None,
+    tls: bool | None,
+    credential: str | None,
+) -> dict[str, Any]:
+    if url and grpc:
+        raise CommandError("Give --target-url or --target-grpc, not both.", Exit.USAGE)
+    if url:
+        target = target | {"type": "nexus", "url": url.strip()}
+    if grpc:
+        target = target | {"type": "grpc", "address": grpc}
+    if descriptor_set:
+        target = target | {"descriptor_set": _base64_of(descriptor_set)}
+    if tls is not None:
+        target = target | {"tls": target.get("tls", {}) if tls else None}
+    if credential:
+        kind, _, where = credential.partition(":")
+        if kind not in ("env", "file") or not where:
+            raise CommandError("Give the credential as env:NAME or file:PATH.", Exit.USAGE)
+        target = target | {"credential": {kind: where}}
+    return target
+
+
+def _base64_of(file: str) -> str:
+    return base64.b64encode(read_bytes(file)).decode()
 
 
 def _with_policies(policies: dict[str, Any], edits: list[str] | None) -> dict[str, Any]:

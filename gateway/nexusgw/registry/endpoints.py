@@ -2,12 +2,13 @@
 
 import re
 import uuid
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, field_serializer
 
 from nexusgw.ledger.policy import Policies
 from nexusgw.protocol.errors import bad_request
+from nexusgw.registry.targets import PythonSpec, TargetSpec
 from nexusgw.settings import Section
 
 MAIN = "main"
@@ -28,22 +29,18 @@ def _check_name(name: str) -> str:
     raise ValueError("a name must not look like an ID")
 
 
-class PythonTarget(Section):
-    """The app's handlers, in process."""
-
-    type: Literal["python"] = "python"
-
-
 class EndpointSpec(Section):
     """What an operator declares."""
 
     name: Annotated[str, AfterValidator(_check_name)]
     description: str = Field("", max_length=20_000)
-    target: PythonTarget = PythonTarget()
+    target: TargetSpec = PythonSpec()
     policies: Policies = Field(default_factory=dict)
 
     def spec(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(EndpointSpec.model_fields))
+        declared = self.model_dump(mode="json", include=set(EndpointSpec.model_fields))
+        target = self.target.model_dump(mode="json", exclude_defaults=True)
+        return declared | {"target": {"type": self.target.type, **target}}
 
     @field_serializer("policies")
     def _as_declared(self, policies: Policies) -> dict[str, Any]:
@@ -63,4 +60,9 @@ def check_update(old: Endpoint | None, spec: EndpointSpec) -> None:
     if old is not None and old.built_in and (spec.policies or spec.target != old.target):
         raise bad_request(
             f"Endpoint {old.name!r} serves the app, and takes its policies from the settings."
+        )
+    if old is not None and spec.target.type != old.target.type:
+        raise bad_request(
+            f"Endpoint {old.name!r} has a {old.target.type} target, and its open operations "
+            "depend on that. Delete it, and create it again."
         )

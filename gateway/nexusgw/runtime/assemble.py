@@ -62,7 +62,8 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
         await keyring.refresh()
         outbound = OutboundClient(settings)
         stack.push_async_callback(outbound.close)
-        targets = Targets(registry, python)
+        targets = Targets(settings, registry, python, temporal, outbound)
+        stack.callback(targets.close)
         operations = Operations(settings, store, targets, Runs(temporal), outbound)
         stack.push_async_callback(operations.close)
 

@@ -1,21 +1,98 @@
 """From an endpoint to the target that serves it."""
 
+from yarl import URL
+
 from nexusgw.ledger.records import Operation
+from nexusgw.outbound.client import OutboundClient
+from nexusgw.protocol.callbacks import is_loopback
+from nexusgw.protocol.errors import bad_request
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.registry import Registry
+from nexusgw.registry.targets import GrpcSpec, NexusSpec, PythonSpec, TargetSpec, WorkflowSpec
+from nexusgw.settings import Secret, Settings, SetupError
+from nexusgw.targets.nexus import NexusTarget
 from nexusgw.targets.python.target import PythonTarget
 from nexusgw.targets.target import Target
+from nexusgw.targets.temporal import Temporal
+from nexusgw.targets.workflow import WorkflowTarget
 
 
 class Targets:
-    def __init__(self, registry: Registry, python: PythonTarget) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        registry: Registry,
+        python: PythonTarget,
+        temporal: Temporal,
+        outbound: OutboundClient,
+    ) -> None:
+        self._settings = settings
         self._registry = registry
         self._python = python
+        self._temporal = temporal
+        self._outbound = outbound
+        self._built: dict[str, tuple[Endpoint, Target]] = {}
 
     def of(self, endpoint: Endpoint) -> Target:
-        return self._python
+        """A target keeps its connections and descriptors until its declaration changes."""
+        seen, target = self._built.get(endpoint.id, (None, None))
+        if seen is not None and target is not None:
+            if endpoint.version <= seen.version:
+                return target
+            if endpoint.target != seen.target:
+                target.retire()
+                target = None
+        target = target or self._build(endpoint.target)
+        self._built[endpoint.id] = endpoint, target
+        return target
 
     async def behind(self, operation: Operation) -> Target:
         endpoint = await self._registry.find(operation.route.endpoint_id)
         assert endpoint is not None, "a deleted endpoint keeps its row"
         return self.of(endpoint)
+
+    def vet(self, spec: TargetSpec) -> None:
+        """Refuse a declaration that cannot work, while its author is there to hear of it."""
+        match spec:
+            case PythonSpec():
+                return
+            case WorkflowSpec() if not self._temporal.configured:
+                raise bad_request("A workflow target needs Temporal. Start with --temporal.")
+            case NexusSpec() if self._is_this_gateway(URL(spec.url)):
+                raise bad_request("The target's URL is this gateway's own, which makes a loop.")
+            case NexusSpec():
+                self._outbound.check(spec.url, "target's URL")
+            case GrpcSpec() if not self._outbound.allows(URL(f"grpc://{spec.address}")):
+                raise bad_request(f"Add grpc://{spec.address} to outbound.allow first.")
+        try:
+            for secret in (spec.credential, *spec.headers.set.values()):
+                if isinstance(secret, Secret):
+                    secret.read()
+        except SetupError as error:
+            raise bad_request(f"{error} It is read where the gateway runs.") from None
+        self._build(spec)
+
+    def close(self) -> None:
+        for _, target in self._built.values():
+            target.retire()
+
+    def _build(self, spec: TargetSpec) -> Target:
+        match spec:
+            case PythonSpec():
+                return self._python
+            case WorkflowSpec():
+                return WorkflowTarget(spec, self._temporal)
+            case NexusSpec():
+                return NexusTarget(spec, self._outbound, self._temporal)
+            case GrpcSpec():
+                from nexusgw.targets.grpc.target import GrpcTarget  # grpcio takes 10 MB to load.
+
+                return GrpcTarget(spec, self._outbound)
+
+    def _is_this_gateway(self, url: URL) -> bool:
+        """Under a name that is not known here, the `Via` header catches the loop."""
+        public = URL(self._settings.url)
+        return (is_loopback(url.host or "") and url.port == self._settings.port) or (
+            (url.host, url.port) == (public.host, public.port)
+            and url.path.startswith(f"{public.path.rstrip('/')}/nexus/")
+        )

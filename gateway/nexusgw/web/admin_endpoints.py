@@ -62,6 +62,7 @@ class EndpointRoutes:
     async def create(self, request: web.Request) -> web.Response:
         actor = (await self._access.admin(request)).actor
         spec = await read_model(request, EndpointSpec, self._read_timeout)
+        self._gateway.targets.vet(spec.target)
         endpoint = await self._registry.create(spec, actor)
         return json_response(endpoint_view(self._gateway, endpoint), 201)
 
@@ -72,6 +73,7 @@ class EndpointRoutes:
     async def update(self, request: web.Request) -> web.Response:
         actor = (await self._access.admin(request)).actor
         update = await read_model(request, _Update, self._read_timeout)
+        self._gateway.targets.vet(update.target)
         endpoint = await self._registry.update(
             await self._named(request, update.version), update, actor
         )
@@ -94,6 +96,7 @@ class EndpointRoutes:
             if names.count(spec.name) > 1:
                 raise bad_request(f"Endpoint {spec.name!r} is declared twice.")
             check_update(current.get(spec.name), spec)
+            self._gateway.targets.vet(spec.target)
         for spec in asked.endpoints:
             old = current.get(spec.name)
             action = "create" if old is None else "none" if old.spec() == spec.spec() else "update"

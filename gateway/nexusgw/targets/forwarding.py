@@ -1,0 +1,46 @@
+"""The headers that go on to a target outside this process."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from nexusgw._log import log_fault
+from nexusgw.protocol.errors import unavailable
+from nexusgw.registry.targets import HeaderRules
+from nexusgw.settings import Secret, SetupError
+
+# These speak of the call to the gateway. The raw request ID above all must stop here: two callers
+# who chose the same one would share an operation upstream.
+_FOR_THE_GATEWAY = frozenset(
+    {"nexus-request-id", "idempotency-key", "request-timeout", "operation-timeout"}
+    | {"prefer", "accept", "origin", "user-agent", "temporal-nexus-failure-support"}
+)
+
+
+def forwarded(headers: Mapping[str, str], rules: HeaderRules) -> dict[str, str]:
+    passed = {
+        name: value
+        for name, value in headers.items()
+        if name not in _FOR_THE_GATEWAY
+        and _matches(name, rules.allow)
+        and not _matches(name, rules.drop)
+    }
+    kept = {name: value for name, value in passed.items() if name not in rules.rename}
+    renamed = {new: passed[old] for old, new in rules.rename.items() if old in passed}
+    fixed = {name: _read(v) if isinstance(v, Secret) else v for name, v in rules.set.items()}
+    return kept | renamed | fixed
+
+
+def authorization(credential: Secret | None) -> dict[str, str]:
+    return {"authorization": f"Bearer {_read(credential)}"} if credential else {}
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _read(secret: Secret) -> str:
+    try:
+        return secret.read()
+    except SetupError as error:
+        reference = log_fault("A target's secret cannot be read", error)
+        raise unavailable(f"The target's secret cannot be read ({reference}).") from None

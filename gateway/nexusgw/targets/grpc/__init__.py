@@ -1,0 +1,1 @@
+"""The `grpc` target: the unary methods of a gRPC server."""

@@ -1,0 +1,207 @@
+"""The `workflow` target: operations declared as workflows, with no handler code."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from msgspec.structs import replace
+from nexusrpc import HandlerError
+from temporalio.api.common import v1 as common
+from temporalio.api.enums.v1 import WorkflowIdConflictPolicy as Conflict
+from temporalio.api.enums.v1 import WorkflowIdReusePolicy as Reuse
+from temporalio.api.workflow.v1 import OnConflictOptions
+from temporalio.api.workflowservice import v1 as api
+from temporalio.client import Client
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from nexusgw._caller import Caller
+from nexusgw.ledger.identifiers import downstream_id
+from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
+from nexusgw.protocol import limits
+from nexusgw.protocol.content import JSON, NULL, PROTO_JSON, encoding_of, json_payload
+from nexusgw.protocol.errors import bad_request, conflict, quoted, unknown_name
+from nexusgw.protocol.failures import handler_failure
+from nexusgw.protocol.json_text import parse_json
+from nexusgw.registry.targets import ID_FIELD, WorkflowOperation, WorkflowSpec
+from nexusgw.targets import runs
+from nexusgw.targets.forwarding import authorization, forwarded
+from nexusgw.targets.python import sdk
+from nexusgw.targets.start_once import start_once
+from nexusgw.targets.target import Answer, Call, Signature, Target, answer_to
+from nexusgw.targets.temporal import RPC_TIMEOUT, Temporal, handler_error_for
+
+_CONFLICT = {
+    "fail": Conflict.WORKFLOW_ID_CONFLICT_POLICY_FAIL,
+    "use_existing": Conflict.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+    "terminate_existing": Conflict.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
+}
+_REUSE = {
+    "allow": Reuse.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE,
+    "allow_if_failed": Reuse.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
+    "reject": Reuse.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+}
+_JOIN = OnConflictOptions(
+    attach_request_id=True, attach_completion_callbacks=True, attach_links=True
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Launch:
+    declared: WorkflowOperation
+    input: common.Payload
+    workflow_id: str | None
+
+
+class WorkflowTarget(Target):
+    def __init__(self, spec: WorkflowSpec, temporal: Temporal) -> None:
+        self._spec = spec
+        self._temporal = temporal
+        self._runs = runs.Runs(temporal)
+        self._services: dict[str, dict[str, WorkflowOperation]] = {}
+        for name, declared in spec.operations.items():
+            service, _, operation = name.partition("/")
+            self._services.setdefault(service, {})[operation] = declared
+
+    async def describe(self) -> list[Signature]:
+        return [
+            Signature(service, name, declared.description, asynchronous=True)
+            for service, operations in self._services.items()
+            for name, declared in operations.items()
+        ]
+
+    async def check(self, route: Route) -> None:
+        self._declared(route)
+
+    def starts_workflow(self, route: Route) -> bool:
+        return True
+
+    async def prepare(self, route: Route, decoded: common.Payload, caller: Caller) -> _Launch:
+        declared = self._declared(route)
+        if decoded.ByteSize() >= limits.TEMPORAL_PAYLOAD_BYTES:
+            raise bad_request("A workflow's input must be under Temporal's limit of 2 MiB.")
+        return _Launch(declared, decoded, declared.id and fill_in(declared.id, decoded))
+
+    async def start(self, call: Call) -> Answer:
+        try:
+            client = await self._temporal.connected()
+            request, metadata = self._request(call, client), authorization(self._spec.credential)
+        except HandlerError as error:
+            return answer_to(handler_failure(error), certain=True)
+        try:
+            return await self._start(call, client, request, metadata)
+        except WorkflowAlreadyStartedError as clash:
+            refusal = conflict(f"Workflow ID {quoted(clash.workflow_id)} is already in use.")
+        except RPCError as error:
+            refusal = handler_error_for(error)
+        except HandlerError as error:
+            refusal = error
+        return answer_to(handler_failure(refusal), certain=False)
+
+    async def cancel(self, operation: Operation) -> None:
+        workflow, client = operation.workflow, await self._temporal.connected()
+        assert workflow is not None
+        request = api.RequestCancelWorkflowExecutionRequest(
+            namespace=workflow.namespace,
+            workflow_execution=common.WorkflowExecution(workflow_id=workflow.id),
+            first_execution_run_id=workflow.first_run_id or "",
+            identity=client.identity,
+            request_id=downstream_id(operation),
+        )
+        try:
+            await client.workflow_service.request_cancel_workflow_execution(
+                request, metadata=authorization(self._spec.credential), timeout=RPC_TIMEOUT
+            )
+        except RPCError as error:
+            raise handler_error_for(error) from error
+
+    async def look_up(self, operation: Operation) -> Outcome | None:
+        return await self._runs.outcome(operation.workflow) if operation.workflow else None
+
+    def _declared(self, route: Route) -> WorkflowOperation:
+        if route.service not in self._services:
+            raise unknown_name("service", route.service, self._services)
+        if route.operation not in (operations := self._services[route.service]):
+            raise unknown_name("operation", route.operation, operations)
+        return operations[route.operation]
+
+    def _request(self, call: Call, client: Client) -> api.StartWorkflowExecutionRequest:
+        launch: _Launch = call.value
+        declared, request_id = launch.declared, downstream_id(call.operation)
+        request = api.StartWorkflowExecutionRequest(
+            namespace=declared.namespace or client.namespace,
+            workflow_id=launch.workflow_id
+            or f"{call.operation.route.operation[:200]}-{request_id}",
+            request_id=request_id,
+            identity=client.identity,
+            memo=common.Memo(fields={runs.MARK: runs.mark(call.operation)}),
+            links=filter(None, map(sdk.temporal_link, call.links)),
+        )
+        request.workflow_type.name, request.task_queue.name = declared.workflow, declared.task_queue
+        if encoding_of(launch.input) != NULL:
+            request.input.payloads.append(launch.input)
+        for name, value in forwarded(call.headers, self._spec.headers).items():
+            request.header.fields[name].CopyFrom(json_payload(value))
+        for timeout in ("execution_timeout", "run_timeout", "task_timeout"):
+            if seconds := getattr(declared, timeout):
+                getattr(request, f"workflow_{timeout}").FromTimedelta(timedelta(seconds=seconds))
+        if call.inbox_url is not None:
+            inbox = common.Callback.Nexus(url=call.inbox_url)
+            request.completion_callbacks.add(nexus=inbox, links=request.links)
+        return request
+
+    async def _start(
+        self,
+        call: Call,
+        client: Client,
+        request: api.StartWorkflowExecutionRequest,
+        metadata: dict[str, str],
+    ) -> Started:
+        declared: WorkflowOperation = call.value.declared
+
+        async def launch(intent: Workflow, refuse_used_id: bool) -> Workflow:
+            request.namespace, request.workflow_id = intent.namespace, intent.id
+            on_conflict = "fail" if refuse_used_id else declared.on_conflict
+            request.workflow_id_conflict_policy = _CONFLICT[on_conflict]
+            request.workflow_id_reuse_policy = _REUSE[
+                "reject" if refuse_used_id else declared.on_reuse
+            ]
+            if on_conflict == "use_existing":
+                request.on_conflict_options.CopyFrom(_JOIN)
+            try:
+                reply = await client.workflow_service.start_workflow_execution(
+                    request, retry=True, metadata=metadata, timeout=RPC_TIMEOUT
+                )
+            except RPCError as error:
+                if error.status == RPCStatusCode.ALREADY_EXISTS:
+                    raise WorkflowAlreadyStartedError(intent.id, declared.workflow) from None
+                raise
+            joined = None if reply.started else await self._runs.describe(intent, reply.run_id)
+            first_run_id = joined.workflow_execution_info.first_run_id if joined else reply.run_id
+            return replace(
+                intent, run_id=reply.run_id, first_run_id=first_run_id, started_here=reply.started
+            )
+
+        wanted = Workflow(request.namespace, request.workflow_id, intended_at=call.began_at)
+        return runs.started(await start_once(call, self._runs, wanted, launch))
+
+
+def fill_in(template: str, payload: common.Payload) -> str:
+    """A workflow ID, with each `{path}` replaced by that field of the input."""
+    is_json = encoding_of(payload) in (JSON, PROTO_JSON)
+    input = parse_json(payload.data) if is_json and ID_FIELD.search(template) else None
+    workflow_id = ID_FIELD.sub(lambda placeholder: _field(input, placeholder[1]), template)
+    if len(workflow_id.encode(errors="replace")) > limits.NAME_BYTES:
+        raise bad_request(f"The input makes a workflow ID of over {limits.NAME_BYTES} bytes.")
+    return workflow_id
+
+
+def _field(value: Any, path: str) -> str:
+    for name in path.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    if type(value) not in (str, int) or not str(value) or not str(value).isprintable():
+        raise bad_request(
+            f"Invalid input: {path}: the workflow ID is made from this field, "
+            "so the input must be JSON with printable text or an integer there."
+        )
+    return str(value)
