@@ -1,8 +1,10 @@
 """A decoded payload to the value that a handler asks for."""
 
 import dataclasses
-from typing import Any, cast
+from types import NoneType, UnionType
+from typing import Any, Union, cast, get_args, get_origin
 
+from google.protobuf import json_format
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 from pydantic import BaseModel, ValidationError
@@ -19,7 +21,18 @@ from nexusgw._log import log_fault
 from nexusgw.payloads import protobuf
 from nexusgw.payloads.codec import error_text, is_validation_error
 from nexusgw.payloads.json_types import WrongField, convert
-from nexusgw.protocol.content import BYTES, JSON, NULL, STANDARD, encoding_of
+from nexusgw.protocol.content import (
+    BYTES,
+    JSON,
+    NULL,
+    PROTO,
+    PROTO_JSON,
+    STANDARD,
+    encoding_of,
+    json_payload,
+    make_payload,
+    message_type_of,
+)
 from nexusgw.protocol.errors import bad_request, describe_invalid, quoted
 
 
@@ -49,27 +62,46 @@ def read_input(converter: PayloadConverter, payload: Payload, hint: Any) -> Any:
         return None
     if encoding in STANDARD and isinstance(hint, type) and issubclass(hint, Message):
         return protobuf.read_message(payload, cast(Descriptor, hint.DESCRIPTOR))
+    # Converters hand bytes and messages over without a look at the hint.
+    if encoding in (BYTES, PROTO, PROTO_JSON) and _wants_json(hint):
+        payload = _as_json(payload)
     try:
-        value = converter.from_payload(payload, hint)
+        return converter.from_payload(payload, hint)
     except Exception as error:
         raise bad_request(f"Invalid input: {_explain(error, encoding)}.") from None
-    # Converters hand bytes and messages over without a look at the hint.
-    if encoding != JSON and isinstance(value, bytes | Message) and _wants_json(hint):
-        sent = "bytes" if encoding == BYTES else "a protobuf message"
-        raise bad_request(f"Invalid input: expected JSON for {hint.__name__}, got {sent}.")
-    return value
 
 
 def require_input(hint: Any) -> None:
     """A body that was left out by mistake is a 400 that names a field, not a crash on None."""
-    if _wants_json(hint) and (dataclasses.is_dataclass(hint) or issubclass(hint, BaseModel)):
+    if isinstance(hint, type) and (dataclasses.is_dataclass(hint) or issubclass(hint, BaseModel)):
         try:
             convert(hint, {})
         except WrongField as error:
             raise bad_request(f"This operation needs an input. {error}.") from None
 
 
+def _as_json(payload: Payload) -> Payload:
+    encoding = encoding_of(payload)
+    if encoding == BYTES:
+        raise bad_request("Invalid input: expected JSON, got bytes. Check Content-Type.")
+    if descriptor := protobuf.descriptor_of(payload, protobuf.DEFAULT_POOL):
+        message = protobuf.read_message(payload, descriptor)
+        try:
+            return json_payload(protobuf.to_plain(message))
+        except (TypeError, ValueError, json_format.Error) as error:
+            raise bad_request(f"The input has no form in JSON: {error_text(error)}") from None
+    if encoding == PROTO_JSON:
+        return make_payload(JSON, payload.data)
+    raise bad_request(
+        f"The message-type {quoted(message_type_of(payload))} is unknown here. "
+        "Send JSON, a google.protobuf.Struct, or a type whose module the app imports."
+    )
+
+
 def _wants_json(hint: Any) -> bool:
+    if get_origin(hint) in (Union, UnionType):
+        return all(arg is NoneType or _wants_json(arg) for arg in get_args(hint))
+    hint = get_origin(hint) or hint
     if not isinstance(hint, type):
         return False
     is_plain = issubclass(hint, str | int | float | list | dict | BaseModel)

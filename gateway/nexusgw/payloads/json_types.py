@@ -1,11 +1,14 @@
 """JSON values against type hints: the SDK's conversion, with the path of what is wrong.
 
-It differs from the SDK in one way. The SDK reads `1.5` or `true` as the integer 1, and an amount
-of money must not be cut short in silence.
+It is stricter than the SDK, which reads `1.5` or `true` as the integer 1, and `"ab"` as a list of
+two letters: an amount of money must not be cut short in silence. It is more lenient in one way:
+bytes may be base64, as other languages write them.
 """
 
+import base64
 import dataclasses
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import lru_cache
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -24,7 +27,10 @@ _KINDS = {
     list: "an array",
     dict: "an object",
     NoneType: "null",
+    bytes: "base64",
 }
+_ARRAYS = (list, set, frozenset, tuple, deque, Sequence, Set, Collection, Iterable)
+_EXACT = 2**53  # From here on, one float stands for several integers.
 
 
 class WrongField(TypeError):
@@ -39,9 +45,13 @@ class Checked(JSONTypeConverter):
         origin, args = get_origin(hint), get_args(hint)
         if hint is int or hint is float:
             return _number(hint, value)
+        if hint is bytes and not isinstance(value, list):
+            return base64.b64decode(value, validate=True)
         if origin in (Union, UnionType) and len(args) == 2 and NoneType in args:
             return None if value is None else convert(args[args[0] is NoneType], value)
-        if origin is list and args and isinstance(value, list):
+        if (origin or hint) in _ARRAYS and not isinstance(value, list):
+            raise _expected(list, value)
+        if origin is list and args:
             return [_at(index, args[0], item) for index, item in enumerate(value)]
         if origin is dict and args[:1] == (str,) and isinstance(value, dict):
             return {key: _at(key, args[1], item) for key, item in value.items()}
@@ -81,11 +91,14 @@ def _at(step: object, hint: Any, value: Any) -> Any:
 def _expected(hint: Any, value: Any) -> WrongField:
     plain = isinstance(hint, type) and get_origin(hint) is None
     name = f"a valid {hint.__name__}" if plain else str(hint).replace("typing.", "")[:120]
-    return WrongField(f"expected {_KINDS.get(hint, name)}, got {_KINDS.get(type(value))}")
+    return WrongField(
+        f"expected {_KINDS.get(get_origin(hint) or hint, name)}, got {_KINDS.get(type(value))}"
+    )
 
 
 def _number(hint: type, value: Any) -> Any:
-    if type(value) is int or (type(value) is float and (hint is float or value.is_integer())):
+    whole = type(value) is float and value.is_integer() and abs(value) < _EXACT
+    if type(value) in (int, hint) or whole:
         return hint(value)
     raise _expected(hint, value)
 

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from email.message import Message
 from functools import lru_cache
 
+import msgspec
 from google.protobuf.message import DecodeError
 from temporalio.api.common.v1 import Payload
 
 from nexusgw.protocol.errors import bad_request, quoted
 from nexusgw.protocol.json_text import to_utf8
+from nexusgw.protocol.msgpack import read_msgpack
 
 NULL = "binary/null"
 BYTES = "binary/plain"
@@ -25,9 +27,15 @@ STANDARD = frozenset({NULL, BYTES, JSON, PROTO, PROTO_JSON})
 
 ENVELOPE = "envelope"
 """Not an encoding: the whole payload, with its metadata, as one protobuf message."""
+MSGPACK = "msgpack"
+"""Not an encoding either: it becomes JSON, or bytes, on the way in."""
+MSGPACK_TYPE = "application/msgpack"
 
 _FORMS = {
     "application/json": JSON,
+    MSGPACK_TYPE: MSGPACK,
+    "application/x-msgpack": MSGPACK,
+    "application/vnd.msgpack": MSGPACK,
     "application/octet-stream": BYTES,
     "application/x-protobuf": PROTO,
     "application/protobuf": PROTO,
@@ -55,7 +63,7 @@ class Content:
 class MediaType:
     name: str
     form: str | None
-    """An encoding or `ENVELOPE`. None if the gateway does not know the type."""
+    """An encoding, `ENVELOPE` or `MSGPACK`. None if the gateway does not know the type."""
     parameters: dict[str, str]
 
 
@@ -94,6 +102,8 @@ def to_payload(content: Content) -> Payload:
         raise bad_request(
             f"Content-Type {quoted(media.name)} is not supported. Use one of: {', '.join(_FORMS)}."
         )
+    if form == MSGPACK:
+        return _msgpack_payload(read_msgpack(data) if data else None)
     if form in (JSON, PROTO_JSON):
         data = to_utf8(data, media.parameters.get("charset"))
         if not data.strip():
@@ -105,6 +115,14 @@ def to_payload(content: Content) -> Payload:
         return Payload.FromString(data) if data else make_payload(NULL)
     except DecodeError:
         raise bad_request("The body is not a Temporal Payload message.") from None
+
+
+def _msgpack_payload(value: object) -> Payload:
+    if value is None:
+        return make_payload(NULL)
+    if isinstance(value, bytes):
+        return make_payload(BYTES, value)
+    return make_payload(JSON, msgspec.json.encode(value))
 
 
 def to_content(payload: Payload) -> Content:

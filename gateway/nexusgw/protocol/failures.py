@@ -65,7 +65,9 @@ def handler_failure(error: HandlerError) -> Failure:
     info = NexusHandlerFailureInfo(
         type=error.type.name, retry_behavior=_BEHAVIORS[error.retryable_override]
     )
-    return Failure(message=error.message, nexus_handler_failure_info=info)
+    # The message may name a caller's field, and protobuf refuses half a surrogate pair.
+    message = error.message.encode(errors="backslashreplace").decode()
+    return Failure(message=message, nexus_handler_failure_info=info)
 
 
 def status_of(failure: Failure) -> int:

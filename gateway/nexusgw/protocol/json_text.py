@@ -1,18 +1,26 @@
 """JSON as people send it."""
 
+import codecs
 import json
+import math
+from datetime import datetime
 from typing import Any
 
 from nexusgw.protocol import limits
 from nexusgw.protocol.errors import bad_request, quoted
 
-_TOO_DEEP = f"The JSON is nested more than {limits.JSON_DEPTH} levels deep."
+TOO_DEEP = f"The body is nested more than {limits.JSON_DEPTH} levels deep."
+# Python decodes these too, some in quadratic time, but no text is saved in them.
+_NOT_CHARSETS = frozenset({"idna", "punycode", "unicode-escape", "raw-unicode-escape"})
+_SCALARS = frozenset({str, int, bool, type(None), bytes, datetime})
 
 
 def to_utf8(data: bytes, charset: str | None = None) -> bytes:
     """Return the same text as UTF-8 with no byte order mark."""
     charset = charset or json.detect_encoding(data)
     try:
+        if codecs.lookup(charset).name in _NOT_CHARSETS:
+            raise LookupError
         return data.decode(charset).removeprefix("\ufeff").encode()
     except LookupError:
         raise bad_request(f"The charset {quoted(charset)} is unknown. Send UTF-8.") from None
@@ -27,7 +35,7 @@ def parse_json(data: bytes) -> Any:
     try:
         value = _DECODER.decode(data.decode())
     except RecursionError:
-        raise bad_request(_TOO_DEEP) from None
+        raise bad_request(TOO_DEEP) from None
     except json.JSONDecodeError as error:
         raise bad_request(
             f"The body is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}."
@@ -37,6 +45,35 @@ def parse_json(data: bytes) -> Any:
     if data.count(b"[") + data.count(b"{") > limits.JSON_DEPTH:
         _check_depth(value)
     return value
+
+
+def refuse_nan(data: bytes) -> None:
+    """`parse_json` reads NaN and Infinity, which are not JSON, since Python's SDK writes them."""
+    if b"NaN" in data or b"Infinity" in data:
+        check_value(parse_json(data))
+
+
+def check_value(value: Any, path: tuple[object, ...] = ()) -> None:
+    """Refuse, by its path, whatever JSON has no form for."""
+    if type(value) in (dict, list):
+        if len(path) == limits.JSON_DEPTH:
+            raise bad_request(TOO_DEEP)
+        is_map = type(value) is dict
+        for step, item in value.items() if is_map else enumerate(value):
+            if is_map and type(step) is not str:
+                raise _no_form(path, "a key that is not a string")
+            if type(item) not in _SCALARS:
+                check_value(item, (*path, step))
+    elif type(value) is float:
+        if not math.isfinite(value):
+            raise _no_form(path, "NaN or an infinity")
+    elif type(value) not in _SCALARS:
+        raise _no_form(path, "a msgpack extension")
+
+
+def _no_form(path: tuple[object, ...], what: str) -> Exception:
+    where = ".".join(map(str, path))[:120] or "the top level"
+    return bad_request(f"Invalid input: {where}: {what} has no form in JSON.")
 
 
 def _check_depth(value: Any) -> None:
@@ -50,11 +87,13 @@ def _check_depth(value: Any) -> None:
             for item in containers
             for child in (item.values() if isinstance(item, dict) else item)
         ]
-    raise bad_request(_TOO_DEEP)
+    raise bad_request(TOO_DEEP)
 
 
 def _number(text: str) -> float:
     number = float(text)
+    if math.isinf(number):
+        raise bad_request("The JSON holds a number that is too large for a 64-bit float.")
     return int(number) if number.is_integer() else number
 
 

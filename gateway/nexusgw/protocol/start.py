@@ -10,6 +10,7 @@ from temporalio.api.common.v1 import Payload
 from nexusgw.protocol import limits
 from nexusgw.protocol.callbacks import TEMPORAL_TOKEN, Callback, Reader
 from nexusgw.protocol.content import (
+    JSON,
     Content,
     encoding_of,
     parse_media_type,
@@ -19,6 +20,7 @@ from nexusgw.protocol.content import (
 from nexusgw.protocol.durations import parse_duration
 from nexusgw.protocol.errors import bad_request, quoted
 from nexusgw.protocol.headers import Headers, for_callback, for_handler
+from nexusgw.protocol.json_text import refuse_nan
 from nexusgw.protocol.links import parse_links
 
 # Each held call takes one of Temporal's 100 slots for the endpoint, so holds are short.
@@ -60,6 +62,8 @@ def parse_start(
         old_failures = headers.get("temporal-nexus-failure-support") != "true"
         reader = Reader(temporal=True, form=encoding_of(payload), old_failures=old_failures)
     else:
+        if encoding_of(payload) == JSON:
+            refuse_nan(payload.data)
         sent = parse_media_type(content.type or "").form
         reader = Reader(form=preferred_form(headers.get("accept", "")) or sent)
 

@@ -52,7 +52,6 @@ async def _run(
     def greet(gateway: Gateway) -> None:
         print(_greeting(gateway, server, is_example), flush=True)
 
-    print("Starting Temporal. The first run downloads it.", flush=True)
     async with server.running():
         await serve(settings, app, listener, stop, _register, greet)
 

@@ -74,7 +74,13 @@ class DevServer:
     async def running(self) -> AsyncIterator[None]:
         for port in (self.port, self.http_port, self.ui_port):
             _require_free(port)
-        self.data.mkdir(parents=True, exist_ok=True)
+        try:
+            self.data.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise SetupError(
+                f"Cannot make the folder {self.data}: {error.strerror}. Choose another --data."
+            ) from None
+        print("Starting Temporal. The first run downloads it.", flush=True)
         options = self.options(self.dynamic_config())
         program = await find_temporal()
         async with self._started(program, options) if program else self._downloaded(options):

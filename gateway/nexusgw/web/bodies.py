@@ -2,14 +2,16 @@
 
 import asyncio
 import json
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from aiohttp import web
 from pydantic import BaseModel
 
 from nexusgw.protocol import limits
-from nexusgw.protocol.errors import request_timeout
+from nexusgw.protocol.errors import bad_request, quoted, request_timeout
 from nexusgw.protocol.json_text import parse_json, to_utf8
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -20,9 +22,25 @@ async def read_body(request: web.Request, timeout: float) -> bytes:
         raise web.HTTPRequestEntityTooLarge(limits.BODY_BYTES)
     try:
         async with asyncio.timeout(None if request.content.is_eof() else timeout):
-            return await request.read()
+            body = await request.read()
     except TimeoutError:
         raise request_timeout(f"The body did not arrive within {timeout:g} s.") from None
+    coding = request.headers.get("Content-Encoding", "").lower()
+    return body if coding in ("", "identity") or not body else _decompress(body, coding)
+
+
+def _decompress(body: bytes, coding: str) -> bytes:
+    """aiohttp would hand over the first half of a stream that was cut short, and say nothing."""
+    if coding not in ("gzip", "x-gzip", "deflate"):
+        raise bad_request(f"Content-Encoding {quoted(coding)} is not supported. Use gzip, or none.")
+    stream = zlib.decompressobj(wbits=32 + zlib.MAX_WBITS)  # Either kind of header.
+    with suppress(zlib.error):
+        data = stream.decompress(body, limits.BODY_BYTES + 1)
+        if len(data) > limits.BODY_BYTES:
+            raise web.HTTPRequestEntityTooLarge(limits.BODY_BYTES)
+        if stream.eof and not stream.unused_data:
+            return data
+    raise bad_request(f"The body is not one whole {coding} stream, as Content-Encoding says it is.")
 
 
 async def read_model(request: web.Request, model: type[Model], timeout: float) -> Model:

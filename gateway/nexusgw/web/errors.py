@@ -20,7 +20,7 @@ from nexusgw.protocol import errors, failures, limits
 _TOO_LARGE = f"The body may take at most {limits.BODY_BYTES} bytes, after decompression."
 _MALFORMED = (
     f"The request is not valid HTTP, or is past a limit: {limits.HEADER_COUNT} headers, and "
-    f"{limits.HEADER_BYTES} bytes for each of them and for the URL. A body may be plain or gzip."
+    f"{limits.HEADER_BYTES} bytes for each of them and for the URL."
 )
 
 
@@ -75,9 +75,7 @@ def _as_handler_error(error: BaseException) -> HandlerError:
         case web.HTTPRequestEntityTooLarge():
             return errors.bad_request(_TOO_LARGE)
         case web.RequestPayloadError():
-            return errors.bad_request(
-                "The body is cut short, or is not what Content-Encoding says."
-            )
+            return errors.bad_request("The body is cut short, or its chunks are malformed.")
         case HttpProcessingError() | web.HTTPClientError():
             return errors.bad_request(_MALFORMED)
         case ConnectionError():

@@ -65,6 +65,7 @@ async def listening(gateway: Gateway, listener: socket.socket) -> AsyncIterator[
             loop=loop,
             access_log=None,  # type: ignore[arg-type]
             keepalive_timeout=settings.limits.idle_timeout,  # Also bounds a slow request head.
+            auto_decompress=False,  # `read_body` does it.
             max_line_size=limits.HEADER_BYTES,
             max_field_size=limits.HEADER_BYTES,
             max_headers=limits.HEADER_COUNT,
