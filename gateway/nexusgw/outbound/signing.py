@@ -1,11 +1,13 @@
 """Standard Webhooks signatures."""
 
 import base64
-import binascii
 import hmac
 from collections.abc import Sequence
+from contextlib import suppress
 
 from nexusgw.settings import Secret, SetupError
+
+_KEY_BYTES = 16  # Any shorter, and one signed callback is enough to guess it.
 
 
 class Signer:
@@ -28,10 +30,11 @@ class Signer:
 
     def _keys(self) -> list[bytes]:
         encoded = [secret.read().removeprefix("whsec_").rstrip("=") for secret in self._secrets]
-        try:
-            return [base64.b64decode(e + "=" * (-len(e) % 4), validate=True) for e in encoded]
-        except (binascii.Error, ValueError):
-            raise SetupError(
-                "A signing secret must be base64, with or without whsec_ before it. "
-                "Make one with: openssl rand -base64 32"
-            ) from None
+        with suppress(ValueError):
+            keys = [base64.b64decode(e + "=" * (-len(e) % 4), validate=True) for e in encoded]
+            if all(len(key) >= _KEY_BYTES for key in keys):
+                return keys
+        raise SetupError(
+            f"A signing secret must be at least {_KEY_BYTES} bytes in base64, with or without "
+            "whsec_ before it. Make one with: openssl rand -base64 32"
+        )
