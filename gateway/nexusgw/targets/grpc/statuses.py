@@ -64,7 +64,7 @@ def failure_for(error: grpc.aio.AioRpcError, pool: DescriptorPool) -> Failure:
 
 def _details(error: grpc.aio.AioRpcError) -> list[any_pb2.Any]:
     for name, value in error.trailing_metadata() or ():
-        if name == "grpc-status-details-bin":
+        if name == "grpc-status-details-bin" and isinstance(value, bytes):
             with suppress(DecodeError):
                 return list(Status.FromString(value).details)
     return []
