@@ -1,7 +1,6 @@
 """Run operations under faults, and check the guarantees. The exit status is 1 if one broke."""
 
 import argparse
-import asyncio
 import shutil
 import sys
 import tempfile
@@ -9,6 +8,8 @@ import time
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
+
+import uvloop
 
 from tests.chaos.checker import RULES, check
 from tests.chaos.run import run_chaos
@@ -32,7 +33,7 @@ def main():
         print(f"{time.monotonic() - began:5.0f} s  {line}", flush=True)
 
     say(f"Seed {arguments.seed}. The journal and the logs are in {folder}")
-    evidence = asyncio.run(run_chaos(folder, **vars(arguments), say=say))
+    evidence = uvloop.run(run_chaos(folder, **vars(arguments), say=say))
     say("Done.\n")
     describe(evidence)
     broken = check(evidence)

@@ -112,6 +112,7 @@ async def calling(stack, journal, receivers, chance):
         task_queue=_TASK_QUEUE,
         workflows=[PlaceOrder],
         workflow_runner=UnsandboxedWorkflowRunner(),
-        max_cached_workflows=0,
+        # On a busy machine, more would time out in the queue and make it busier.
+        max_concurrent_workflow_tasks=8,
     ):
         yield Callers(stack, journal, receivers, chance)

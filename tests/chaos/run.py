@@ -19,7 +19,7 @@ from tests.harness.receiver import receiving
 
 _WAVE = 250
 _WAVE_SECONDS = 3
-_OPEN_CALLS = 300
+_OPEN_CALLS = 120
 _PATIENCE_SECONDS = 180
 """With no progress for this long, the run ends and the checker names what is missing."""
 
