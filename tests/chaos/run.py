@@ -46,6 +46,8 @@ async def run_chaos(
                     await _send(waves, callers, Faults(stack, journal, receivers, chance), say)
                 except* TimeoutError:
                     say(f"No call ended for {_PATIENCE_SECONDS} s.")
+                for server in (*stack.gateways, *stack.workers):
+                    assert server.running, f"A process ended by itself: see {server.log}"
                 await _settle(stack, journal, callers)
         return Evidence(journal.entries(), LEASE_SECONDS)
 
