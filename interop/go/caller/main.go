@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"log/slog"
 	"os"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/interceptor"
+	sdklog "go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 )
 
@@ -25,7 +27,8 @@ func main() {
 }
 
 func run(ctx context.Context, address, namespace, endpoint string) error {
-	c, err := client.Dial(client.Options{HostPort: address, Namespace: namespace})
+	logger := sdklog.NewStructuredLogger(slog.Default())
+	c, err := client.Dial(client.Options{HostPort: address, Namespace: namespace, Logger: logger})
 	if err != nil {
 		return err
 	}
