@@ -1,5 +1,5 @@
 // Worker is an ordinary Temporal worker, which knows nothing of Nexus or of the gateway.
-// Arguments: ADDRESS NAMESPACE. orders.json puts its workflow behind an endpoint.
+// Arguments: ADDRESS NAMESPACE. orders.yaml puts its workflow behind an endpoint.
 package main
 
 import (

@@ -1,0 +1,9 @@
+endpoints:
+  - name: orders
+    target:
+      type: workflow
+      operations:
+        orders/ship:
+          workflow: Ship
+          task_queue: go-q
+          id: "ship-{order_id}"
