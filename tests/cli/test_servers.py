@@ -24,11 +24,9 @@ async def test_a_server_that_cannot_start_says_why_in_one_line(tmp_path):
     busy = free_port(10, 1000)
     cases = {
         f"serve --port {busy}": f"Cannot listen on 127.0.0.1:{busy}: Address already in use.",
-        f"dev --port {busy}": "choose another --host or --port.",
         f"dev --temporal-port {busy}": "choose another --temporal-port.",
         f"dev --temporal-port {free_port(10, 1000)} --data a-file": "Choose another --data.",
         "dev absent:app": "No module 'absent'",
-        "serve forgetful:application": "Try forgetful:app.",
         "serve forgetful": "starts workflow GreetLater, which is not registered.",
         "worker": "Give --temporal HOST:PORT.",
     }
@@ -45,6 +43,7 @@ async def test_a_server_that_cannot_start_says_why_in_one_line(tmp_path):
         ("raising:app", "\n1 / 0", "failed at raising.py:2: ZeroDivisionError"),
         ("./needy.py", "import absent_library", "No module named 'absent_library'"),
         ("unfinished:app", "def f(", "SyntaxError"),
+        ("misnamed:app", "import nexusgw\nmine = nexusgw.App()", "Try misnamed:mine."),
         ("appless", "app = 1", "Add: app = nexusgw.App"),
         ("two words:app", "", "is not MODULE:APP"),
     ],

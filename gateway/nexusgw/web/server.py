@@ -15,6 +15,7 @@ from nexusgw.web.access import Access
 from nexusgw.web.admin import AdminRoutes
 from nexusgw.web.admin_endpoints import EndpointRoutes
 from nexusgw.web.admin_keys import KeyRoutes
+from nexusgw.web.catalogue import CatalogueRoutes
 from nexusgw.web.errors import error_response, errors_as_http
 from nexusgw.web.nexus import NexusRoutes
 from nexusgw.web.probes import ProbeRoutes
@@ -44,7 +45,7 @@ def bind(settings: Settings) -> socket.socket:
 def application(gateway: Gateway) -> web.Application:
     app = web.Application(middlewares=[errors_as_http], client_max_size=limits.BODY_BYTES)
     access = Access(gateway)
-    for group in (NexusRoutes, AdminRoutes, EndpointRoutes, KeyRoutes):
+    for group in (NexusRoutes, CatalogueRoutes, AdminRoutes, EndpointRoutes, KeyRoutes):
         app.add_routes(group(gateway, access).routes())
     app.add_routes(ProbeRoutes(gateway.health).routes())
     return app

@@ -1,0 +1,1 @@
+"""What an endpoint offers: JSON Schemas, examples, OpenAPI, and definitions for `nexgen`."""
