@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 from multiprocessing.connection import wait
+from multiprocessing.queues import SimpleQueue
 from typing import Any
 
 from nexusgw.runtime.load import load_app
@@ -13,6 +14,8 @@ from nexusgw.runtime.logs import configure_logging
 from nexusgw.runtime.serve import run_until_signal, serve
 from nexusgw.settings import Settings, SetupError
 from nexusgw.web.server import bind
+
+_COMPLAINT_LENGTH = 1000  # Nobody reads until all have ended, so they must fit in the pipe.
 
 
 def serve_processes(settings: Settings, reference: str | None) -> None:
@@ -27,7 +30,8 @@ def serve_processes(settings: Settings, reference: str | None) -> None:
 def _supervise(settings: Settings, reference: str | None, listener: socket.socket) -> None:
     """If one process ends, all do: whatever restarts the gateway then starts it whole."""
     spawn = multiprocessing.get_context("spawn")  # The SDK's threads do not survive a fork.
-    args = (dict(settings), reference, listener)
+    complaints: SimpleQueue[str] = spawn.SimpleQueue()
+    args = (dict(settings), reference, listener, complaints)
     children = [spawn.Process(target=_child, args=args) for _ in range(settings.processes)]
     for child in children:
         child.start()
@@ -43,11 +47,18 @@ def _supervise(settings: Settings, reference: str | None, listener: socket.socke
     stop_all()
     for child in children:
         child.join()
+    if not complaints.empty():
+        raise SetupError(complaints.get())  # They share their settings, so one speaks for all.
     if any(child.exitcode not in (0, -signal.SIGTERM) for child in children):
         raise SetupError("A gateway process ended unexpectedly, so the others were stopped.")
 
 
-def _child(fields: dict[str, Any], reference: str | None, listener: socket.socket) -> None:
+def _child(
+    fields: dict[str, Any],
+    reference: str | None,
+    listener: socket.socket,
+    complaints: "SimpleQueue[str]",
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor passes Ctrl-C on.
     configure_logging()
     settings = Settings.model_construct(None, **fields)
@@ -66,4 +77,5 @@ def _child(fields: dict[str, Any], reference: str | None, listener: socket.socke
     try:
         run_until_signal(main, [signal.SIGTERM])
     except SetupError as error:
-        sys.exit(str(error))
+        complaints.put(str(error)[:_COMPLAINT_LENGTH])
+        sys.exit(1)

@@ -13,7 +13,7 @@ import uvloop
 
 from nexusgw._app import App
 from nexusgw._log import log
-from nexusgw._tasks import Tasks
+from nexusgw._tasks import Outage, Tasks
 from nexusgw.gateway import Gateway
 from nexusgw.health import OK
 from nexusgw.runtime.assemble import Assembly, assemble
@@ -39,7 +39,10 @@ def run_until_signal(
 
         for number in signals:
             loop.add_signal_handler(number, on_signal, number)
-        await main(stop)
+        try:
+            await main(stop)
+        except Outage as outage:  # Once it has started, a process waits an outage out.
+            raise SetupError(f"Cannot start: {outage}.") from None
         # Python would wait for ever for a `def` handler whose claim has been handed back.
         backstop = threading.Timer(_EXIT_SECONDS, os._exit, [0])
         backstop.daemon = True
@@ -102,8 +105,8 @@ async def _run_workers(
         await _drain(assembly)
     finally:
         running.cancel()
-        await asyncio.wait([running])
-    if not running.cancelled():
+        await asyncio.wait([running], timeout=1)
+    if running.done() and not running.cancelled():
         running.result()
 
 

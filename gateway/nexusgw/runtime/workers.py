@@ -13,11 +13,13 @@ from temporalio.common import WorkerDeploymentVersion
 from temporalio.worker import Worker, WorkerDeploymentConfig
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
+from nexusgw._log import log
 from nexusgw.settings import SetupError
 from nexusgw.targets.temporal import Temporal
 
 _ACTIVITY_THREADS = 100  # The SDK's default number of activity slots.
 _CONNECT_PAUSE_SECONDS = 0.5
+_CANCEL_SECONDS = 3  # For activities to act on the cancel that ends the grace.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +45,26 @@ class Workers:
         """Wait for Temporal, then poll until `stop`. Raises if a worker cannot go on."""
         client = await self._connect()
         workers = [self._build(client, spec) for spec in self._specs]
-        async with asyncio.TaskGroup() as group:
-            polling = [group.create_task(worker.run()) for worker in workers]
-            while not all(w.is_running or t.done() for w, t in zip(workers, polling, strict=True)):
-                await asyncio.sleep(0.01)
-            self._running = workers
-            on_started()
+        try:
+            async with asyncio.TaskGroup() as group:
+                for worker in workers:
+                    group.create_task(worker.run())
+                while not all(worker.is_running for worker in workers):
+                    await asyncio.sleep(0.01)
+                self._running = workers
+                on_started()
+        except ExceptionGroup as errors:
+            raise SetupError(f"A worker stopped: {_one_line(errors.exceptions[0])}") from None
+        finally:
+            self._running = []
 
     async def stop(self) -> None:
-        await asyncio.gather(*(worker.shutdown() for worker in self._running))
+        """The SDK would wait for ever for an activity that ignores its cancel."""
+        try:
+            async with asyncio.timeout(self._grace + _CANCEL_SECONDS):
+                await asyncio.gather(*(worker.shutdown() for worker in self._running))
+        except TimeoutError:
+            log.warning("A worker did not stop in time. Temporal will retry what it was running.")
 
     async def _connect(self) -> Client:
         while True:
@@ -82,5 +95,9 @@ class Workers:
                 **{**options, **spec.options},
             )
         except (TypeError, ValueError, RuntimeError) as error:
-            cause = f" ({error.__cause__})".replace("\n", " ") if error.__cause__ else ""
-            raise SetupError(f"Cannot start the worker: {error}{cause}") from None
+            raise SetupError(f"Cannot start the worker: {_one_line(error)}") from None
+
+
+def _one_line(error: BaseException) -> str:
+    cause = f" ({error.__cause__})" if error.__cause__ else ""
+    return " ".join(f"{str(error) or type(error).__name__}{cause}".split())
