@@ -88,6 +88,7 @@ async def _create_in(database: str, fields: dict[str, Any]) -> str:
     from nexusrpc import HandlerError
     from pydantic import ValidationError
 
+    from nexusgw._tasks import Outage
     from nexusgw.protocol.errors import describe_invalid
     from nexusgw.registry.keyring import Keyring
     from nexusgw.registry.keys import KeySpec
@@ -106,6 +107,6 @@ async def _create_in(database: str, fields: dict[str, Any]) -> str:
             await store.close()
     except ValidationError as error:
         raise CommandError(f"{describe_invalid(error)}.", Exit.USAGE) from None
-    except (HandlerError, SetupError) as error:
+    except (HandlerError, Outage, SetupError) as error:
         raise CommandError(str(error), Exit.REFUSED) from None
     return secret

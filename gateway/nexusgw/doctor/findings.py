@@ -38,7 +38,7 @@ def ok(message: str) -> Report:
 NOT_INSPECTED = Code(
     "NOT_INSPECTED", "warning", "Mend the other findings, or see the gateway's log."
 )
-DATABASE_DOWN = Code("DATABASE_DOWN", "blocker", "Start the database, or correct `database`.")
+DATABASE_DOWN = Code("DATABASE_DOWN", "blocker", "Start the database, or give it disk space.")
 SCHEMA_NEWER = Code("SCHEMA_NEWER", "blocker", "Upgrade this gateway.")
 TIMER_BACKLOG = Code(
     "TIMER_BACKLOG", "warning", "Run a replica that hosts these operations, or add replicas."
@@ -71,7 +71,9 @@ CALLBACK_URL_NOT_SET = Code(
 _TEMPLATE = "Set component.nexusoperations.callback.endpoint.template in Temporal's dynamic config."
 CALLBACK_TEMPLATE_MISSING = Code("CALLBACK_TEMPLATE_MISSING", "blocker", _TEMPLATE)
 CALLBACK_TEMPLATE_UNPROVEN = Code(
-    "CALLBACK_TEMPLATE_UNPROVEN", "warning", f"{_TEMPLATE} Then call once from a workflow."
+    "CALLBACK_TEMPLATE_UNPROVEN",
+    "warning",
+    f"{_TEMPLATE} Check that temporal_callback_url is the same, then call once from a workflow.",
 )
 INBOX_NOT_ALLOWED = Code(
     "INBOX_NOT_ALLOWED",

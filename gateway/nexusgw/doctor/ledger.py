@@ -16,9 +16,10 @@ _SAMPLE = 1000
 async def schema(gateway: Gateway) -> AsyncIterator[Report]:
     database = gateway.store.database
     try:
+        await database.check()
         stored = await stored_version(database, "gateway")
     except Outage:
-        yield Report(findings.DATABASE_DOWN, "The database does not answer.")
+        yield Report(findings.DATABASE_DOWN, "The database does not answer, or takes no writes.")
         return
     known = len(scripts(MIGRATIONS, database.dialect))
     if stored > known:

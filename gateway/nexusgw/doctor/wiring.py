@@ -27,14 +27,17 @@ async def endpoints(gateway: Gateway) -> AsyncIterator[Report]:
     theirs = await sync.read_registry(await gateway.temporal.connected())
     for endpoint in gateway.registry.all():
         step, name = sync.plan(endpoint, theirs, settings.url), f"Endpoint {endpoint.name!r}"
-        if step.action == "create":
+        if step.existing is None:
             yield Report(findings.ENDPOINT_NOT_REGISTERED, f"{name} is not in Temporal's registry.")
             continue
         key = await gateway.keyring.authenticate(step.url.password or step.url.user or "")
-        if step.existing and step.existing.spec.target.external.url != str(step.url):
+        if not sync.points_at(step.existing, step.url):
             yield Report(findings.ENDPOINT_ELSEWHERE, f"{name} points elsewhere in Temporal.")
         elif settings.keys_required and not (key and key.temporal and key.reaches(endpoint)):
             yield Report(findings.ENDPOINT_KEY_INVALID, f"{name} has no valid key in Temporal.")
+        elif step.existing.spec.name != endpoint.name:
+            message = f"{name} is still named {step.existing.spec.name!r} in Temporal."
+            yield Report(findings.ENDPOINT_NOT_REGISTERED, message)
         else:
             yield ok(f"{name} points here in Temporal.")
 
@@ -57,18 +60,28 @@ async def callback_template(gateway: Gateway) -> AsyncIterator[Report]:
 
 
 async def allowed_addresses(gateway: Gateway) -> AsyncIterator[Report]:
-    """Temporal checks a start's callbacks before its links, so an empty link makes a dry run."""
     if not gateway.settings.inbox:
         yield ok("The inbox is off, so Temporal need not call the gateway back.")
         return
     client = await gateway.temporal.connected()
-    inbox = Callback.Nexus(url=f"{gateway.settings.url}/completions/doctor")
+    inbox = await _dry_run(client, f"{gateway.settings.url}/completions/doctor")
+    if "url" in inbox:
+        yield Report(findings.INBOX_NOT_ALLOWED, "Temporal refuses the inbox as a callback.")
+    # A server that checked links first would pass any URL, even one that none can allow.
+    elif "link" in inbox and "url" in await _dry_run(client, "none://doctor"):
+        yield ok("Temporal accepts the inbox as a callback.")
+    else:
+        yield Report(findings.NOT_INSPECTED, "Temporal did not answer the dry run as expected.")
+
+
+async def _dry_run(client: Client, callback_url: str) -> str:
+    """Why Temporal refuses the start. It checks callbacks first, and then the empty link."""
     request = api.StartWorkflowExecutionRequest(
         namespace=client.namespace,
         workflow_id="nexusgw-doctor",
         workflow_type=WorkflowType(name="nexusgw-doctor"),
         task_queue=TaskQueue(name="nexusgw-doctor"),
-        completion_callbacks=[Callback(nexus=inbox)],
+        completion_callbacks=[Callback(nexus=Callback.Nexus(url=callback_url))],
         links=[Link()],
     )
     try:
@@ -76,13 +89,8 @@ async def allowed_addresses(gateway: Gateway) -> AsyncIterator[Report]:
     except RPCError as error:
         if error.status != RPCStatusCode.INVALID_ARGUMENT:
             raise
-        if "url" in error.message.lower():
-            yield Report(findings.INBOX_NOT_ALLOWED, "Temporal refuses the inbox as a callback.")
-            return
-        if "link" in error.message.lower():
-            yield ok("Temporal accepts the inbox as a callback.")
-            return
-    yield Report(findings.NOT_INSPECTED, "This Temporal did not answer the dry run as expected.")
+        return error.message.lower()
+    return ""
 
 
 async def _never_sent(client: Client, endpoints: set[str]) -> int:

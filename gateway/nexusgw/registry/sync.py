@@ -50,7 +50,8 @@ def plan(
     """With `take_over`, an endpoint of the same name that points elsewhere is repointed."""
     url = services_url(gateway_url, endpoint)
     path = f"/nexus/endpoints/{endpoint.id}/services"
-    linked = [t for t in theirs if URL(t.spec.target.external.url).path.rstrip("/").endswith(path)]
+    # Other people's URLs are not parsed: Temporal accepts some that Python does not.
+    linked = [t for t in theirs if path in t.spec.target.external.url]
     namesake = next((t for t in theirs if t.spec.name == endpoint.name), None)
     existing = namesake if namesake in linked else next(iter(linked), None)
     # Temporal accepts a rename to a name in use, after which callers reach either endpoint.
@@ -66,8 +67,12 @@ def plan(
     existing = namesake or existing
     if existing is None:
         return Step(endpoint, "create", url)
-    current = (existing.spec.name, existing.spec.target.external.url) == (endpoint.name, str(url))
+    current = existing.spec.name == endpoint.name and points_at(existing, url)
     return Step(endpoint, "none" if current else "update", url, existing)
+
+
+def points_at(theirs: TemporalEndpoint, url: URL) -> bool:
+    return theirs.spec.target.external.url.rstrip("/") == str(url)
 
 
 async def apply(client: Client, step: Step) -> None:

@@ -39,9 +39,9 @@ class AdminRoutes:
     async def operations(self, request: web.Request) -> web.Response:
         await self._access.admin(request)
         search = _Search.model_validate(dict(request.query))
-        endpoint = (
-            await self._gateway.registry.resolve(search.endpoint) if search.endpoint else None
-        )
+        registry, endpoint = self._gateway.registry, None
+        if name := search.endpoint:  # A deleted endpoint's operations are still found by its ID.
+            endpoint = await registry.find(name) or await registry.resolve(name)
         filter = Filter(
             endpoint.id if endpoint else None, search.state, search.request_id, search.workflow_id
         )

@@ -18,6 +18,8 @@ class ProbeRoutes:
 
     async def ready(self, request: web.Request) -> web.Response:
         """`?exclude=temporal` keeps a replica in service for what works without Temporal."""
-        checks, excluded = self._health.checks, request.query.getall("exclude", ())
+        checks, excluded = self._health.checks, set(request.query.getall("exclude", ()))
+        if "temporal" in excluded:
+            excluded.add("workers")  # They cannot start until it answers.
         ready = all(state == OK or name in excluded for name, state in checks.items())
         return json_response({"ready": ready, "checks": checks}, 200 if ready else 503)
