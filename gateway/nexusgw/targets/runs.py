@@ -45,8 +45,11 @@ def started(workflow: Workflow) -> Started:
 
 def is_ours(run: Description, operation: Operation) -> bool:
     """Whether the operation started this run or joined it."""
-    return _marked_by(run.workflow_execution_info, operation) or any(
-        attached.callback.nexus.url.endswith(operation.inbox) for attached in run.callbacks
+    return (
+        _marked_by(run.workflow_execution_info, operation)
+        or any(attached.callback.nexus.url.endswith(operation.inbox) for attached in run.callbacks)
+        # With no inbox, this is the only trace of a join.
+        or downstream_id(operation) in run.workflow_extended_info.request_id_infos
     )
 
 

@@ -1,0 +1,40 @@
+"""A new operation, and things that can happen to it."""
+
+from nexusgw import Caller
+from nexusgw.ledger import identifiers
+from nexusgw.ledger.policy import Policy
+from nexusgw.ledger.records import Input, Lease, Operation, Outcome, Route, Terms
+from nexusgw.protocol.callbacks import Callback, Reader
+from nexusgw.protocol.failures import application_failure
+
+LEASE_MS = 15_000
+INPUT = Input(b"", {}, ())
+
+
+def new_operation(now, **policy):
+    """Claimed by the owner `first`."""
+    id = identifiers.new_id(now)
+    return Operation(
+        id=id,
+        key=id.to_bytes(20),
+        token=identifiers.new_token(id),
+        inbox=identifiers.new_token(id),
+        route=Route("id", "main", "payments", "charge"),
+        caller=Caller(),
+        request_id="request",
+        fingerprint=b"",
+        terms=Terms.of(Policy(**policy)),
+        created_at=now,
+        lease=Lease("first", now + LEASE_MS),
+    )
+
+
+def callback(name, *, temporal=False):
+    return Callback(f"http://127.0.0.1/{name}", {}, Reader(temporal=temporal))
+
+
+def outcome(state, source):
+    """It names its source, so that no two are equal."""
+    if state == "succeeded":
+        return Outcome(state, source.encode())
+    return Outcome.of_failure(application_failure("Declined", source), state)
