@@ -1,8 +1,12 @@
 """`call`, `operation` and `endpoint`."""
 
+import asyncio
+
 import pytest
 
 from tests.harness.names import free_port
+from tests.harness.shop import gates
+from tests.harness.waiting import eventually
 
 
 async def test_a_body_comes_from_an_argument_a_file_or_standard_input(cli, tmp_path):
@@ -45,10 +49,15 @@ async def test_headers_go_in_and_bytes_come_out_as_they_are(cli):
     assert ran.out == "cba"
 
 
-async def test_a_call_that_outlasts_its_request_is_joined(cli):
-    assert (await cli("call", "shop/echo_late", "7", "-H", "Request-Timeout: 50ms")).json == 7
-    [operation] = (await cli("operation", "list", "--json")).json
-    assert operation["attempts"] == 1
+async def test_a_call_that_outlasts_its_request_is_joined(cli, gateway):
+    calling = asyncio.create_task(cli("call", "shop/echo_late", "7", "-H", "Request-Timeout: 1ms"))
+    await eventually(lambda: 7 in gates)
+    # A later request with a longer timeout has expired, so the command's first one has too.
+    later = await gateway.start("shop/echo_late", 7, headers={"Request-Timeout": "50ms"})
+    gates[7].set()
+    assert (later.status, (await calling).json) == (408, 7)
+    operations = (await cli("operation", "list", "--json")).json
+    assert [operation["attempts"] for operation in operations] == [1, 1]
 
 
 async def test_operations_are_listed_shown_and_canceled(cli, gateway):

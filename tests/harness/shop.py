@@ -1,6 +1,7 @@
 """A service with an operation for each kind of input."""
 
 import asyncio
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -11,6 +12,9 @@ from nexusrpc.handler import StartOperationContext, service_handler, sync_operat
 from pydantic import BaseModel, Field
 
 from nexusgw import App
+
+gates = defaultdict(asyncio.Event)
+"""`echo_late` returns a value once its gate is set."""
 
 
 @dataclass
@@ -53,8 +57,8 @@ class Shop:
         return value
 
     @sync_operation
-    async def echo_late(self, ctx: StartOperationContext, value: Any) -> Any:
-        await asyncio.sleep(0.5)
+    async def echo_late(self, ctx: StartOperationContext, value: int) -> int:
+        await gates[value].wait()
         return value
 
     @sync_operation

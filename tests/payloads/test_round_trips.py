@@ -1,15 +1,19 @@
 import json
+from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Value
+from google.type.money_pb2 import Money
 from hypothesis import example, given
 from hypothesis import strategies as st
 from msgspec.msgpack import decode, encode
 from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 from temporalio.api.history.v1 import History
+from temporalio.converter import DataConverter
 
 from nexusgw.payloads.fingerprint import fingerprint
+from nexusgw.payloads.inputs import read_input
 from nexusgw.payloads.protobuf import DEFAULT_POOL, to_plain
 from nexusgw.payloads.transcode import transcode
 from nexusgw.protocol import content
@@ -62,6 +66,13 @@ def test_a_messages_integers_are_integers_at_any_depth(number):
     header = plain["workflow_execution_signaled_event_attributes"]["header"]
     assert plain["event_id"] == number
     assert header["fields"]["f"]["external_payloads"] == [{"size_bytes": number}]
+
+
+def test_optional_and_generic_hints_are_reached_from_the_other_encoding():
+    converter = DataConverter.default.payload_converter
+    assert read_input(converter, json_payload({"units": 5}), Money | None) == Money(units=5)
+    plain = read_input(converter, converter.to_payload(Money(units=5)), dict[str, Any] | None)
+    assert plain == {"currency_code": "", "units": 5, "nanos": 0}
 
 
 def test_a_result_that_cannot_be_converted_is_sent_as_it_is():

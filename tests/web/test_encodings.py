@@ -10,6 +10,8 @@ from google.protobuf.struct_pb2 import Struct, Value
 from google.type.money_pb2 import Money
 from msgspec.msgpack import Ext, decode, encode
 
+from tests.harness.shop import gates
+
 JSON, MSGPACK, PROTO = "application/json", "application/msgpack", "application/x-protobuf"
 ODD = 2**60 + 1  # No float holds it.
 PRICE = {"currency_code": "EUR", "units": ODD}
@@ -105,8 +107,9 @@ async def test_what_json_cannot_hold_is_a_400_that_names_the_path(gateway, data,
 async def test_a_callback_gets_the_callers_encoding(gateway, receiver):
     headers = {"Content-Type": MSGPACK, "Request-Timeout": "0s"}
     reply = await gateway.start(
-        "shop/echo_late", data=encode([ODD]), headers=headers, callback=f"{receiver.url}/done"
+        "shop/echo_late", data=encode(ODD), headers=headers, callback=f"{receiver.url}/done"
     )
     assert reply.status == 201
+    gates[ODD].set()
     [sent] = await receiver.got("/done")
-    assert (sent.headers["Content-Type"], decode(sent.body)) == (MSGPACK, [ODD])
+    assert (sent.headers["Content-Type"], decode(sent.body)) == (MSGPACK, ODD)

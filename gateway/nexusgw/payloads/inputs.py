@@ -2,10 +2,9 @@
 
 import dataclasses
 from types import NoneType, UnionType
-from typing import Any, Union, cast, get_args, get_origin
+from typing import Any, Union, get_args, get_origin
 
 from google.protobuf import json_format
-from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 from pydantic import BaseModel, ValidationError
 from temporalio.api.common.v1 import Payload
@@ -60,10 +59,11 @@ def read_input(converter: PayloadConverter, payload: Payload, hint: Any) -> Any:
     encoding = encoding_of(payload)
     if encoding == NULL:
         return None
-    if encoding in STANDARD and isinstance(hint, type) and issubclass(hint, Message):
-        return protobuf.read_message(payload, cast(Descriptor, hint.DESCRIPTOR))
+    kinds = _alternatives(hint)
+    if encoding in STANDARD and len(kinds) == 1 and _is_a(kinds[0], Message):
+        return protobuf.read_message(payload, kinds[0].DESCRIPTOR)
     # Converters hand bytes and messages over without a look at the hint.
-    if encoding in (BYTES, PROTO, PROTO_JSON) and _wants_json(hint):
+    if encoding in (BYTES, PROTO, PROTO_JSON) and all(map(_wants_json, kinds)):
         payload = _as_json(payload)
     try:
         return converter.from_payload(payload, hint)
@@ -73,7 +73,7 @@ def read_input(converter: PayloadConverter, payload: Payload, hint: Any) -> Any:
 
 def require_input(hint: Any) -> None:
     """A body that was left out by mistake is a 400 that names a field, not a crash on None."""
-    if isinstance(hint, type) and (dataclasses.is_dataclass(hint) or issubclass(hint, BaseModel)):
+    if dataclasses.is_dataclass(hint) or _is_a(hint, BaseModel):
         try:
             convert(hint, {})
         except WrongField as error:
@@ -98,14 +98,20 @@ def _as_json(payload: Payload) -> Payload:
     )
 
 
-def _wants_json(hint: Any) -> bool:
+def _alternatives(hint: Any) -> list[Any]:
     if get_origin(hint) in (Union, UnionType):
-        return all(arg is NoneType or _wants_json(arg) for arg in get_args(hint))
-    hint = get_origin(hint) or hint
-    if not isinstance(hint, type):
-        return False
-    is_plain = issubclass(hint, str | int | float | list | dict | BaseModel)
+        return [kind for kind in get_args(hint) if kind is not NoneType]
+    return [hint]
+
+
+def _wants_json(hint: Any) -> bool:
+    is_plain = _is_a(hint, str | int | float | list | dict | BaseModel)
     return is_plain or dataclasses.is_dataclass(hint)
+
+
+def _is_a(hint: Any, kind: type | UnionType) -> bool:
+    plain = get_origin(hint) or hint
+    return isinstance(plain, type) and issubclass(plain, kind)
 
 
 def _explain(error: BaseException, encoding: str) -> str:
