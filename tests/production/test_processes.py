@@ -5,9 +5,12 @@ import os
 import signal
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
 
 import psutil
 import pytest
+from temporalio import activity, workflow
 from temporalio.plugin import SimplePlugin
 
 from nexusgw.settings import SetupError
@@ -52,6 +55,30 @@ async def test_during_the_shutdown_delay_it_is_unready_and_still_takes_calls(sql
         gateway.stop()
         ready, call = await asyncio.gather(gateway.get("/readyz"), gateway.start("shop/who"))
         assert (ready.status, call.status) == (503, 200)
+
+
+@workflow.defn(sandboxed=False)
+class RunsStubborn:
+    @workflow.run
+    async def run(self, gate: str) -> None:
+        await workflow.execute_activity("stubborn", gate, start_to_close_timeout=timedelta(hours=1))
+
+
+@activity.defn(no_thread_cancel_exception=True)
+def stubborn(gate: str) -> None:
+    asyncio.run(Gate(gate).wait(Path(gate).exists))
+
+
+async def test_an_activity_that_ignores_its_cancel_does_not_hold_the_shutdown(
+    cluster, sqlite, gate, caplog
+):
+    slow = replace(app, handlers=[], workflows=[RunsStubborn], activities=[stubborn])
+    async with asyncio.timeout(60), in_process(slow, sqlite, **cluster.settings) as gateway:
+        queue = gateway.parts.settings.task_queue
+        await cluster.handlers.start_workflow("RunsStubborn", gate.path, id=queue, task_queue=queue)
+        await eventually(gate.arrivals)
+
+    assert "A worker did not stop in time" in caplog.text
 
 
 async def pids_of(process, count):
