@@ -16,3 +16,10 @@ async def test_export_fails_if_there_is_nothing_to_export(cli, gateway, monkeypa
         ran = await cli("endpoint", "export", "main", "--service", service)
         assert (ran.status, ran.out) == (status, "")
         assert text in ran.err
+
+
+async def test_show_gives_an_example_input_that_works(cli):
+    lines = (await cli("endpoint", "show", "main")).out.splitlines()
+    examples = dict(line.split(maxsplit=1) for line in lines if line.startswith("shop/"))
+    assert (await cli("call", "shop/order", examples["shop/order"])).json["customer"] == "text"
+    assert examples["shop/headers"].strip() == "(none)"

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url, segment
+from nexusgw.cli.catalogue import print_operations
 from nexusgw.cli.files import read_bytes, read_document, read_text
 from nexusgw.cli.output import CommandError, Exit, print_json, print_record, print_table
 
@@ -48,8 +49,11 @@ def list_(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
 
 @commands.command()
 def show(name: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
-    """Show an endpoint."""
-    _print_endpoint(Api(url).json("GET", _path(name)), as_json)
+    """Show an endpoint, with an example input for each operation."""
+    api = Api(url)
+    _print_endpoint(api.json("GET", _path(name)), as_json)
+    if not as_json:
+        print_operations(api, name)
 
 
 @commands.command()
