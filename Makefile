@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test interop lint bench chaos lock
+.PHONY: run test interop lint bench chaos proto lock
 
 run: .venv/.run
 	$(BIN)/nexusgw dev $(ARGS)
@@ -28,9 +28,13 @@ bench: .venv/.dev
 chaos: .venv/.dev
 	$(BIN)/python -m tests.chaos $(ARGS)
 
+proto: .venv/.dev
+	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=proto --pyi_out=proto \
+		$$(find proto -name '*.proto')
+
 # Needs uv. The lock holds versions only, so it works with any package index.
 lock:
-	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --group dev --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 interop/typescript/node_modules/.package-lock.json: interop/typescript/package-lock.json

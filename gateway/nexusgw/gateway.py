@@ -1,8 +1,10 @@
 """The parts of one gateway process, as the routes and the doctor see them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nexusgw.health import Health
+from nexusgw.host.service import Service
 from nexusgw.operations.operations import Operations
 from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.registry import Registry
@@ -22,5 +24,6 @@ class Gateway:
     targets: Targets
     operations: Operations
     health: Health
+    services: Sequence[Service]
     task_queues: tuple[tuple[str, str], ...]
     """Those that need a worker somewhere, each with its kind: `workflow` or `activity`."""

@@ -91,6 +91,12 @@ def _callback_template(text: str) -> str:
     return _http_url(text)
 
 
+def _object_store(text: str) -> str:
+    if "://" in text and not text.strip().startswith(("s3://", "file://")):
+        raise ValueError("expected s3://BUCKET[/PREFIX] or a folder")
+    return text.strip()
+
+
 def _allow_rule(text: str) -> str:
     AllowRule.parse(text)
     return text
@@ -158,6 +164,8 @@ class Settings(BaseSettings):
     processes: int = Field(1, ge=1)
 
     database: str = Field("sqlite:///.nexusgw/gateway.db", repr=False)
+
+    objects: Annotated[str, AfterValidator(_object_store)] | None = None
 
     temporal: str | None = None
     namespace: str | None = None

@@ -28,7 +28,7 @@ async def test_writes_that_arrive_together_share_one_commit(store, monkeypatch):
 @pytest.mark.parametrize(
     "bad",
     [
-        pytest.param(Change(operation(99), deliveries=(delivery(99),) * 2), id="a constraint"),
+        pytest.param(Change(operation(99, revision=None)), id="a constraint"),
         pytest.param(Change(operation(99, revision=2**63)), id="an argument"),
     ],
 )

@@ -8,8 +8,8 @@ from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 
+from nexusgw._reports import Report, ok
 from nexusgw.doctor import findings
-from nexusgw.doctor.findings import Report, ok
 from nexusgw.gateway import Gateway
 from nexusgw.targets.runs import Runs
 from nexusgw.targets.temporal import NamespaceMissing

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
+from functools import partial
 
 from nexusgw._log import log_fault
+from nexusgw._reports import Report
 from nexusgw.doctor import cluster, ledger, wiring
-from nexusgw.doctor.findings import NOT_INSPECTED, Finding, Report
+from nexusgw.doctor.findings import NOT_INSPECTED, Finding
 from nexusgw.gateway import Gateway
 
 Check = Callable[[Gateway], AsyncIterator[Report]]
@@ -26,17 +28,21 @@ _THROUGH_TEMPORAL: Mapping[str, Check] = {
 
 
 async def examine(gateway: Gateway) -> list[Finding]:
-    checks = {**_OWN, **(_THROUGH_TEMPORAL if gateway.temporal.configured else {})}
-    results = await asyncio.gather(*(_run(name, check, gateway) for name, check in checks.items()))
+    own = {**_OWN, **(_THROUGH_TEMPORAL if gateway.temporal.configured else {})}
+    checks: dict[str, Callable[[], AsyncIterator[Report]]]
+    checks = {name: partial(check, gateway) for name, check in own.items()}
+    for service in gateway.services:
+        checks |= service.checks
+    results = await asyncio.gather(*(_run(name, check) for name, check in checks.items()))
     return [finding for findings in results for finding in findings]
 
 
-async def _run(name: str, check: Check, gateway: Gateway) -> list[Finding]:
+async def _run(name: str, check: Callable[[], AsyncIterator[Report]]) -> list[Finding]:
     """What cannot be inspected is a warning, never a pass."""
     reports = []
     try:
         async with asyncio.timeout(_CHECK_SECONDS):
-            async for report in check(gateway):
+            async for report in check():
                 reports.append(report)
     except Exception as error:
         reference = log_fault(f"The doctor could not inspect {name}", error)

@@ -1,9 +1,8 @@
 """Everything that the doctor can say. The codes are fixed, so that scripts can match on them."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-Severity = Literal["ok", "warning", "blocker"]
+from nexusgw._reports import Code, Severity
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,27 +11,7 @@ class Finding:
     severity: Severity
     code: str
     message: str
-    """Only the gateway's own words, names and counts: never a secret or an exception's text."""
     remedy: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Code:
-    name: str
-    severity: Severity
-    remedy: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    """What a check yields."""
-
-    code: Code
-    message: str
-
-
-def ok(message: str) -> Report:
-    return Report(Code("OK", "ok"), message)
 
 
 NOT_INSPECTED = Code(
@@ -46,7 +25,7 @@ TIMER_BACKLOG = Code(
 CALLBACK_BACKLOG = Code(
     "CALLBACK_BACKLOG", "warning", "See the answers in `nexusgw operation show`; mend the receiver."
 )
-DEAD_LETTERS = Code("DEAD_LETTERS", "warning", "Read them, and settle each one.")
+DEAD_LETTERS = Code("DEAD_LETTERS", "warning", "See `nexusgw dlq list`, and settle each one.")
 TEMPORAL_NOT_SET = Code("TEMPORAL_NOT_SET", "warning", "Start the gateway with --temporal.")
 TEMPORAL_DOWN = Code(
     "TEMPORAL_DOWN", "blocker", "Check --temporal, the network, TLS and the API key."

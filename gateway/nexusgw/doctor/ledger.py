@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator
 
+from nexusgw._reports import Report, ok
 from nexusgw._tasks import Outage
 from nexusgw.doctor import findings
-from nexusgw.doctor.findings import Report, ok
 from nexusgw.gateway import Gateway
 from nexusgw.store.migrate import scripts, stored_version
 from nexusgw.store.store import MIGRATIONS

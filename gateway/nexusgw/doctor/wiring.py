@@ -10,8 +10,8 @@ from temporalio.api.workflowservice import v1 as api
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
+from nexusgw._reports import Report, ok
 from nexusgw.doctor import findings
-from nexusgw.doctor.findings import Report, ok
 from nexusgw.gateway import Gateway
 from nexusgw.registry import sync
 from nexusgw.store.operations import Filter

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
 from nexusgw.ledger.outcomes import dead_letter
-from nexusgw.ledger.records import DeadLetter, Delivery, Operation
+from nexusgw.ledger.records import DeadLetter, Delivery, Errand, Operation
 
 _REFUSED_BY_TEMPORAL = "Temporal refused its outcome"
 
@@ -48,6 +48,18 @@ def after_try(
     if not answer.final and now < last_try_at:
         pause = max(backoff_ms(delivery.tries), round(answer.retry_after * 1000))
         return replace(delivery, due_at=min(now + pause, last_try_at)), None
-    event, callback = f"{delivery.position}/{delivery.revision}", delivery.callback
-    letter = dead_letter(operation, now, "callback", answer.text, event=event, callback=callback)
+    letter = dead_letter(
+        operation,
+        now,
+        "callback",
+        answer.text,
+        event=delivery.ref,
+        failures=delivery.failures + 1,
+        callback=delivery.callback,
+    )
     return replace(delivery, state="dead"), letter
+
+
+def after_failed_errand(errand: Errand, now: int) -> Errand:
+    """An errand is never given up: what it waits for, such as Temporal, will be back."""
+    return replace(errand, tries=errand.tries + 1, due_at=now + backoff_ms(errand.tries + 1))

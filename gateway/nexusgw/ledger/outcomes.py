@@ -36,6 +36,10 @@ def delivery(operation: Operation, now: int, position: int) -> Delivery:
     )
 
 
+def redelivery(operation: Operation, now: int, position: int, failures: int = 0) -> Delivery:
+    return replace(delivery(operation, now, position), operation=operation, failures=failures)
+
+
 def canceled(message: str) -> Outcome:
     return Outcome.of_failure(canceled_failure(message), "canceled")
 
@@ -63,6 +67,7 @@ def dead_letter(
     reason: str,
     *,
     event: str = "",
+    failures: int | None = None,
     callback: Callback | None = None,
     result: Outcome | None = None,
 ) -> DeadLetter:
@@ -75,6 +80,7 @@ def dead_letter(
         target=callback.destination if callback else "",
         reason=reason,
         created_at=now,
+        failures=failures or operation.reruns + 1,
         operation=operation,
         callback=callback,
         result=result,

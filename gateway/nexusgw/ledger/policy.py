@@ -55,7 +55,16 @@ def policy_for(policies: Mapping[str, Policy], service: str, operation: str) -> 
     policy = _DEFAULT
     for pattern in ("*", "*/*", f"{service}/*", f"{service}/{operation}"):
         if (match := policies.get(pattern)) is not None:
-            policy = policy.model_copy(
-                update={f: getattr(match, f) for f in match.model_fields_set}
-            )
+            policy = _overlaid(policy, match)
     return policy
+
+
+def with_defaults(policies: Mapping[str, Policy], defaults: Mapping[str, Policy]) -> Policies:
+    laid = {
+        pattern: _overlaid(defaults.get(pattern, _DEFAULT), p) for pattern, p in policies.items()
+    }
+    return {**defaults, **laid}
+
+
+def _overlaid(under: Policy, over: Policy) -> Policy:
+    return under.model_copy(update={f: getattr(over, f) for f in over.model_fields_set})

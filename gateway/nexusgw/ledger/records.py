@@ -140,6 +140,10 @@ class Operation(Record, frozen=True, kw_only=True):
     created_at: int
     form: str | None = None
     """How its first caller, unless that is Temporal, wanted results. A poll defaults to it."""
+    rerun_of: str | None = None
+    """The token of the operation whose dead letter this one was merged from."""
+    reruns: int = 0
+
     has_input: bool = False
 
     lease: Lease | None = None
@@ -194,7 +198,7 @@ class Operation(Record, frozen=True, kw_only=True):
         return self.lease is not None and self.lease.owner == owner
 
 
-class Delivery(Record, frozen=True, kw_only=True):
+class Delivery(Record, frozen=True, kw_only=True, tag="callback"):
     """One callback in the outbox."""
 
     operation_id: int
@@ -210,6 +214,30 @@ class Delivery(Record, frozen=True, kw_only=True):
     """What came of the last try."""
     undeliverable: str | None = None
     """Why Temporal cannot take the outcome. If set, a failure is sent in its place."""
+    failures: int = 0
+    """How often it has been a dead letter."""
+    operation: Operation | None = None
+    """Set when it is sent again, which may be after the operation's retention."""
+
+    @property
+    def ref(self) -> str:
+        return f"{self.operation_id}/{self.position}/{self.created_at}"
+
+    @property
+    def destination(self) -> str:
+        return self.callback.destination
+
+
+class Errand(Record, frozen=True, kw_only=True, tag="errand"):
+    """Something in the outbox that a built-in service must get done."""
+
+    ref: str
+    revision: int = 0
+    kind: str
+    destination: str
+    body: bytes
+    due_at: int | None
+    tries: int = 0
 
 
 class DeadLetter(Record, frozen=True, kw_only=True):
@@ -217,14 +245,17 @@ class DeadLetter(Record, frozen=True, kw_only=True):
 
     ref: str
     """Names the event, so that reporting it twice makes one letter."""
-    category: Category
+    category: str
     source: str
     target: str
     reason: str
     created_at: int
-    operation: Operation
+    failures: int = 1
+    operation: Operation | None = None
     callback: Callback | None = None
     result: Outcome | None = None
+    body: str | None = None
+    """A service's own JSON."""
 
 
 class Change(Record, frozen=True):

@@ -18,15 +18,8 @@ from nexusgw.operations.ledger import Ledger, Rule
 from nexusgw.protocol.errors import internal, unavailable
 from nexusgw.protocol.failures import handler_failure
 from nexusgw.targets import runs
-from nexusgw.targets.target import (
-    Answer,
-    Call,
-    Cancellation,
-    Finished,
-    OutcomeUnknown,
-    Retry,
-    Target,
-)
+from nexusgw.targets.runs import OutcomeUnknown
+from nexusgw.targets.target import Answer, Call, Cancellation, Finished, Retry, Target
 
 _MAX_INTERRUPTIONS = 3  # A handler that kills its process must not take down replica after replica.
 _GRACE_SECONDS = 1  # For a handler to answer `task_cancellation` before its task is cancelled.
@@ -46,7 +39,6 @@ class Surroundings:
     """What all attempts in a process share."""
 
     ledger: Ledger
-    runs: runs.Runs
     inbox_url: Callable[[Operation], str | None]
 
 
@@ -165,7 +157,7 @@ class Attempt:
     async def _recover(self) -> Started | None:
         if self.operation.workflow is None:
             return None
-        workflow = await self._around.runs.recover(self.operation, self._around.ledger.now())
+        workflow = await self._target.runs.recover(self.operation, self._around.ledger.now())
         return runs.started(workflow) if workflow else None
 
     async def _rule_for(self, answer: Answer) -> Rule:

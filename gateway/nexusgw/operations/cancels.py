@@ -7,18 +7,18 @@ from nexusrpc import HandlerError
 from nexusgw._log import log
 from nexusgw.ledger import rules
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS
-from nexusgw.ledger.records import Operation, Workflow
+from nexusgw.ledger.records import Operation
 from nexusgw.operations.ledger import Ledger
 from nexusgw.targets import runs
-from nexusgw.targets.target import OutcomeUnknown, Target
+from nexusgw.targets.runs import OutcomeUnknown
+from nexusgw.targets.target import Target
 
 _TIMEOUT_SECONDS = 30
 
 
 class Cancels:
-    def __init__(self, ledger: Ledger, known: runs.Runs) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._runs = known
 
     async def deliver(self, operation: Operation, target: Target) -> None:
         """One try. The next is already scheduled, so returning early is how to ask for it."""
@@ -39,14 +39,14 @@ class Cancels:
             # The deadline closed it before its attempt had reported a workflow.
             if operation.lease is not None and operation.lease.until > self._ledger.now():
                 return
-            if found := await self._runs.recover(operation, self._ledger.now()):
+            if found := await target.runs.recover(operation, self._ledger.now()):
                 started = runs.started(found)
                 operation = await self._ledger.change(
                     operation, lambda op, now: rules.adopt(op, now, started)
                 )
         if operation.target_token is not None:
             workflow = operation.workflow
-            if workflow and target.owns_workflows and not await self._is_ours(operation, workflow):
+            if workflow and target.owns_workflows and not await self._is_ours(operation, target):
                 await self._ledger.change(operation, rules.detach)
                 return
             await target.cancel(operation)
@@ -57,8 +57,10 @@ class Cancels:
             lambda op, now: rules.settle_cancel(op, now) if op.target_token == token else None,
         )
 
-    async def _is_ours(self, operation: Operation, workflow: Workflow) -> bool:
+    async def _is_ours(self, operation: Operation, target: Target) -> bool:
         """Whether the gateway started the workflow, and nobody else still wants its outcome."""
+        workflow = operation.workflow
+        assert workflow is not None
         for other in await self._ledger.store.operations.open_on_workflow(workflow.id):
             theirs = other.workflow
             if (
@@ -69,4 +71,4 @@ class Cancels:
                 and theirs.first_run_id in (None, workflow.first_run_id)
             ):
                 return False
-        return await self._runs.started_by_gateway(workflow)
+        return await target.runs.started_by_gateway(workflow)

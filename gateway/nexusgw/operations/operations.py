@@ -6,28 +6,30 @@ from typing import Any
 from nexusgw._caller import Caller
 from nexusgw._tasks import repeat
 from nexusgw.ledger import rules
-from nexusgw.ledger.policy import policy_for
-from nexusgw.ledger.records import Operation, Outcome, Route
+from nexusgw.ledger.policy import Policies, Policy, policy_for
+from nexusgw.ledger.records import Input, Operation, Outcome, Route
 from nexusgw.operations import telling
 from nexusgw.operations.admission import Admission
 from nexusgw.operations.attempt import Surroundings
 from nexusgw.operations.attempts import Attempts
+from nexusgw.operations.callbacks import Callbacks
 from nexusgw.operations.cancels import Cancels
 from nexusgw.operations.ledger import Ledger
-from nexusgw.operations.outbox import Outbox
+from nexusgw.operations.outbox import Errands, Outbox
 from nexusgw.operations.reconciler import Reconciler
 from nexusgw.operations.start import Reply, Start, Starts
+from nexusgw.operations.submit import submit
 from nexusgw.operations.sweeper import Sweeper
 from nexusgw.outbound.client import OutboundClient
 from nexusgw.outbound.signing import Signer
+from nexusgw.payloads.codec import Codec
 from nexusgw.protocol.callbacks import Reader
 from nexusgw.protocol.errors import not_found
-from nexusgw.protocol.failures import Refusal
+from nexusgw.protocol.failures import Refusal, payloads_in
 from nexusgw.protocol.start import StartRequest
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.settings import Settings
 from nexusgw.store.store import Store
-from nexusgw.targets.runs import Runs
 from nexusgw.targets.targets import Targets
 
 _SWEEP_SECONDS = 0.25  # With the deadline's grace, an operation fails within a second.
@@ -40,20 +42,24 @@ class Operations:
         settings: Settings,
         store: Store,
         targets: Targets,
-        runs: Runs,
         outbound: OutboundClient,
+        policies: Policies,
+        errands: Errands,
     ) -> None:
+        """`policies` are those of the built-in endpoint."""
+        self._policies = policies
         self._settings = settings
         self._targets = targets
         self._outbound = outbound
         self._inbox = f"{settings.url}/completions/" if settings.inbox else None
         secrets = (settings.outbound.signing_secret, settings.outbound.previous_signing_secret)
         ledger = self.ledger = Ledger(store, settings.lease)
-        self.attempts = Attempts(Surroundings(ledger, runs, self._inbox_url))
-        self.outbox = Outbox(ledger, targets, outbound, Signer([s for s in secrets if s]))
+        self.attempts = Attempts(Surroundings(ledger, self._inbox_url))
+        callbacks = Callbacks(ledger, targets, outbound, Signer([s for s in secrets if s]))
+        self.outbox = Outbox(ledger, callbacks, errands)
         self.reconciler = Reconciler(ledger, targets, settings.reconcile_interval)
         self.sweeper = Sweeper(
-            ledger, targets, self.attempts, Cancels(ledger, runs), settings.limits.in_flight
+            ledger, targets, self.attempts, Cancels(ledger), settings.limits.in_flight
         )
         self._starts = Starts(ledger, self.attempts, Admission(settings.limits, self.attempts))
 
@@ -72,17 +78,48 @@ class Operations:
         """Raises a `Refusal` if the handler gave a handler error, now or on an earlier call."""
         if request.callback is not None and not request.reader.temporal:
             self._outbound.check(request.callback.url, "callback URL")
-        policies = self._settings.policies if endpoint.built_in else endpoint.policies
         route, target = Route(endpoint.id, endpoint.name, service, name), self._targets.of(endpoint)
         start = Start(self._starts, target, route, caller, request)
         try:
-            reply = await start.run(policy_for(policies, service, name))
+            reply = await start.run(self._policy(endpoint, route))
         except Refusal as refusal:
             await telling.readable_failure(refusal.failure, target.codec(route), request.reader)
             raise
         if reply.inline and reply.operation.refused:
             raise await self.refusal(reply.operation, request.reader, replayed=reply.replayed)
         return reply
+
+    async def submit(
+        self,
+        endpoint: Endpoint,
+        service: str,
+        name: str,
+        caller: Caller,
+        request_id: str,
+        input: Input,
+        rerun_of: Operation | None = None,
+    ) -> Operation:
+        """Start an operation with nobody waiting. Under any policy, a request ID starts one."""
+        route, target = Route(endpoint.id, endpoint.name, service, name), self._targets.of(endpoint)
+        policy = self._policy(endpoint, route)
+        operation = await submit(
+            self.ledger, target, route, policy, caller, request_id, input, rerun_of
+        )
+        self.sweeper.wake.set()
+        return operation
+
+    def codec(self, endpoint: Endpoint, service: str, name: str) -> Codec:
+        return self._targets.of(endpoint).codec(Route(endpoint.id, endpoint.name, service, name))
+
+    async def encoded(self, operation: Operation, outcome: Outcome) -> Outcome:
+        """An outcome that the gateway made, as the app's codec would have it stored."""
+        codec = (await self._targets.behind(operation)).codec(operation.route)
+        if outcome.state == "succeeded":
+            return Outcome.success(await codec.encode(outcome.payload))
+        failure = outcome.failure
+        for payload in payloads_in(failure):
+            payload.CopyFrom(await codec.encode(payload))
+        return Outcome.of_failure(failure, outcome.state)
 
     async def refusal(
         self, operation: Operation, reader: Reader, *, replayed: bool = False
@@ -126,6 +163,10 @@ class Operations:
     async def close(self) -> None:
         await self.outbox.tasks.cancel()
         await self.sweeper.tasks.cancel()
+
+    def _policy(self, endpoint: Endpoint, route: Route) -> Policy:
+        policies = self._policies if endpoint.built_in else endpoint.policies
+        return policy_for(policies, route.service, route.operation)
 
     def _inbox_url(self, operation: Operation) -> str | None:
         return self._inbox and self._inbox + operation.inbox

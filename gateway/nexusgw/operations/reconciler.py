@@ -8,7 +8,7 @@ from nexusgw._log import log, log_fault
 from nexusgw.ledger import rules
 from nexusgw.ledger.records import Operation
 from nexusgw.operations.ledger import Ledger
-from nexusgw.targets.target import OutcomeUnknown
+from nexusgw.targets.runs import OutcomeUnknown
 from nexusgw.targets.targets import Targets
 
 _AT_ONCE = 16

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 
-from nexusgw.protocol.errors import conflict, unknown_name
+from nexusgw.protocol.errors import conflict, quoted, unauthorized, unknown_name
 from nexusgw.registry.keys import Credential, Key, KeySpec
 from nexusgw.registry.mirror import Mirror
 from nexusgw.registry.registry import Registry
@@ -26,6 +26,13 @@ class Keyring:
 
     def all(self) -> list[Key]:
         return sorted(self._parsed.values(), key=lambda key: key.name)
+
+    def named(self, name: str) -> Key:
+        """A revoked key keeps its name."""
+        for key in self._parsed.values():
+            if key.name == name:
+                return key
+        raise unauthorized(f"There is no key named {quoted(name)}.")
 
     async def authenticate(self, secret: str) -> Key | None:
         found = await self._by_digest.get(_digest(secret))

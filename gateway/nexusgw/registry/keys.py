@@ -66,6 +66,11 @@ class Key(KeySpec):
             for e, s, o in (grant.split("/", 2) for grant in self.allow)
         )
 
+    def names(self, endpoint_id: str, service: str, operation: str) -> bool:
+        """Whether it is an admin's, or has a grant that spells the operation out."""
+        spelt = {f"{endpoint}/{service}/{operation}" for endpoint in ("*", endpoint_id)}
+        return self.admin or not spelt.isdisjoint(self.allow)
+
     def reaches(self, endpoint: Endpoint) -> bool:
         return self.admin or any(grant.split("/")[0] in ("*", endpoint.id) for grant in self.allow)
 

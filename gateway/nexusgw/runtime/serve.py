@@ -67,7 +67,7 @@ async def serve(
         with_workers = settings.workers and gateway.temporal.configured
         if with_workers:
             gateway.health.checks["workers"] = "starting"
-        loops = [*assembly.housekeeping(), *gateway.operations.loops()]
+        loops = [*assembly.housekeeping(), *assembly.serving()]
         async with _in_background(loops), listening(gateway, listener):
             if with_workers:
                 await _run_workers(assembly, stop, lambda: on_ready(gateway))
@@ -82,8 +82,6 @@ async def work(settings: Settings, app: App, stop: asyncio.Event) -> None:
         raise SetupError("A worker needs Temporal. Give --temporal HOST:PORT.")
     async with assemble(settings, app) as assembly, _in_background(assembly.housekeeping()):
         queues = ", ".join(sorted({name for name, _ in assembly.gateway.task_queues}))
-        if not queues:
-            raise SetupError("There is nothing to run. Give a MODULE:APP that has workflows.")
         await _run_workers(assembly, stop, lambda: log.info("Polling %s", queues))
 
 
@@ -98,6 +96,9 @@ async def _run_workers(
         if not task.cancelled() and task.exception():
             stop.set()
 
+    for service in assembly.gateway.services:
+        if service.on_workers_start is not None:
+            await service.on_workers_start()
     running = asyncio.create_task(assembly.workers.run(started))
     running.add_done_callback(ended)
     try:

@@ -1,9 +1,8 @@
 """Temporal workers for the app's workflows and activities."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
@@ -14,24 +13,13 @@ from temporalio.worker import Worker, WorkerDeploymentConfig
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from nexusgw._log import log
+from nexusgw.host.service import WorkerSpec
 from nexusgw.settings import SetupError
 from nexusgw.targets.temporal import Temporal
 
 _ACTIVITY_THREADS = 100  # The SDK's default number of activity slots.
 _CONNECT_PAUSE_SECONDS = 0.5
 _CANCEL_SECONDS = 3  # For activities to act on the cancel that ends the grace.
-
-
-@dataclass(frozen=True, slots=True)
-class WorkerSpec:
-    task_queue: str
-    workflows: Sequence[type] = ()
-    activities: Sequence[Callable[..., Any]] = ()
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-    def polled(self) -> list[tuple[str, str]]:
-        kinds = {"workflow": self.workflows, "activity": self.activities}
-        return [(self.task_queue, kind) for kind, registered in kinds.items() if registered]
 
 
 class Workers:

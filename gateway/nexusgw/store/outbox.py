@@ -1,45 +1,61 @@
-"""The `outbox` table."""
+"""The `outbox` table: callbacks, and the errands of the built-in services."""
 
 from collections.abc import Collection
 
 import msgspec
 
-from nexusgw.ledger.records import DeadLetter, Delivery
+from nexusgw.ledger.records import DeadLetter, Delivery, Errand
 from nexusgw.store import dead_letters
 from nexusgw.store.columns import as_json, as_text
 from nexusgw.store.database import Database, Row, Statement
 
+Entry = Delivery | Errand
+
+# A callback that is sent again may have outlived its operation's row.
 _INSERT = """
-    INSERT INTO outbox (operation_id, position, revision, due_at, record, destination)
-    VALUES ($1, $2, $3, $4, $5, $6)
+    INSERT INTO outbox (ref, revision, due_at, record, destination, operation_id)
+    VALUES ($1, $2, $3, $4, $5, (SELECT id FROM operations WHERE id = $6))
+    ON CONFLICT DO NOTHING
 """
 _UPDATE = """
-    UPDATE outbox SET revision = $3, due_at = $4, record = $5
-    WHERE operation_id = $1 AND position = $2 AND revision + 1 = $3
-    RETURNING operation_id, position, revision
+    UPDATE outbox SET revision = $2, due_at = $3, record = $4
+    WHERE ref = $1 AND revision + 1 = $2 RETURNING ref, revision
 """
+# A finished callback stays as long as its operation, to show what came of it.
+_DROP_IF_ORPHAN = "DELETE FROM outbox WHERE ref = $1 AND operation_id IS NULL"
 
-_decode = msgspec.json.Decoder(Delivery).decode
+_decode = msgspec.json.Decoder(Entry).decode
 
 
-def insertion(delivery: Delivery) -> Statement:
-    return Statement(_INSERT, (*_columns(delivery), as_text(delivery.callback.destination)))
+def insertion(entry: Entry) -> Statement:
+    operation_id = entry.operation_id if isinstance(entry, Delivery) else None
+    return Statement(_INSERT, (*_columns(entry), as_text(entry.destination), operation_id))
+
+
+def is_insertion(statement: Statement) -> bool:
+    return statement.sql == _INSERT
 
 
 class Outbox:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def update(self, delivery: Delivery, letter: DeadLetter | None = None) -> bool:
+    async def add(self, entry: Entry) -> None:
+        sql, args = insertion(entry)
+        async with self._database.transaction() as transaction:
+            await transaction.run(sql, [args])
+
+    async def update(self, entry: Entry, letter: DeadLetter | None = None) -> bool:
         """Store a revision, unless the row has moved on from the one before it."""
+        columns, followers = _columns(entry), [dead_letters.insertion(letter)] if letter else []
+        if entry.due_at is None:
+            followers.append(Statement(_DROP_IF_ORPHAN, columns[:1]))
         return await self._database.write(
-            Statement(_UPDATE, _columns(delivery)),
-            (delivery.operation_id, delivery.position, delivery.revision),
-            [dead_letters.insertion(letter)] if letter else (),
+            Statement(_UPDATE, columns), tuple(columns[:2]), followers
         )
 
-    async def due(self, now: int, skipping: Collection[str], limit: int) -> list[Delivery]:
-        """The most overdue deliveries to any destination but those."""
+    async def due(self, now: int, skipping: Collection[str], limit: int) -> list[Entry]:
+        """The most overdue entries for any destination but those."""
         conditions = "".join(f" AND destination <> ${n + 3}" for n in range(len(skipping)))
         return await self._select(
             f"WHERE due_at <= $1{conditions} ORDER BY due_at LIMIT $2",
@@ -47,20 +63,22 @@ class Outbox:
         )
 
     async def of(self, operation_id: int) -> list[Delivery]:
-        return await self._select("WHERE operation_id = $1 ORDER BY position", operation_id)
+        """In the order of the callbacks, and for each in the order of sending."""
+        found = await self._select("WHERE operation_id = $1", operation_id)
+        deliveries = (entry for entry in found if isinstance(entry, Delivery))
+        return sorted(deliveries, key=lambda sent: (sent.position, sent.created_at))
 
-    async def pending(self, limit: int) -> list[Delivery]:
+    async def pending(self, limit: int) -> list[Entry]:
         return await self._select("WHERE due_at IS NOT NULL ORDER BY due_at DESC LIMIT $1", limit)
 
     async def count_due(self, by: int) -> int:
         rows = await self._database.fetch("SELECT count(*) FROM outbox WHERE due_at <= $1", by)
         return int(rows[0][0])
 
-    async def _select(self, clauses: str, *args: object) -> list[Delivery]:
+    async def _select(self, clauses: str, *args: object) -> list[Entry]:
         rows = await self._database.fetch(f"SELECT record FROM outbox {clauses}", *args)
         return [_decode(record) for (record,) in rows]
 
 
-def _columns(delivery: Delivery) -> Row:
-    identity = (delivery.operation_id, delivery.position)
-    return (*identity, delivery.revision, delivery.due_at, as_json(delivery))
+def _columns(entry: Entry) -> Row:
+    return (as_text(entry.ref), entry.revision, entry.due_at, as_json(entry))

@@ -1,4 +1,7 @@
-"""The `nexus` target: another Nexus HTTP server."""
+"""The `nexus` target: another Nexus HTTP server.
+
+An outcome is looked up only through a linked workflow. To repeat the start could repeat the work.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -35,7 +38,7 @@ class NexusTarget(Target):
         self._spec = spec
         self._url = URL(spec.url)
         self._outbound = outbound
-        self._runs = runs.Runs(temporal)
+        self.runs = runs.Runs(temporal)
 
     async def check(self, route: Route) -> None:
         """Only the upstream knows its operations. These two names would climb out of its path."""
@@ -96,10 +99,6 @@ class NexusTarget(Target):
                 retryable_override=is_retryable(failure),
             )
 
-    async def look_up(self, operation: Operation) -> Outcome | None:
-        """Only through the linked workflow. To repeat the start could repeat the work."""
-        return await self._runs.outcome(operation.workflow) if operation.workflow else None
-
     def _url_of(self, route: Route, *more: str) -> URL:
         segments = (quote(name, safe="") for name in (route.service, route.operation, *more))
         return self._url.joinpath(*segments, encoded=True).with_query(self._url.query)
@@ -150,7 +149,7 @@ class NexusTarget(Target):
             event = link.workflow_event
             linked = Workflow(event.namespace, event.workflow_id, call.began_at)
             with suppress(HandlerError):
-                run = await self._runs.describe(linked, event.run_id)
+                run = await self.runs.describe(linked, event.run_id)
                 if run and (call.inbox_url is None or runs.is_ours(run, call.operation)):
                     return runs.adopted(run, call.operation, linked)
         return None

@@ -20,7 +20,8 @@ from nexusgw.protocol.content import NULL, json_payload, make_payload
 from nexusgw.protocol.errors import unavailable
 from nexusgw.protocol.failures import canceled_failure, scrub
 from nexusgw.protocol.links import workflow_link
-from nexusgw.targets.target import OutcomeUnknown
+from nexusgw.settings import Secret
+from nexusgw.targets.forwarding import authorization
 from nexusgw.targets.temporal import RPC_TIMEOUT, Temporal
 
 Description = api.DescribeWorkflowExecutionResponse
@@ -30,6 +31,10 @@ MARK = "nexusgw.operation"
 
 _CLOCK_SKEW_MS = 5000  # Between the database and Temporal.
 _RUNS_SEARCHED = 100
+
+
+class OutcomeUnknown(Exception):
+    """Nobody will ever be able to tell. The message says why, as a clause."""
 
 
 def mark(operation: Operation) -> Payload:
@@ -54,8 +59,9 @@ def is_ours(run: Description, operation: Operation) -> bool:
 
 
 class Runs:
-    def __init__(self, temporal: Temporal) -> None:
+    def __init__(self, temporal: Temporal, credential: Secret | None = None) -> None:
         self._temporal = temporal
+        self._credential = credential
 
     async def describe(self, workflow: Workflow, run_id: str | None = None) -> Description | None:
         """The given run, or else the latest with the workflow's ID."""
@@ -140,7 +146,9 @@ class Runs:
         """None if the workflow is not found. A missing namespace says nothing about it."""
         client = await self._temporal.connected()
         try:
-            return await method(client.workflow_service)(request, timeout=RPC_TIMEOUT)
+            return await method(client.workflow_service)(
+                request, metadata=authorization(self._credential), timeout=RPC_TIMEOUT
+            )
         except RPCError as error:
             details = error.grpc_status.details if error.raw_grpc_status else ()
             no_namespace = any(d.Is(NamespaceNotFoundFailure.DESCRIPTOR) for d in details)

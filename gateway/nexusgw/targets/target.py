@@ -18,12 +18,9 @@ from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.protobuf import DEFAULT_POOL
 from nexusgw.protocol.failures import handler_failure, is_retryable
+from nexusgw.targets.runs import Runs
 
 _NO_CODEC = Codec()
-
-
-class OutcomeUnknown(Exception):
-    """Nobody will ever be able to tell. The message says why, as a clause."""
 
 
 class Cancellation(OperationTaskCancellation):
@@ -124,6 +121,8 @@ class Signature:
 class Target(ABC):
     """Methods other than `start` report trouble as a `HandlerError`."""
 
+    runs: Runs
+    """For a target whose operations may have workflows."""
     owns_workflows = True
     """False if another server starts them, and so decides what a cancel does."""
 
@@ -147,8 +146,8 @@ class Target(ABC):
         return ()
 
     async def look_up(self, operation: Operation) -> Outcome | None:
-        """The outcome of asynchronous work, if it has ended and the target can be asked."""
-        return None
+        """The outcome of asynchronous work, if it has ended and has a workflow to ask about."""
+        return await self.runs.outcome(operation.workflow) if operation.workflow else None
 
     def hosts(self, route: Route) -> bool:
         """Whether this process can do the work. Replicas may run different code."""

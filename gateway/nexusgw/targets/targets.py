@@ -35,6 +35,8 @@ class Targets:
 
     def of(self, endpoint: Endpoint) -> Target:
         """A target keeps its connections and descriptors until its declaration changes."""
+        if endpoint.built_in:
+            return self._python
         seen, target = self._built.get(endpoint.id, (None, None))
         if seen is not None and target is not None:
             if endpoint.version <= seen.version:
@@ -79,7 +81,7 @@ class Targets:
     def _build(self, spec: TargetSpec) -> Target:
         match spec:
             case PythonSpec():
-                return self._python
+                return self._python.app_only()
             case WorkflowSpec():
                 return WorkflowTarget(spec, self._temporal)
             case NexusSpec():

@@ -17,7 +17,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from nexusgw._caller import Caller
 from nexusgw.ledger.identifiers import downstream_id
-from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
+from nexusgw.ledger.records import Operation, Route, Started, Workflow
 from nexusgw.protocol import limits
 from nexusgw.protocol.content import JSON, NULL, PROTO_JSON, encoding_of, json_payload
 from nexusgw.protocol.errors import bad_request, conflict, quoted, unknown_name
@@ -57,7 +57,7 @@ class WorkflowTarget(Target):
     def __init__(self, spec: WorkflowSpec, temporal: Temporal) -> None:
         self._spec = spec
         self._temporal = temporal
-        self._runs = runs.Runs(temporal)
+        self.runs = runs.Runs(temporal, spec.credential)
         self._services: dict[str, dict[str, WorkflowOperation]] = {}
         for name, declared in spec.operations.items():
             service, _, operation = name.partition("/")
@@ -114,9 +114,6 @@ class WorkflowTarget(Target):
             )
         except RPCError as error:
             raise handler_error_for(error) from error
-
-    async def look_up(self, operation: Operation) -> Outcome | None:
-        return await self._runs.outcome(operation.workflow) if operation.workflow else None
 
     def _declared(self, route: Route) -> WorkflowOperation:
         if route.service not in self._services:
@@ -176,14 +173,14 @@ class WorkflowTarget(Target):
                 if error.status == RPCStatusCode.ALREADY_EXISTS:
                     raise WorkflowAlreadyStartedError(intent.id, declared.workflow) from None
                 raise
-            joined = None if reply.started else await self._runs.describe(intent, reply.run_id)
+            joined = None if reply.started else await self.runs.describe(intent, reply.run_id)
             first_run_id = joined.workflow_execution_info.first_run_id if joined else reply.run_id
             return replace(
                 intent, run_id=reply.run_id, first_run_id=first_run_id, started_here=reply.started
             )
 
         wanted = Workflow(request.namespace, request.workflow_id, intended_at=call.began_at)
-        return runs.started(await start_once(call, self._runs, wanted, launch))
+        return runs.started(await start_once(call, self.runs, wanted, launch))
 
 
 def fill_in(template: str, payload: common.Payload) -> str:

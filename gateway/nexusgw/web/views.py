@@ -25,6 +25,7 @@ def operation_view(operation: Operation) -> View:
         "operation": route.operation,
         "request_id": operation.request_id,
         "caller": {"key": operation.caller.key, "namespace": operation.caller.namespace},
+        "rerun_of": operation.rerun_of,
         "attempts": operation.attempts,
         "created_at": time_view(operation.created_at),
         "accepted_at": time_view(operation.accepted_at),
@@ -49,7 +50,7 @@ def callbacks_view(operation: Operation, deliveries: Sequence[Delivery]) -> list
         {"url": c.destination, "state": "waiting", "tries": 0, "answer": None, "next_try_at": None}
         for c in operation.callbacks
     ]
-    for sent in deliveries[: len(views)]:
+    for sent in (sent for sent in deliveries if sent.position < len(views)):
         views[sent.position].update(
             state=sent.state,
             tries=sent.tries,

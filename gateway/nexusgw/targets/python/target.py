@@ -1,12 +1,14 @@
 """Running a stock handler as a Temporal worker would."""
 
 import asyncio
+import copy
+import dataclasses
 import inspect
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import nexusrpc
 from nexusrpc import HandlerError, HandlerErrorType, LazyValue
@@ -20,6 +22,7 @@ from temporalio.api.common.v1 import Payload
 from temporalio.client import Client
 from temporalio.converter import (
     DataConverter,
+    DefaultPayloadConverter,
     NexusSerializationContext,
     WorkflowSerializationContext,
 )
@@ -34,6 +37,7 @@ from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.inputs import read_input, require_input, with_checks
 from nexusgw.protocol.errors import not_implemented, unknown_name
 from nexusgw.protocol.failures import payloads_in
+from nexusgw.settings import SetupError
 from nexusgw.targets.python import backing, sdk
 from nexusgw.targets.python.exceptions import as_worker_would, to_failure
 from nexusgw.targets.python.handlers import build_handler, check_workflows, workflow_types
@@ -53,16 +57,30 @@ class PythonTarget(Target):
         options = app.worker_options
         executor = options.get("nexus_task_executor") or ThreadPoolExecutor(_THREADS, "handler")
         middleware = [*sdk.as_middleware(options.get("interceptors", ())), *app.middleware]
+        self._built_in = set(build_handler(built_in, executor, ()).service_handlers)
+        if clash := self._built_in & set(
+            build_handler(app.handlers, executor, ()).service_handlers
+        ):
+            raise SetupError(
+                f"The service name {clash.pop()!r} is the gateway's own. Rename yours."
+            )
         self._handler = build_handler([*app.handlers, *built_in], executor, middleware)
         self.services = self._handler.service_handlers
         self._instances = [*app.handlers, *built_in]
         self._converter = with_checks(app.data_converter or DataConverter.default)
         self._converter_for = lru_cache(maxsize=1024)(self._with_context)
         self._temporal = temporal
+        self.runs = Runs(temporal)
         self._task_queue = task_queue
         self._registered = workflow_types(app.workflows)
         client = temporal.client if temporal.configured else cast(Client, _NoTemporal())
         self._worker = sdk.WorkerStandIn(client, temporal.namespace, task_queue)
+
+    def app_only(self) -> Self:
+        """The same target, for an endpoint that does not serve the built-in services."""
+        view = copy.copy(self)
+        view.services = {name: s for name, s in self.services.items() if name not in self._built_in}
+        return view
 
     def hosts(self, route: Route) -> bool:
         service = self.services.get(route.service)
@@ -92,6 +110,7 @@ class PythonTarget(Target):
             )
             for instance in self._instances
             if (service := nexusrpc.get_service_definition(type(instance)))
+            if service.name in self.services
             for name, definition in service.operation_definitions.items()
         ]
 
@@ -130,8 +149,9 @@ class PythonTarget(Target):
             callback_url=call.inbox_url,
             inbound_links=list(call.links),
         )
+        registered = None if route.service in self._built_in else self._registered
         state = backing.Backing(
-            call, self._temporal, ctx.outbound_links, self._task_queue, self._registered
+            call, self._temporal, ctx.outbound_links, self._task_queue, registered
         )
         backing.starting.set(state)
         current_caller.set(operation.caller)
@@ -174,10 +194,6 @@ class PythonTarget(Target):
                 raise mapped from None
             raise HandlerError(mapped.message, type=HandlerErrorType.BAD_REQUEST) from None
 
-    async def look_up(self, operation: Operation) -> Outcome | None:
-        workflow = operation.workflow
-        return await Runs(self._temporal).outcome(workflow) if workflow else None
-
     def announce_shutdown(self) -> None:
         self._worker.announce_shutdown()
 
@@ -202,7 +218,11 @@ class PythonTarget(Target):
                 await asyncio.sleep(backoff_ms(failures) / 1000)
 
     def _with_context(self, route: Route) -> DataConverter:
-        return self._converter.with_context(
+        converter = self._converter
+        if route.service in self._built_in:  # The app's codec applies, but not its types.
+            plain = dataclasses.replace(converter, payload_converter_class=DefaultPayloadConverter)
+            converter = with_checks(plain)
+        return converter.with_context(
             NexusSerializationContext(
                 endpoint=route.endpoint, service=route.service, operation=route.operation
             )

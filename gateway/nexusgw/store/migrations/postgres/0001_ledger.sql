@@ -32,27 +32,30 @@ CREATE TABLE inputs (
 );
 
 CREATE TABLE outbox (
-    operation_id  BIGINT NOT NULL REFERENCES operations ON DELETE CASCADE,
-    position      BIGINT NOT NULL,
+    ref           TEXT PRIMARY KEY,
+    operation_id  BIGINT REFERENCES operations ON DELETE CASCADE,  -- NULL for an errand.
     destination   TEXT NOT NULL,
     revision      BIGINT NOT NULL,
     due_at        BIGINT,  -- NULL once finished.
-    record        TEXT NOT NULL,
-    PRIMARY KEY (operation_id, position)
+    record        TEXT NOT NULL
 );
+CREATE INDEX outbox_by_operation ON outbox (operation_id) WHERE operation_id IS NOT NULL;
 CREATE INDEX outbox_due ON outbox (due_at, destination) WHERE due_at IS NOT NULL;
 
 CREATE TABLE dead_letters (
-    id          BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    ref         TEXT NOT NULL UNIQUE,
-    category    TEXT NOT NULL,
-    source      TEXT NOT NULL,
-    target      TEXT NOT NULL,
-    reason      TEXT NOT NULL,
-    created_at  BIGINT NOT NULL,
-    record      TEXT NOT NULL,
-    input       TEXT
+    id            BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    ref           TEXT NOT NULL UNIQUE,
+    queue         TEXT NOT NULL,  -- A digest of the next three.
+    category      TEXT NOT NULL,
+    source        TEXT NOT NULL,
+    target        TEXT NOT NULL,
+    operation_id  BIGINT,
+    created_at    BIGINT NOT NULL,
+    record        TEXT NOT NULL,
+    input         TEXT
 );
+CREATE INDEX dead_letters_by_queue ON dead_letters (queue, id, created_at);
+CREATE INDEX dead_letters_by_operation ON dead_letters (operation_id) WHERE operation_id IS NOT NULL;
 
 CREATE TABLE api_keys (
     name     TEXT PRIMARY KEY,

@@ -32,27 +32,30 @@ CREATE TABLE inputs (
 );
 
 CREATE TABLE outbox (
-    operation_id  INTEGER NOT NULL REFERENCES operations ON DELETE CASCADE,
-    position      INTEGER NOT NULL,
+    ref           TEXT PRIMARY KEY,
+    operation_id  INTEGER REFERENCES operations ON DELETE CASCADE,  -- NULL for an errand.
     destination   TEXT NOT NULL,
     revision      INTEGER NOT NULL,
     due_at        INTEGER,  -- NULL once finished.
-    record        TEXT NOT NULL,
-    PRIMARY KEY (operation_id, position)
+    record        TEXT NOT NULL
 );
+CREATE INDEX outbox_by_operation ON outbox (operation_id) WHERE operation_id IS NOT NULL;
 CREATE INDEX outbox_due ON outbox (due_at, destination) WHERE due_at IS NOT NULL;
 
 CREATE TABLE dead_letters (
-    id          INTEGER PRIMARY KEY AUTOINCREMENT,
-    ref         TEXT NOT NULL UNIQUE,
-    category    TEXT NOT NULL,
-    source      TEXT NOT NULL,
-    target      TEXT NOT NULL,
-    reason      TEXT NOT NULL,
-    created_at  INTEGER NOT NULL,
-    record      TEXT NOT NULL,
-    input       TEXT
+    id            INTEGER PRIMARY KEY AUTOINCREMENT,
+    ref           TEXT NOT NULL UNIQUE,
+    queue         TEXT NOT NULL,  -- A digest of the next three.
+    category      TEXT NOT NULL,
+    source        TEXT NOT NULL,
+    target        TEXT NOT NULL,
+    operation_id  INTEGER,
+    created_at    INTEGER NOT NULL,
+    record        TEXT NOT NULL,
+    input         TEXT
 );
+CREATE INDEX dead_letters_by_queue ON dead_letters (queue, id, created_at);
+CREATE INDEX dead_letters_by_operation ON dead_letters (operation_id) WHERE operation_id IS NOT NULL;
 
 CREATE TABLE api_keys (
     name     TEXT PRIMARY KEY,

@@ -1,0 +1,61 @@
+"""What a built-in service adds to a gateway."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from nexusgw._reports import Report
+from nexusgw.ledger.policy import Policy
+from nexusgw.store.database import Statement
+from nexusgw.store.dead_letters import Letter
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerSpec:
+    """Specs for one task queue become one worker, since each worker must know all its types."""
+
+    task_queue: str
+    workflows: Sequence[type] = ()
+    activities: Sequence[Callable[..., Any]] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def polled(self) -> list[tuple[str, str]]:
+        kinds = {"workflow": self.workflows, "activity": self.activities}
+        return [(self.task_queue, kind) for kind, registered in kinds.items() if registered]
+
+
+class LetterKind(ABC):
+    """One category of dead letters. This is all that `dlq` knows of it."""
+
+    @abstractmethod
+    async def payload(self, letter: Letter) -> str:
+        """What an operator reads and searches, as JSON text."""
+
+    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+        """Why the letter must not be sent again, as a sentence, if it must not."""
+        return None
+
+    @abstractmethod
+    async def send_again(self, letter: Letter) -> Sequence[Statement]:
+        """Re-enqueue it, under an ID made from its `ref` and `failures`: this may run twice.
+
+        The statements returned commit together with the letter's deletion.
+        """
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Service:
+    handlers: Sequence[object] = ()
+    workers: Sequence[WorkerSpec] = ()
+    policies: Mapping[str, Policy] = field(default_factory=dict)
+    """Defaults. A field that the settings give for the same pattern wins."""
+    letters: Mapping[str, LetterKind] = field(default_factory=dict)
+    """By category."""
+    errands: Mapping[str, Callable[[bytes], Awaitable[None]]] = field(default_factory=dict)
+    """By kind. Each gets a body, has 10 s, and is called again until it returns."""
+    passes: Sequence[tuple[Callable[[], Awaitable[object]], float]] = ()
+    """Background passes for every serving process, each with the seconds between two."""
+    on_workers_start: Callable[[], Awaitable[None]] | None = None
+    checks: Mapping[str, Callable[[], AsyncIterator[Report]]] = field(default_factory=dict)
+    """For the doctor, by name."""

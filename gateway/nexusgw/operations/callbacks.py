@@ -1,0 +1,66 @@
+"""Sending one callback."""
+
+from nexusrpc import HandlerError
+
+from nexusgw.ledger import deliveries
+from nexusgw.ledger.records import DeadLetter, Delivery, Operation
+from nexusgw.operations.ledger import Ledger
+from nexusgw.operations.telling import tell, tell_undeliverable
+from nexusgw.outbound.client import NotAllowed, OutboundClient, Unreachable
+from nexusgw.outbound.signing import Signer
+from nexusgw.protocol.callbacks import completion_headers
+from nexusgw.protocol.links import format_links
+from nexusgw.settings import SetupError
+from nexusgw.targets.targets import Targets
+
+
+class Callbacks:
+    def __init__(
+        self, ledger: Ledger, targets: Targets, outbound: OutboundClient, signer: Signer
+    ) -> None:
+        self._ledger = ledger
+        self._targets = targets
+        self._outbound = outbound
+        self._signer = signer
+
+    async def try_once(self, delivery: Delivery) -> tuple[Delivery, DeadLetter | None]:
+        operations = self._ledger.store.operations
+        operation = delivery.operation or await operations.get(delivery.operation_id)
+        assert operation is not None, "retention waits for the outbox"
+        answer = await self._send(operation, delivery)
+        return deliveries.after_try(operation, delivery, self._ledger.now(), answer)
+
+    async def _send(self, operation: Operation, delivery: Delivery) -> deliveries.Answer:
+        callback = delivery.callback
+        try:
+            headers, body = await self._request(operation, delivery)
+            reply = await self._outbound.post(
+                callback.url, headers, body, to_temporal=callback.reader.temporal
+            )
+        except NotAllowed as error:
+            return deliveries.Answer(str(error), final=True)
+        except (Unreachable, HandlerError, SetupError) as error:
+            return deliveries.Answer(str(error))
+        return deliveries.Answer.of_status(reply.status, reply.retry_after)
+
+    async def _request(
+        self, operation: Operation, delivery: Delivery
+    ) -> tuple[dict[str, str], bytes]:
+        reader = delivery.callback.reader
+        if delivery.undeliverable is not None:
+            told = tell_undeliverable(operation, reader, delivery.undeliverable)
+        else:
+            target = await self._targets.behind(operation)
+            told = await tell(self._ledger, target, operation, reader)
+        started, closed = operation.created_at, operation.closed_at or operation.created_at
+        message_id = f"msg_{operation.id:x}_{delivery.position}"
+        headers = {
+            **delivery.callback.headers,
+            **completion_headers(operation.token, told.state, started, closed),
+            **self._signer.headers(message_id, self._ledger.now() // 1000, told.content.data),
+        }
+        if told.content.type is not None:
+            headers["Content-Type"] = told.content.type
+        if operation.links and delivery.undeliverable is None:
+            headers["Nexus-Link"] = format_links(operation.links)
+        return headers, told.content.data
