@@ -89,7 +89,9 @@ async def reflect(channel: grpc.aio.Channel, metadata: Metadata) -> Schema:
 class _Reflection:
     def __init__(self, channel: grpc.aio.Channel, version: str, metadata: Metadata) -> None:
         self._metadata = metadata
-        self._method = channel.stream_stream(
+        # A stream of one request. On a longer one, a write that loses the race with the server's
+        # UNIMPLEMENTED makes grpcio report INTERNAL instead.
+        self._method = channel.unary_stream(
             _REFLECTION.format(version),
             ServerReflectionRequest.SerializeToString,
             ServerReflectionResponse.FromString,
@@ -113,8 +115,10 @@ class _Reflection:
         return Schema.of_files(files.values(), served)
 
     async def _ask(self, requests: list[ServerReflectionRequest]) -> list[ServerReflectionResponse]:
-        call = self._method(iter(requests), timeout=TIMEOUT_SECONDS, metadata=self._metadata)
-        return [reply async for reply in call]
+        calls = [
+            self._method(r, timeout=TIMEOUT_SECONDS, metadata=self._metadata) for r in requests
+        ]
+        return [reply for call in calls async for reply in call]
 
 
 def _pool(files: Mapping[str, FileDescriptorProto]) -> DescriptorPool:
