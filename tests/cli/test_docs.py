@@ -4,7 +4,12 @@ import pytest
 
 from tests.harness.pages import prints, run_page
 
-PAGES = ["README.md", "docs/quickstart.md", "docs/reference/payloads.md"]
+PAGES = [
+    "README.md",
+    "docs/quickstart.md",
+    "docs/guides/dead-letters.md",
+    "docs/reference/payloads.md",
+]
 
 
 @pytest.mark.parametrize("page", PAGES)
