@@ -50,9 +50,11 @@ async def main(arguments: argparse.Namespace) -> bool:
         console.print(f"\n[bold]{name}[/]: {suite.__doc__.splitlines()[0]}")
         async with staged() as stage:
             contenders = await suite.contenders(stage)
-            samples = await measure(contenders, arguments.rounds, arguments.seconds)
+            rounds = min(arguments.rounds, getattr(suite, "ROUNDS", arguments.rounds))
+            samples = await measure(contenders, rounds, arguments.seconds)
         console.print(report.contenders_table(samples))
-        console.print(report.targets_table(samples, suite.TARGETS))
+        if suite.TARGETS:
+            console.print(report.targets_table(samples, suite.TARGETS))
         results[name] = report.as_json(samples, suite.TARGETS)
         if arguments.json:
             arguments.json.write_text(json.dumps({**conditions, "suites": results}, indent=2))

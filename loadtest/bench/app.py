@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
+from google.protobuf.field_mask_pb2 import FieldMask
 from nexusrpc.handler import StartOperationContext, service_handler, sync_operation
 
 import nexusgw
@@ -16,11 +17,24 @@ class Order:
     order: str
 
 
+@dataclass
+class Paths:
+    paths: list[str]
+
+
 @service_handler(name="bench")
 class Bench:
     @sync_operation
     async def echo(self, ctx: StartOperationContext, order: Order) -> Order:
         return order
+
+    @sync_operation
+    async def echo_paths(self, ctx: StartOperationContext, paths: Paths) -> Paths:
+        return paths
+
+    @sync_operation
+    async def echo_message(self, ctx: StartOperationContext, paths: FieldMask) -> FieldMask:
+        return paths
 
     @sync_operation
     async def nap(self, ctx: StartOperationContext, seconds: float) -> float:

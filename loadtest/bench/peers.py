@@ -3,8 +3,11 @@
 import asyncio
 import sys
 
+import grpc
 import uvloop
 from aiohttp import web
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
 from temporalio.client import Client
 from temporalio.worker import Worker
 
@@ -31,6 +34,15 @@ async def bare_echo(port: str) -> None:
     await asyncio.Event().wait()
 
 
+async def grpc_health(port: str) -> None:
+    server = grpc.aio.server()
+    health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
+    reflection.enable_server_reflection([health.SERVICE_NAME], server)
+    server.add_insecure_port(f"127.0.0.1:{port}")
+    await server.start()
+    await server.wait_for_termination()
+
+
 if __name__ == "__main__":
     peer, *arguments = sys.argv[1:]
-    uvloop.run({"stock_worker": stock_worker, "bare_echo": bare_echo}[peer](*arguments))
+    uvloop.run(globals()[peer](*arguments))

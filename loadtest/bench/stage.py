@@ -40,7 +40,7 @@ class Stage:
     async def temporal_route(self, **options: Any) -> Calls:
         """The echo handler on a stock worker, behind Temporal's own HTTP route."""
         cluster, queue = await self.keep(shared_cluster(self.folder)), unique("stock")
-        await self._peer("stock_worker", cluster.address, cluster.handlers.namespace, queue)
+        await self.peer("stock_worker", cluster.address, cluster.handlers.namespace, queue)
         route = cluster.own_route(await self.keep(cluster.endpoint(task_queue=queue)))
 
         async def answers() -> bool:
@@ -52,11 +52,11 @@ class Stage:
 
     async def bare_aiohttp(self, **options: Any) -> Calls:
         port = free_port()
-        await self._peer("bare_echo", port)
+        await self.peer("bare_echo", port)
         await eventually(lambda: accepts(port))
         return Calls(f"http://127.0.0.1:{port}/{ECHO}", **options)
 
-    async def _peer(self, name: str, *arguments: object) -> None:
+    async def peer(self, name: str, *arguments: object) -> None:
         command = [sys.executable, "-m", "loadtest.bench.peers", name, *arguments]
         await self.keep(Child(command, self.folder / f"{name}.log", cwd=ROOT))
 
