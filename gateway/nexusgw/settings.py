@@ -173,6 +173,7 @@ class Settings(BaseSettings):
     workers: bool = True
     build: str | None = None
     temporal_callback_url: Annotated[str, AfterValidator(_callback_template)] | None = None
+    temporal_ui_url: Annotated[str, AfterValidator(_base_url)] | None = None
     temporal_callback: TemporalCallback = TemporalCallback()
     inbox: bool = True
     reconcile_interval: PositiveDuration = 60

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 from temporalio.service import RPCError
 
-from nexusgw.store.operations import Filter
+from nexusgw.store.search import Filter
 from nexusgw.store.store import Store
 from tests.chaos.callers import calling
 from tests.chaos.checker import Evidence, callbacks_arrive

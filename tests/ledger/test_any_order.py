@@ -59,9 +59,13 @@ class AnyOrder(RuleBasedStateMachine):
             assert before.lease is None or before.lease.until <= self.now
             self.owners.append(owner)
 
-    @rule(age=OWNERS, lease_ms=st.sampled_from([0, LEASE_MS]))
-    def renew(self, age, lease_ms):
-        self.as_owner(age, rules.renew, lease_ms)
+    @rule(age=OWNERS)
+    def renew(self, age):
+        self.as_owner(age, rules.renew, LEASE_MS)
+
+    @rule(age=OWNERS)
+    def hand_back(self, age):
+        self.as_owner(age, rules.hand_back)
 
     @rule(age=OWNERS)
     def intend(self, age):

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from msgspec.structs import replace
 
 from nexusgw._caller import Caller
+from nexusgw.ledger.identifiers import idempotency_key
 from nexusgw.ledger.policy import Policy
 from nexusgw.ledger.records import (
     Change,
@@ -19,15 +20,17 @@ from nexusgw.ledger.records import (
 from nexusgw.protocol.callbacks import Callback, Reader
 from nexusgw.store.store import Store
 
+ROUTE = Route("endpoint-1", "main", "payments", "charge")
 RETENTION = Terms.of(Policy()).retention
 
 
 def operation(id, **fields):
     defaults = {
-        "key": f"key-{id}".encode(),
+        "key": idempotency_key(ROUTE, Caller(), fields.get("request_id", f"request-{id}"))[:-8]
+        + id.to_bytes(8),
         "token": f"token-{id}",
         "inbox": f"inbox-{id}",
-        "route": Route("endpoint-1", "main", "payments", "charge"),
+        "route": ROUTE,
         "caller": Caller("shop", None),
         "request_id": f"request-{id}",
         "fingerprint": b"\0\xff",
@@ -65,7 +68,8 @@ def letter(ref, about):
 
 
 async def insert(store, *operations):
-    assert all(await asyncio.gather(*(store.operations.insert(Change(o)) for o in operations)))
+    changes = (Change(new, closes=new.outcome is not None) for new in operations)
+    assert all(await asyncio.gather(*map(store.operations.insert, changes)))
 
 
 @asynccontextmanager

@@ -9,7 +9,7 @@ from nexusgw.ledger.records import Change
 from nexusgw.store.admin import AuditRecord
 from nexusgw.store.batching import Batcher
 from nexusgw.store.database import DatabaseDown
-from nexusgw.store.operations import Filter
+from nexusgw.store.search import Filter
 from tests.harness.postgres import execute
 from tests.store.samples import closed, delivery, insert, opened, operation, revised
 

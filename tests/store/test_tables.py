@@ -5,7 +5,7 @@ import time
 
 from nexusgw.ledger.records import Change, Input, Lease, Route, Workflow
 from nexusgw.store.admin import AuditRecord
-from nexusgw.store.operations import Filter
+from nexusgw.store.search import Filter
 from tests.store.samples import (
     RETENTION,
     closed,

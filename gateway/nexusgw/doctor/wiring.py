@@ -14,7 +14,7 @@ from nexusgw._reports import Report, ok
 from nexusgw.doctor import findings
 from nexusgw.gateway import Gateway
 from nexusgw.registry import sync
-from nexusgw.store.operations import Filter
+from nexusgw.store.search import Filter
 
 _NAMESPACES = 10
 _WORKFLOWS = 20  # In each namespace.

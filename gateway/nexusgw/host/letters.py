@@ -1,19 +1,13 @@
 """The gateway's own kinds of dead letters."""
 
-import base64
 import json
 from collections.abc import Sequence
 
-from nexusrpc import HandlerError
-from temporalio.api.common.v1 import Payload
-
 from nexusgw.host.service import LetterKind
 from nexusgw.ledger import outcomes
-from nexusgw.ledger.records import Operation, Outcome, Workflow
+from nexusgw.ledger.records import Operation
 from nexusgw.operations.operations import Operations
-from nexusgw.payloads.transcode import transcode
-from nexusgw.protocol.content import JSON
-from nexusgw.protocol.failures import write_operation_error
+from nexusgw.operations.showing import json_object, show_input, show_outcome
 from nexusgw.registry.registry import Registry
 from nexusgw.store import outbox
 from nexusgw.store.database import Statement
@@ -41,41 +35,17 @@ class _AboutOperation(LetterKind):
 
     async def payload(self, letter: Letter) -> str:
         operation = _operation(letter)
+        target = await self._targets.behind(operation)
         fields = {
             "requestId": json.dumps(operation.request_id),
             "token": json.dumps(operation.token),
         }
         if letter.input is not None:
-            fields["input"] = await self._as_json(
-                operation, Payload.FromString(letter.input.payload)
-            )
+            fields["input"] = await show_input(target, operation, letter.input)
         if outcome := letter.record.result or operation.outcome:
-            fields["result" if outcome.state == "succeeded" else "failure"] = await self._told(
-                operation, outcome
-            )
-        # Joined as text, so that no number is rounded on the way.
-        return "{" + ", ".join(f'"{name}": {value}' for name, value in fields.items()) + "}"
-
-    async def _told(self, operation: Operation, outcome: Outcome) -> str:
-        if outcome.state != "succeeded":
-            return write_operation_error(outcome.state, outcome.failure, old_form=True).decode()
-        written_by = operation.workflow if operation.closed_by is None else None
-        return await self._as_json(operation, outcome.payload, written_by)
-
-    async def _as_json(
-        self, operation: Operation, payload: Payload, written_by: Workflow | None = None
-    ) -> str:
-        """What has no JSON form, or cannot be decoded just now, is shown in base64."""
-        try:
-            target = await self._targets.behind(operation)
-            decoded = await target.codec(operation.route, written_by).decode(payload)
-            content = transcode(decoded, JSON, await target.descriptors())
-            if content.type in (None, "application/json"):
-                return content.data.decode(errors="replace") or "null"
-            kind, data = content.type, content.data
-        except HandlerError:
-            kind, data = "application/x-temporal-payload", payload.SerializeToString()
-        return json.dumps({"contentType": kind, "base64": base64.b64encode(data).decode()})
+            name = "result" if outcome.state == "succeeded" else "failure"
+            fields[name] = await show_outcome(target, operation, outcome)
+        return json_object(fields)
 
 
 class _Result(_AboutOperation):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
 from nexusgw.ledger.outcomes import dead_letter
-from nexusgw.ledger.records import DeadLetter, Delivery, Errand, Operation
+from nexusgw.ledger.records import DeadLetter, Delivery, Errand, Note, Operation
 
 _REFUSED_BY_TEMPORAL = "Temporal refused its outcome"
 
@@ -33,7 +33,8 @@ class Answer:
 def after_try(
     operation: Operation, delivery: Delivery, now: int, answer: Answer
 ) -> tuple[Delivery, DeadLetter | None]:
-    delivery = replace(delivery, tries=delivery.tries + 1, answer=answer.text, due_at=None)
+    answers = (*delivery.answers, Note(now, answer.text))  # A day has under 200 tries.
+    delivery = replace(delivery, tries=delivery.tries + 1, answers=answers, due_at=None)
     to_temporal = delivery.callback.reader.temporal
     if answer.accepted:
         return replace(delivery, state="delivered"), None

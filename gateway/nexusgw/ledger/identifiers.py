@@ -12,14 +12,29 @@ import msgspec
 from nexusgw._caller import Caller
 from nexusgw.ledger.records import Operation, Route
 
+LAST_ID = 2**63 - 1
+
+_PREFIX_BYTES, _HASH_BYTES = 6, 16
 _SEQUENCE_BITS = 20
 _sequence = itertools.count(secrets.randbits(_SEQUENCE_BITS))
 _TOKEN = re.compile(r"([0-7][0-9a-f]{15})[0-9a-f]{32}")
 
 
 def idempotency_key(route: Route, caller: Caller, request_id: str) -> bytes:
+    """It begins with a hash of the request ID alone, so that its index also serves a search."""
     parts = (route.endpoint_id, caller.key, caller.namespace, route.service, route.operation)
-    return hashlib.sha256(msgspec.json.encode((*parts, request_id))).digest()[:20]
+    whole = hashlib.sha256(msgspec.json.encode((*parts, request_id))).digest()
+    return _prefix(request_id) + whole[:_HASH_BYTES]
+
+
+def keys_of(request_id: str) -> tuple[bytes, bytes]:
+    """The range that holds every key with this request ID."""
+    prefix = _prefix(request_id)
+    return prefix, prefix + b"\xff" * _HASH_BYTES
+
+
+def first_id_at(time: int) -> int:
+    return min(max(time, 0) << _SEQUENCE_BITS, LAST_ID)
 
 
 def new_id(now: int) -> int:
@@ -45,3 +60,7 @@ def downstream_id(operation: Operation) -> str:
     """The same on every attempt, and different for two callers who chose the same request ID."""
     digest = hashlib.sha256(operation.key + operation.token.encode()).digest()
     return str(uuid.UUID(bytes=digest[:16], version=4))
+
+
+def _prefix(request_id: str) -> bytes:
+    return hashlib.sha256(request_id.encode()).digest()[:_PREFIX_BYTES]

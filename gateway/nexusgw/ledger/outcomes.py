@@ -12,7 +12,7 @@ def close(operation: Operation, now: int, outcome: Outcome) -> Change:
     assert operation.outcome is None
     closed = replace(operation, outcome=outcome, closed_at=now, error=None, retry_at=None)
     deliveries = tuple(delivery(closed, now, n) for n in range(len(closed.callbacks)))
-    return Change(closed, deliveries=deliveries)
+    return Change(closed, deliveries=deliveries, closes=True)
 
 
 def close_unknown(operation: Operation, now: int, reason: str) -> Change:

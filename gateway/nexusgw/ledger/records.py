@@ -14,6 +14,7 @@ from temporalio.api.failure.v1 import Failure
 from nexusgw._caller import Caller
 from nexusgw.ledger.policy import Idempotency, OnDeadline, Policy
 from nexusgw.protocol.callbacks import Callback
+from nexusgw.protocol.links import Run
 
 ClosedState = Literal["succeeded", "failed", "canceled"]
 Category = Literal["callback", "unknown_outcome", "late_result", "undeliverable_result"]
@@ -81,9 +82,16 @@ class Outcome(Record, frozen=True):
         return Failure.FromString(self.body)
 
 
+class Note(Record, frozen=True, array_like=True):
+    at: int
+    text: str
+
+
 class Lease(Record, frozen=True):
     owner: str
     until: int
+    handed_back: bool = False
+    """Its owner has stopped, and said so."""
 
 
 class Workflow(Record, frozen=True):
@@ -140,6 +148,8 @@ class Operation(Record, frozen=True, kw_only=True):
     created_at: int
     form: str | None = None
     """How its first caller, unless that is Temporal, wanted results. A poll defaults to it."""
+    origin: Run | None = None
+    """The workflow that first called, by its own account."""
     rerun_of: str | None = None
     """The token of the operation whose dead letter this one was merged from."""
     reruns: int = 0
@@ -148,6 +158,8 @@ class Operation(Record, frozen=True, kw_only=True):
 
     lease: Lease | None = None
     attempts: int = 1
+    notes: tuple[Note, ...] = ()
+    """The latest of what befell its attempts, beyond the beginning of the first."""
     interruptions: int = 0
     in_doubt: bool = False
     """An owner died in the handler, and no attempt has reported since."""
@@ -210,14 +222,18 @@ class Delivery(Record, frozen=True, kw_only=True, tag="callback"):
     due_at: int | None
     state: Literal["pending", "delivered", "caller_gone", "dead"] = "pending"
     tries: int = 0
-    answer: str | None = None
-    """What came of the last try."""
+    answers: tuple[Note, ...] = ()
+    """What came of each try."""
     undeliverable: str | None = None
     """Why Temporal cannot take the outcome. If set, a failure is sent in its place."""
     failures: int = 0
     """How often it has been a dead letter."""
     operation: Operation | None = None
     """Set when it is sent again, which may be after the operation's retention."""
+
+    @property
+    def answer(self) -> str | None:
+        return self.answers[-1].text if self.answers else None
 
     @property
     def ref(self) -> str:
@@ -265,3 +281,4 @@ class Change(Record, frozen=True):
     input: Input | None = None
     deliveries: tuple[Delivery, ...] = ()
     letters: tuple[DeadLetter, ...] = ()
+    closes: bool = False

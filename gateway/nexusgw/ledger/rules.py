@@ -20,6 +20,7 @@ Three things hold throughout:
 
 from msgspec.structs import replace
 from nexusrpc import Link
+from temporalio.api.failure.v1 import Failure
 
 from nexusgw.ledger import outcomes, schedule
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
@@ -29,6 +30,7 @@ from nexusgw.ledger.records import (
     DeadLetter,
     Input,
     Lease,
+    Note,
     Operation,
     Outcome,
     Phase,
@@ -43,6 +45,7 @@ from nexusgw.protocol.errors import bad_request
 DEADLINE_GRACE_MS = 500
 # That timer is never set less than a second ahead, and runs late on a busy cluster.
 _LATE_TIMER_MS = 5000
+_NOTES = 20
 
 
 # What an attempt does.
@@ -58,11 +61,14 @@ def claim(operation: Operation, now: int, owner: str, lease_ms: int) -> Change |
     if not is_claimable(operation, now):
         return None
     interrupted = operation.lease is not None
+    began = f"Attempt {operation.attempts + 1} began."
+    note = f"{began} The one before had been interrupted." if interrupted else began
     return Change(
         replace(
             operation,
             lease=Lease(owner, now + lease_ms),
             attempts=operation.attempts + 1,
+            notes=_noted(operation, now, note),
             interruptions=operation.interruptions + interrupted,
             in_doubt=operation.in_doubt or interrupted,
             error=None,
@@ -72,10 +78,16 @@ def claim(operation: Operation, now: int, owner: str, lease_ms: int) -> Change |
 
 
 def renew(operation: Operation, now: int, owner: str, lease_ms: int) -> Change | None:
-    """Extend the lease or, with a length of zero, hand it back."""
     if not operation.held_by(owner):
         return None
     return Change(replace(operation, lease=Lease(owner, now + lease_ms)))
+
+
+def hand_back(operation: Operation, now: int, owner: str) -> Change | None:
+    """Let the lease run out now. The next owner treats the attempt as one that died."""
+    if not operation.held_by(owner):
+        return None
+    return Change(replace(operation, lease=Lease(owner, now, handed_back=True)))
 
 
 def may_start_work(operation: Operation, owner: str) -> bool:
@@ -129,7 +141,9 @@ def release(
     if operation.accepted_at is not None and now - operation.accepted_at >= RETRY_PERIOD_MS:
         return outcomes.close_unknown(operation, now, "its handler kept failing for a day")
     pause = 0 if operation.cancel and dispatched else backoff_ms(operation.attempts)
-    return Change(replace(operation, error=error, retry_at=now + pause))
+    why = Failure.FromString(error).message[:200] if error else "Its handler was not reached."
+    notes = _noted(operation, now, f"Attempt {operation.attempts} ended with no outcome: {why}")
+    return Change(replace(operation, error=error, retry_at=now + pause, notes=notes))
 
 
 def release_in_doubt(operation: Operation, now: int, owner: str, error: bytes) -> Change | None:
@@ -273,6 +287,10 @@ def _with_work(operation: Operation, now: int, started: Started) -> Operation:
         workflow=started.workflow,
         cancel=cancel,
     )
+
+
+def _noted(operation: Operation, now: int, text: str) -> tuple[Note, ...]:
+    return (*operation.notes, Note(now, text))[-_NOTES:]
 
 
 def _work_ended(operation: Operation) -> Operation:

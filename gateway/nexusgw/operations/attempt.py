@@ -104,10 +104,9 @@ class Attempt:
         await self._report(await self._rule_for(Retry.of(error, certain=False)))
 
     async def hand_back(self) -> None:
-        """Let the lease run out now. The next owner treats this attempt as one that died."""
         self._settle(Outage("This gateway is shutting down"))
         await self._around.ledger.change(
-            self.operation, lambda op, now: rules.renew(op, now, self.owner, lease_ms=0)
+            self.operation, lambda op, now: rules.hand_back(op, now, self.owner)
         )
 
     async def _decide(self) -> Rule:

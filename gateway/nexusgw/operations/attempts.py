@@ -5,7 +5,7 @@ import secrets
 
 from nexusgw._tasks import Outage, Tasks
 from nexusgw.ledger import rules
-from nexusgw.ledger.records import Change, Lease, Operation, Phase
+from nexusgw.ledger.records import Change, Lease, Operation
 from nexusgw.operations.attempt import Attempt, Prepared, Surroundings
 from nexusgw.protocol.errors import unavailable
 from nexusgw.store.database import CommitUnknown
@@ -35,7 +35,7 @@ class Attempts:
     def may_claim(self, operation: Operation) -> bool:
         if not rules.is_claimable(operation, self._ledger.now()):
             return False
-        if operation.phase is Phase.RELEASED:
+        if operation.lease is None or operation.lease.handed_back:
             return True
         ours = self._running.get(operation.id)
         alive = ours is not None and operation.held_by(ours.owner)

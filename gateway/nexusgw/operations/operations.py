@@ -5,7 +5,7 @@ from typing import Any
 
 from nexusgw._caller import Caller
 from nexusgw._tasks import repeat
-from nexusgw.ledger import rules
+from nexusgw.ledger import outcomes, rules
 from nexusgw.ledger.policy import Policies, Policy, policy_for
 from nexusgw.ledger.records import Input, Operation, Outcome, Route
 from nexusgw.operations import telling
@@ -24,16 +24,18 @@ from nexusgw.outbound.client import OutboundClient
 from nexusgw.outbound.signing import Signer
 from nexusgw.payloads.codec import Codec
 from nexusgw.protocol.callbacks import Reader
-from nexusgw.protocol.errors import not_found
+from nexusgw.protocol.errors import conflict, not_found
 from nexusgw.protocol.failures import Refusal, payloads_in
 from nexusgw.protocol.start import StartRequest
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.settings import Settings
+from nexusgw.store.outbox import insertion
 from nexusgw.store.store import Store
 from nexusgw.targets.targets import Targets
 
 _SWEEP_SECONDS = 0.25  # With the deadline's grace, an operation fails within a second.
 _PURGE_SECONDS = 5
+_REPLAYS_SECONDS = 2
 
 
 class Operations:
@@ -68,6 +70,7 @@ class Operations:
             repeat(self.attempts.renew_leases, self._settings.lease / 15),
             repeat(self.sweeper.sweep, _SWEEP_SECONDS, self.sweeper.wake),
             repeat(self.sweeper.purge, _PURGE_SECONDS),
+            repeat(self.ledger.store.replays.flush, _REPLAYS_SECONDS),
             repeat(self.outbox.send_due, _SWEEP_SECONDS, self.outbox.wake),
             repeat(self.reconciler.reconcile, self.reconciler.pause),
         ]
@@ -85,6 +88,8 @@ class Operations:
         except Refusal as refusal:
             await telling.readable_failure(refusal.failure, target.codec(route), request.reader)
             raise
+        if reply.replayed:
+            self.ledger.store.replays.note(reply.operation.id)
         if reply.inline and reply.operation.refused:
             raise await self.refusal(reply.operation, request.reader, replayed=reply.replayed)
         return reply
@@ -146,6 +151,22 @@ class Operations:
         return await self.ledger.change(
             operation, lambda op, now: rules.request_cancel(op, now, headers)
         )
+
+    async def send_again(self, operation: Operation, position: int) -> None:
+        """Send a finished callback once more. If it is a dead letter, this merges the letter."""
+        store = self.ledger.store
+        sent = [d for d in await store.outbox.of(operation.id) if d.position == position]
+        if not sent or sent[-1].state == "pending":
+            raise conflict("This callback is still to be sent. Wait for its next try.")
+        letters = await store.dead_letters.about(operation.id)
+        letter = next((dead for dead in letters if dead.record.callback == sent[-1].callback), None)
+        failures = letter.record.failures if letter else 0
+        again = outcomes.redelivery(operation, self.ledger.now(), position, failures)
+        if letter is None:
+            await store.outbox.add(again)
+        else:
+            await store.dead_letters.delete(letter, [insertion(again)])
+        self.outbox.wake.set()
 
     async def at_inbox(self, secret: str) -> Operation:
         operation = await self.ledger.by_inbox(secret)

@@ -19,6 +19,7 @@ from nexusgw.payloads.fingerprint import fingerprint
 from nexusgw.protocol.callbacks import Callback
 from nexusgw.protocol.errors import Overloaded, StillRunning, conflict, quoted, unavailable
 from nexusgw.protocol.failures import Refusal
+from nexusgw.protocol.links import linked_run
 from nexusgw.protocol.start import StartRequest
 from nexusgw.targets.target import Target
 
@@ -109,6 +110,7 @@ class Start:
             terms=Terms.of(policy),
             created_at=now,
             form=None if self._request.reader.temporal else self._request.reader.form,
+            origin=linked_run(self._request.links),
             has_input=at_most_once,
             lease=shared.attempts.new_lease(),
         )

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import quote
+from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from nexusrpc import Link
 
@@ -11,10 +12,25 @@ from nexusgw.protocol.errors import bad_request, quoted
 
 _WORKFLOW_EVENT = "temporal.api.common.v1.Link.WorkflowEvent"
 _LINK = re.compile(r"\s*<([^<>]+)>([^<>]*)")
+_RUN = re.compile(r"temporal:///namespaces/([^/]+)/workflows/([^/]+)/([^/]+)/history")
 _TYPE = re.compile(r';\s*type\s*=\s*"?([\w./-]+)', re.IGNORECASE)
 
 # Temporal splits the header at every comma and semicolon, even inside <>, so both are escaped.
 _LEFT_ALONE = "%/:?#[]@!$&'()*+="
+
+
+class Run(NamedTuple):
+    namespace: str
+    id: str
+    run_id: str
+
+
+def linked_run(links: Iterable[Link]) -> Run | None:
+    """The first run of a workflow that a link leads to."""
+    for link in links:
+        if link.type == _WORKFLOW_EVENT and (path := _RUN.match(link.url)):
+            return Run(*map(unquote, path.groups()))
+    return None
 
 
 def parse_links(header: str) -> tuple[Link, ...]:

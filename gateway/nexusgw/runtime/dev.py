@@ -28,6 +28,7 @@ def dev(
         temporal=server.address,
         namespace=HANDLERS,
         temporal_callback_url=server.callback_url,
+        temporal_ui_url=f"http://127.0.0.1:{server.ui_port}",
     )
     if not settings.on_loopback:
         raise SetupError(
@@ -67,6 +68,7 @@ def _greeting(gateway: Gateway, server: DevServer, is_example: bool) -> str:
     lines = [
         "",
         f"  Gateway      {url}",
+        f"  Console      {url}/console",
         f"  Temporal     {server.address} (callers in namespace {CALLERS}, handlers in {HANDLERS})",
         f"  Temporal UI  http://127.0.0.1:{server.ui_port}",
         "",

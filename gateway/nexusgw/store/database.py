@@ -7,8 +7,8 @@ gateway thinks, so writes from many requests can share one commit.
 
 import time
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -38,6 +38,10 @@ class Statement(NamedTuple):
     args: Row
 
 
+class Tally(Statement):
+    """A follower that counts. Equal ones in a commit run once, given their number as well."""
+
+
 class Write(NamedTuple):
     guard: Statement
     identity: tuple[Any, ...]
@@ -48,6 +52,12 @@ class Write(NamedTuple):
 class Transaction(Protocol):
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
         """Run a statement once for each row of arguments, and gather what it returns."""
+
+
+async def add_up(transaction: Transaction, tallies: Iterable[Tally], each: int = 1) -> None:
+    """Last in its transaction, and in order, for the sake of the locks."""
+    for (sql, args), number in sorted(Counter(tallies).items()):
+        await transaction.run(sql, [(*args, number * each)])
 
 
 class Database(ABC):
@@ -111,6 +121,7 @@ class Database(ABC):
 
         won: set[int] = set()
         followers: dict[str, list[Row]] = defaultdict(list)
+        tallies: list[Tally] = []
         async with self.transaction() as transaction:
             # Every replica takes its locks in the same order, so none can deadlock.
             for sql, group in sorted(groups.items()):
@@ -119,9 +130,13 @@ class Database(ABC):
                     write = group[tuple(returned)]
                     won.add(id(write))
                     for follower in write.followers:
-                        followers[follower.sql].append(follower.args)
+                        if isinstance(follower, Tally):
+                            tallies.append(follower)
+                        else:
+                            followers[follower.sql].append(follower.args)
             for sql, rows in followers.items():
                 await transaction.run(sql, rows)
+            await add_up(transaction, tallies)
 
         if self._trouble:
             self._trouble = False

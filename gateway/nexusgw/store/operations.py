@@ -1,26 +1,29 @@
 """The `operations` and `inputs` tables."""
 
-from dataclasses import dataclass
+import asyncio
+from collections import Counter
+from typing import NamedTuple
 
 import msgspec
 
 from nexusgw.ledger import schedule
 from nexusgw.ledger.records import Change, Input, Operation
-from nexusgw.store import dead_letters, outbox
+from nexusgw.store import dead_letters, outbox, tallies
 from nexusgw.store.columns import as_json, as_text
-from nexusgw.store.database import Database, Row, Statement
+from nexusgw.store.database import Database, Row, Statement, add_up
+from nexusgw.store.search import Filter, find_ids
 
 _INSERT = """
     INSERT INTO operations (
-        id, revision, state, workflow_id, followed, due_at, expires_at, record,
-        key, endpoint_id, request_id
-    ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+        id, revision, state, workflow_id, followed, due_at, expires_at, record, strand,
+        key, request_id, caller_workflow_id, endpoint_id, caller_key, caller_namespace
+    ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
     ON CONFLICT DO NOTHING RETURNING key
 """
 _UPDATE = """
     UPDATE operations SET
         revision = $2, state = $3, workflow_id = $4, followed = $5, due_at = $6, expires_at = $7,
-        record = $8
+        record = $8, strand = $9
     WHERE id = $1 AND revision + 1 = $2 RETURNING id, revision
 """
 _INSERT_INPUT = "INSERT INTO inputs VALUES ($1, $2) ON CONFLICT DO NOTHING"
@@ -31,20 +34,19 @@ _PURGE = """
         SELECT id FROM operations WHERE expires_at <= $1 AND NOT EXISTS (
             SELECT 1 FROM outbox WHERE operation_id = operations.id AND due_at IS NOT NULL
         ) ORDER BY expires_at LIMIT $2
-    ) RETURNING id
+    ) RETURNING endpoint_id, caller_key, caller_namespace, state
+"""
+_COUNT_OPEN = """
+    SELECT endpoint_id, count(*) FROM operations WHERE state = 'running' GROUP BY endpoint_id
 """
 
 _decode = msgspec.json.Decoder(Operation).decode
 
 
-@dataclass(frozen=True, slots=True)
-class Filter:
-    """Each field is the name of a column."""
-
-    endpoint_id: str | None = None
-    state: str | None = None
-    request_id: str | None = None
-    workflow_id: str | None = None
+class Count(NamedTuple):
+    endpoint_id: str
+    state: str
+    operations: int
 
 
 class Operations:
@@ -54,7 +56,8 @@ class Operations:
     async def insert(self, change: Change) -> bool:
         """Add an operation, unless its key or ID is taken."""
         new = change.operation
-        args = (*_columns(new), new.key, new.route.endpoint_id, as_text(new.request_id))
+        names = as_text(new.request_id), new.origin and as_text(new.origin.id)
+        args = (*_columns(new), new.key, *names, *tallies.strand_of(new)[:3])
         return await self._database.write(Statement(_INSERT, args), (new.key,), _followers(change))
 
     async def update(self, change: Change) -> bool:
@@ -97,12 +100,19 @@ class Operations:
 
     async def search(self, filter: Filter, before_id: int | None, limit: int) -> list[Operation]:
         """Newest first."""
-        wanted = {c: as_text(v) for c in Filter.__slots__ if (v := getattr(filter, c)) is not None}
-        conditions = "".join(f" AND {column} = ${n}" for n, column in enumerate(wanted, start=3))
-        return await self._select(
-            f"WHERE id < $1{conditions} ORDER BY id DESC LIMIT $2",
-            *(before_id or 2**63 - 1, limit, *wanted.values()),
-        )
+        ids = await find_ids(self._database, filter, before_id, limit)
+        return [found for found in await asyncio.gather(*map(self.get, ids)) if found]
+
+    async def oldest_open(self, limit: int) -> list[Operation]:
+        return await self._select("WHERE state = 'running' ORDER BY id LIMIT $1", limit)
+
+    async def counts(self) -> list[Count]:
+        """By endpoint and state. Its cost grows with the open operations only."""
+        closed: Counter[tuple[str, str]] = Counter()
+        for strand, count in (await tallies.read(self._database)).items():
+            closed[strand.endpoint_id, strand.state] += count
+        running = [Count(id, "running", n) for id, n in await self._database.fetch(_COUNT_OPEN)]
+        return running + [Count(*which, count) for which, count in closed.items()]
 
     async def count_due(self, by: int) -> int:
         rows = await self._database.fetch("SELECT count(*) FROM operations WHERE due_at <= $1", by)
@@ -111,7 +121,10 @@ class Operations:
     async def purge(self, now: int, limit: int) -> int:
         """Delete operations whose retention is over and whose callbacks are finished."""
         async with self._database.transaction() as transaction:
-            return len(await transaction.run(_PURGE, [(now, limit)]))
+            gone = await transaction.run(_PURGE, [(now, limit)])
+            closed = (tallies.Strand(*row) for row in gone if row[3] != "running")
+            await add_up(transaction, map(tallies.tally, closed), each=-1)
+        return len(gone)
 
     async def _select(self, clauses: str, *args: object) -> list[Operation]:
         rows = await self._database.fetch(f"SELECT record FROM operations {clauses}", *args)
@@ -128,6 +141,7 @@ def _columns(operation: Operation) -> Row:
         schedule.due_at(operation),
         schedule.expires_at(operation),
         as_json(operation),
+        operation.outcome and tallies.strand_id(tallies.strand_of(operation)),
     )
 
 
@@ -136,4 +150,6 @@ def _followers(change: Change) -> list[Statement]:
     if change.input is not None:
         followers.append(Statement(_INSERT_INPUT, (change.operation.id, as_json(change.input))))
     followers.extend(map(dead_letters.insertion, change.letters))
+    if change.closes:
+        followers.append(tallies.tally(tallies.strand_of(change.operation)))
     return followers

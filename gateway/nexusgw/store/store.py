@@ -15,6 +15,7 @@ from nexusgw.store.migrate import migrate
 from nexusgw.store.operations import Operations
 from nexusgw.store.outbox import Outbox
 from nexusgw.store.postgres import Postgres
+from nexusgw.store.replays import Replays
 from nexusgw.store.sqlite import SQLite
 
 MIGRATIONS = files("nexusgw.store") / "migrations"
@@ -26,6 +27,7 @@ class Store:
         self.operations = Operations(database)
         self.outbox = Outbox(database)
         self.dead_letters = DeadLetters(database)
+        self.replays = Replays(database)
         self.admin = Admin(database)
 
     @classmethod

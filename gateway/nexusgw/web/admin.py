@@ -2,25 +2,17 @@
 
 import json
 from dataclasses import asdict
-from typing import Literal
 
 from aiohttp import web
 
 from nexusgw.doctor.doctor import examine
 from nexusgw.gateway import Gateway
 from nexusgw.store.admin import AuditRecord
-from nexusgw.store.operations import Filter
 from nexusgw.web.access import Access
 from nexusgw.web.bodies import json_response
 from nexusgw.web.paging import Paged
+from nexusgw.web.searching import Search
 from nexusgw.web.views import View, operation_view, time_view
-
-
-class _Search(Paged):
-    endpoint: str | None = None
-    state: Literal["running", "succeeded", "failed", "canceled"] | None = None
-    request_id: str | None = None
-    workflow_id: str | None = None
 
 
 class AdminRoutes:
@@ -38,14 +30,8 @@ class AdminRoutes:
 
     async def operations(self, request: web.Request) -> web.Response:
         await self._access.admin(request)
-        search = _Search.model_validate(dict(request.query))
-        registry, endpoint = self._gateway.registry, None
-        if name := search.endpoint:  # A deleted endpoint's operations are still found by its ID.
-            endpoint = await registry.find(name) or await registry.resolve(name)
-        filter = Filter(
-            endpoint.id if endpoint else None, search.state, search.request_id, search.workflow_id
-        )
-        found = await self._store.operations.search(filter, search.before_id, search.limit + 1)
+        search = Search.model_validate(dict(request.query))
+        found = await search.run(self._gateway)
         return search.response(found, lambda operation: operation.id, operation_view)
 
     async def audit(self, request: web.Request) -> web.Response:

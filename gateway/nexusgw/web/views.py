@@ -25,6 +25,7 @@ def operation_view(operation: Operation) -> View:
         "operation": route.operation,
         "request_id": operation.request_id,
         "caller": {"key": operation.caller.key, "namespace": operation.caller.namespace},
+        "caller_workflow": operation.origin and operation.origin._asdict(),
         "rerun_of": operation.rerun_of,
         "attempts": operation.attempts,
         "created_at": time_view(operation.created_at),

@@ -57,15 +57,14 @@ class PythonTarget(Target):
         options = app.worker_options
         executor = options.get("nexus_task_executor") or ThreadPoolExecutor(_THREADS, "handler")
         middleware = [*sdk.as_middleware(options.get("interceptors", ())), *app.middleware]
-        self._built_in = set(build_handler(built_in, executor, ()).service_handlers)
-        if clash := self._built_in & set(
-            build_handler(app.handlers, executor, ()).service_handlers
-        ):
-            raise SetupError(
-                f"The service name {clash.pop()!r} is the gateway's own. Rename yours."
-            )
-        self._handler = build_handler([*app.handlers, *built_in], executor, middleware)
-        self.services = self._handler.service_handlers
+        # The app's middleware is for the app's handlers. The built-in ones check keys themselves.
+        theirs = build_handler(app.handlers, executor, middleware)
+        ours = build_handler(built_in, executor, ())
+        self._built_in = set(ours.service_handlers)
+        if clash := self._built_in & set(theirs.service_handlers):
+            raise SetupError(f"The service name {min(clash)!r} is the gateway's own. Rename yours.")
+        self._handlers = {name: h for h in (theirs, ours) for name in h.service_handlers}
+        self.services = {**theirs.service_handlers, **ours.service_handlers}
         self._instances = [*app.handlers, *built_in]
         self._converter = with_checks(app.data_converter or DataConverter.default)
         self._converter_for = lru_cache(maxsize=1024)(self._with_context)
@@ -157,7 +156,7 @@ class PythonTarget(Target):
         current_caller.set(operation.caller)
         self._worker.enter(ctx, route.endpoint)
         try:
-            result = await self._handler.start_operation(ctx, call.value)
+            result = await self._handlers[route.service].start_operation(ctx, call.value)
             if isinstance(result, StartOperationResultAsync):
                 return Started(str(result.token), tuple(ctx.outbound_links), state.workflow)
             if not isinstance(result, StartOperationResultSync):
@@ -186,7 +185,7 @@ class PythonTarget(Target):
         current_caller.set(operation.caller)
         self._worker.enter(ctx, route.endpoint)
         try:
-            await self._handler.cancel_operation(ctx, operation.target_token)
+            await self._handlers[route.service].cancel_operation(ctx, operation.target_token)
         except BaseException as error:
             _raise_if_interrupted(error)
             mapped = as_worker_would(error)

@@ -8,22 +8,48 @@ CREATE TABLE endpoints (
 );
 
 CREATE TABLE operations (
-    id           BIGINT PRIMARY KEY,
-    key          BYTEA NOT NULL UNIQUE,  -- The only index on random values that every call pays for.
-    endpoint_id  TEXT NOT NULL,
-    request_id   TEXT NOT NULL,
-    revision     BIGINT NOT NULL,
-    state        TEXT NOT NULL,
-    workflow_id  TEXT,
-    followed     BOOLEAN NOT NULL,
-    due_at       BIGINT,
-    expires_at   BIGINT,
-    record       TEXT NOT NULL
+    id                  BIGINT PRIMARY KEY,
+    key                 BYTEA NOT NULL UNIQUE,  -- The only index on random values that all calls pay for.
+    request_id          TEXT NOT NULL,
+    endpoint_id         TEXT NOT NULL,
+    caller_key          TEXT,
+    caller_namespace    TEXT,
+    caller_workflow_id  TEXT,
+    revision            BIGINT NOT NULL,
+    state               TEXT NOT NULL,
+    strand              BIGINT,  -- Set once it has closed.
+    workflow_id         TEXT,
+    followed            BOOLEAN NOT NULL,
+    due_at              BIGINT,
+    expires_at          BIGINT,
+    record              TEXT NOT NULL
 );
 CREATE INDEX operations_due ON operations (due_at, id) WHERE due_at IS NOT NULL;
 CREATE INDEX operations_expiring ON operations (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX operations_followed ON operations (id) WHERE followed;
 CREATE INDEX operations_by_workflow ON operations (workflow_id) WHERE workflow_id IS NOT NULL;
+CREATE INDEX operations_by_caller_workflow ON operations (caller_workflow_id)
+    WHERE caller_workflow_id IS NOT NULL;
+CREATE INDEX operations_open ON operations (id, endpoint_id) WHERE state = 'running';
+CREATE INDEX operations_closed ON operations (strand, id) WHERE strand IS NOT NULL;
+
+CREATE TABLE tallies (
+    strand            BIGINT NOT NULL,
+    shard             BIGINT NOT NULL,
+    endpoint_id       TEXT NOT NULL,
+    caller_key        TEXT,
+    caller_namespace  TEXT,
+    state             TEXT NOT NULL,
+    count             BIGINT NOT NULL,
+    PRIMARY KEY (strand, shard)
+);
+
+CREATE TABLE replays (
+    operation_id  BIGINT PRIMARY KEY REFERENCES operations ON DELETE CASCADE,
+    count         BIGINT NOT NULL,
+    first_at      BIGINT NOT NULL,
+    last_at       BIGINT NOT NULL
+);
 
 -- Apart from `operations`, so that a large input is written once and not with every revision.
 CREATE TABLE inputs (
