@@ -153,6 +153,8 @@ class Operation(Record, frozen=True, kw_only=True):
     rerun_of: str | None = None
     """The token of the operation whose dead letter this one was merged from."""
     reruns: int = 0
+    trace: dict[str, str] | None = None
+    """The W3C headers of the span that opened it, if tracing was on."""
 
     has_input: bool = False
 

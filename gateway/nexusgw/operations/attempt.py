@@ -20,6 +20,7 @@ from nexusgw.protocol.failures import handler_failure
 from nexusgw.targets import runs
 from nexusgw.targets.runs import OutcomeUnknown
 from nexusgw.targets.target import Answer, Call, Cancellation, Finished, Retry, Target
+from nexusgw.telemetry import tracing
 
 _MAX_INTERRUPTIONS = 3  # A handler that kills its process must not take down replica after replica.
 _GRACE_SECONDS = 1  # For a handler to answer `task_cancellation` before its task is cancelled.
@@ -122,14 +123,18 @@ class Attempt:
         prepared = self._prepared or await self._stored_input()
         if prepared is None:  # Its caller was never promised anything, and holds the only input.
             return lambda op, now: rules.release(op, now, self.owner, None, dispatched=False)
-        return await self._rule_for(await self._handle(prepared))
+        with tracing.working_on(operation, "attempt", prepared.input.headers):
+            answer = await self._handle(prepared)
+            if tracing.tracer is not None:
+                _note(answer)
+        return await self._rule_for(answer)
 
     async def _handle(self, prepared: Prepared) -> Answer:
         call = Call(
             operation=self.operation,
             began_at=self._around.ledger.now(),
             value=prepared.value,
-            headers=dict(prepared.input.headers),
+            headers=prepared.input.headers | tracing.headers(),
             links=prepared.input.links,
             inbox_url=self._around.inbox_url(self.operation),
             cancellation=self._cancellation,
@@ -216,3 +221,11 @@ class Attempt:
     def _settle(self, outage: Outage | None) -> None:
         self._outage = outage
         self.settled.set()
+
+
+def _note(answer: Answer) -> None:
+    if isinstance(answer, Finished):
+        tracing.ended(answer.outcome.state, failed=answer.outcome.state == "failed")
+    else:
+        retry = isinstance(answer, Retry)
+        tracing.ended("retry" if retry else "started", failed=retry)

@@ -2,6 +2,7 @@
 
 from nexusrpc import HandlerError
 
+from nexusgw._log import log
 from nexusgw.ledger import deliveries
 from nexusgw.ledger.records import DeadLetter, Delivery, Operation
 from nexusgw.operations.ledger import Ledger
@@ -12,6 +13,7 @@ from nexusgw.protocol.callbacks import completion_headers
 from nexusgw.protocol.links import format_links
 from nexusgw.settings import SetupError
 from nexusgw.targets.targets import Targets
+from nexusgw.telemetry import metrics, tracing
 
 
 class Callbacks:
@@ -27,8 +29,11 @@ class Callbacks:
         operations = self._ledger.store.operations
         operation = delivery.operation or await operations.get(delivery.operation_id)
         assert operation is not None, "retention waits for the outbox"
-        answer = await self._send(operation, delivery)
-        return deliveries.after_try(operation, delivery, self._ledger.now(), answer)
+        with tracing.working_on(operation, "callback"):
+            answer = await self._send(operation, delivery)
+            tried, letter = deliveries.after_try(operation, delivery, self._ledger.now(), answer)
+            _report(tried)
+        return tried, letter
 
     async def _send(self, operation: Operation, delivery: Delivery) -> deliveries.Answer:
         callback = delivery.callback
@@ -54,7 +59,9 @@ class Callbacks:
             told = await tell(self._ledger, target, operation, reader)
         started, closed = operation.created_at, operation.closed_at or operation.created_at
         message_id = f"msg_{operation.id:x}_{delivery.position}"
+        traced_by_caller = "traceparent" in delivery.callback.headers
         headers = {
+            **({} if traced_by_caller else tracing.headers()),
             **delivery.callback.headers,
             **completion_headers(operation.token, told.state, started, closed),
             **self._signer.headers(message_id, self._ledger.now() // 1000, told.content.data),
@@ -64,3 +71,14 @@ class Callbacks:
         if operation.links and delivery.undeliverable is None:
             headers["Nexus-Link"] = format_links(operation.links)
         return headers, told.content.data
+
+
+def _report(tried: Delivery) -> None:
+    """A receiver that stays down is logged twice: at the first try and at the last."""
+    result = "retry" if tried.state == "pending" else tried.state
+    metrics.callback_tried(result)
+    tracing.ended(result, failed=result in ("retry", "dead"))
+    if result == "dead":
+        log.error("A callback is now a dead letter: %s", tried.answer)
+    elif result == "retry" and tried.tries == 1:
+        log.warning("A callback failed, and will be sent again: %s", tried.answer)

@@ -4,6 +4,7 @@ import asyncio
 import uuid
 from dataclasses import dataclass, field
 
+from nexusrpc import HandlerError, HandlerErrorType
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
 
@@ -17,11 +18,23 @@ from nexusgw.operations.attempts import Attempts
 from nexusgw.operations.ledger import Ledger
 from nexusgw.payloads.fingerprint import fingerprint
 from nexusgw.protocol.callbacks import Callback
-from nexusgw.protocol.errors import Overloaded, StillRunning, conflict, quoted, unavailable
+from nexusgw.protocol.errors import Overloaded, StillRunning, quoted, unavailable
 from nexusgw.protocol.failures import Refusal
 from nexusgw.protocol.links import linked_run
 from nexusgw.protocol.start import StartRequest
 from nexusgw.targets.target import Target
+from nexusgw.telemetry import tracing
+
+
+class KeyReused(HandlerError):
+    """The gateway's own conflict, as opposed to one that a handler raises."""
+
+    def __init__(self, request_id: str) -> None:
+        super().__init__(
+            f"Request ID {quoted(request_id)} was already used with a different input. "
+            "Send the same input, or a new request ID.",
+            type=HandlerErrorType.CONFLICT,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +73,7 @@ class Start:
     async def run(self, policy: Policy) -> Reply:
         given = self._request.request_id if policy.idempotency != "off" else None
         request_id = given or str(uuid.uuid4())
+        tracing.serving(self._route, request_id)
         key = identifiers.idempotency_key(self._route, self._caller, request_id)
         found = await self._ledger.store.operations.by_key(key) if given else None
         if found is None:
@@ -73,11 +87,9 @@ class Start:
                 return await self._see_off(attempt.operation, attempt, decoded)
             found = await self._ledger.store.operations.by_key(key)
 
+        tracing.link_to(found)
         if found.fingerprint != digest:
-            raise conflict(
-                f"Request ID {quoted(request_id)} was already used with a different input. "
-                "Send the same input, or a new request ID."
-            )
+            raise KeyReused(request_id)
         if found.outcome is not None:
             return Reply(found, inline=True, replayed=True)
         return await self._see_off(found, None, decoded)
@@ -111,6 +123,7 @@ class Start:
             created_at=now,
             form=None if self._request.reader.temporal else self._request.reader.form,
             origin=linked_run(self._request.links),
+            trace=tracing.headers() or None,
             has_input=at_most_once,
             lease=shared.attempts.new_lease(),
         )

@@ -27,6 +27,7 @@ from nexusgw.targets.python.backing import BackingInterceptor
 from nexusgw.targets.python.target import PythonTarget
 from nexusgw.targets.targets import Targets
 from nexusgw.targets.temporal import Temporal
+from nexusgw.telemetry import tracing
 from nexusgw_services.dlq.service import open_dlq
 
 _REFRESH_SECONDS = 1  # A change to an endpoint or a key reaches every replica within two.
@@ -62,7 +63,8 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
     """Nothing runs in the background yet."""
     async with AsyncExitStack() as stack:
         converter = app.data_converter or DataConverter.default
-        temporal = await Temporal.configure(settings, converter, [BackingInterceptor()])
+        interceptors = [*tracing.configure(), BackingInterceptor()]
+        temporal = await Temporal.configure(settings, converter, interceptors)
         store = await Store.open(settings.database)
         stack.push_async_callback(store.close)
         registry = Registry(store)

@@ -1,7 +1,17 @@
 """Where log records go."""
 
 import logging
+import os
+import sys
+
+from nexusgw.telemetry.logs import JsonFormatter, TerminalFormatter
 
 
 def configure_logging() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    handler = logging.StreamHandler()
+    if sys.stderr.isatty():
+        handler.setFormatter(TerminalFormatter(colour=not os.getenv("NO_COLOR")))
+    else:
+        handler.setFormatter(JsonFormatter())
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
+    logging.captureWarnings(True)

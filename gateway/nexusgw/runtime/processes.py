@@ -13,6 +13,7 @@ from nexusgw.runtime.load import load_app
 from nexusgw.runtime.logs import configure_logging
 from nexusgw.runtime.serve import run_until_signal, serve
 from nexusgw.settings import Settings, SetupError
+from nexusgw.telemetry import metrics
 from nexusgw.web.server import bind
 
 _COMPLAINT_LENGTH = 1000  # Nobody reads until all have ended, so they must fit in the pipe.
@@ -24,7 +25,8 @@ def serve_processes(settings: Settings, reference: str | None) -> None:
         if settings.processes == 1:
             run_until_signal(lambda stop: serve(settings, app, listener, stop))
         else:
-            _supervise(settings, reference, listener)
+            with metrics.shared_by_children():
+                _supervise(settings, reference, listener)
 
 
 def _supervise(settings: Settings, reference: str | None, listener: socket.socket) -> None:

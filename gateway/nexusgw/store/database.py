@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Protocol
 from nexusgw._log import log
 from nexusgw._tasks import Outage
 from nexusgw.store.batching import Batcher
+from nexusgw.telemetry import metrics
 
 Row = Sequence[Any]
 
@@ -122,6 +123,7 @@ class Database(ABC):
         won: set[int] = set()
         followers: dict[str, list[Row]] = defaultdict(list)
         tallies: list[Tally] = []
+        began = time.perf_counter()
         async with self.transaction() as transaction:
             # Every replica takes its locks in the same order, so none can deadlock.
             for sql, group in sorted(groups.items()):
@@ -137,6 +139,7 @@ class Database(ABC):
             for sql, rows in followers.items():
                 await transaction.run(sql, rows)
             await add_up(transaction, tallies)
+        metrics.committed(len(writes), time.perf_counter() - began)
 
         if self._trouble:
             self._trouble = False

@@ -13,8 +13,8 @@ Entry = Delivery | Errand
 
 # A callback that is sent again may have outlived its operation's row.
 _INSERT = """
-    INSERT INTO outbox (ref, revision, due_at, record, destination, operation_id)
-    VALUES ($1, $2, $3, $4, $5, (SELECT id FROM operations WHERE id = $6))
+    INSERT INTO outbox (ref, revision, due_at, record, destination, operation_id, owed_since)
+    VALUES ($1, $2, $3, $4, $5, (SELECT id FROM operations WHERE id = $6), $7)
     ON CONFLICT DO NOTHING
 """
 _UPDATE = """
@@ -23,13 +23,16 @@ _UPDATE = """
 """
 # A finished callback stays as long as its operation, to show what came of it.
 _DROP_IF_ORPHAN = "DELETE FROM outbox WHERE ref = $1 AND operation_id IS NULL"
+_BACKLOG = """
+    SELECT count(*), min(owed_since) FROM outbox WHERE due_at IS NOT NULL AND owed_since IS NOT NULL
+"""
 
 _decode = msgspec.json.Decoder(Entry).decode
 
 
 def insertion(entry: Entry) -> Statement:
-    operation_id = entry.operation_id if isinstance(entry, Delivery) else None
-    return Statement(_INSERT, (*_columns(entry), as_text(entry.destination), operation_id))
+    owed = (entry.operation_id, entry.created_at) if isinstance(entry, Delivery) else (None, None)
+    return Statement(_INSERT, (*_columns(entry), as_text(entry.destination), *owed))
 
 
 def is_insertion(statement: Statement) -> bool:
@@ -70,6 +73,11 @@ class Outbox:
 
     async def pending(self, limit: int) -> list[Entry]:
         return await self._select("WHERE due_at IS NOT NULL ORDER BY due_at DESC LIMIT $1", limit)
+
+    async def backlog(self) -> tuple[int, int | None]:
+        """How many callbacks are owed, and since when the oldest is."""
+        [(count, since)] = await self._database.fetch(_BACKLOG)
+        return count, since
 
     async def count_due(self, by: int) -> int:
         rows = await self._database.fetch("SELECT count(*) FROM outbox WHERE due_at <= $1", by)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from typing import Any
 
 from nexusgw._log import log_fault
 from nexusgw.protocol.errors import unavailable
-from nexusgw.registry.targets import HeaderRules
+from nexusgw.registry.targets import HeaderRules, WorkflowHeaderRules
 from nexusgw.settings import Secret, SetupError
+from nexusgw.telemetry import tracing
 
 # These speak of the call to the gateway. The raw request ID above all must stop here: two callers
 # who chose the same one would share an operation upstream.
@@ -16,7 +18,8 @@ _FOR_THE_GATEWAY = frozenset(
 )
 
 
-def forwarded(headers: Mapping[str, str], rules: HeaderRules) -> dict[str, str]:
+def forwarded(headers: Mapping[str, str], rules: HeaderRules) -> dict[str, Any]:
+    """Values are text, but for the trace of a workflow."""
     passed = {
         name: value
         for name, value in headers.items()
@@ -27,11 +30,21 @@ def forwarded(headers: Mapping[str, str], rules: HeaderRules) -> dict[str, str]:
     kept = {name: value for name, value in passed.items() if name not in rules.rename}
     renamed = {new: passed[old] for old, new in rules.rename.items() if old in passed}
     fixed = {name: _read(v) if isinstance(v, Secret) else v for name, v in rules.set.items()}
-    return kept | renamed | fixed
+    return kept | _trace(rules) | renamed | fixed
 
 
 def authorization(credential: Secret | None) -> dict[str, str]:
     return {"authorization": f"Bearer {_read(credential)}"} if credential else {}
+
+
+def _trace(rules: HeaderRules) -> dict[str, Any]:
+    """It is the gateway's own, so it needs no `allow`."""
+    trace = tracing.headers()
+    if not trace or _matches("traceparent", rules.drop):
+        return {}
+    if isinstance(rules, WorkflowHeaderRules):
+        return {"_tracer-data": trace}  # Where the tracing interceptor of every SDK looks.
+    return {name: value for name, value in trace.items() if not _matches(name, rules.drop)}
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:

@@ -18,6 +18,7 @@ from temporalio.service import RPCError, RPCStatusCode, ServiceClient
 
 from nexusgw.protocol.errors import not_implemented, unavailable
 from nexusgw.settings import Settings, SetupError
+from nexusgw.telemetry import logs
 
 RPC_TIMEOUT = timedelta(seconds=5)
 
@@ -57,6 +58,7 @@ class Temporal:
         build = settings.build or f"nexusgw-{version('nexusgw')}"
         if settings.temporal is None:
             return cls(None, build)
+        logs.forward_core_logs()
         try:
             options = ClientConfig.load_client_connect_config()  # TLS and API keys.
             options["target_host"] = settings.temporal

@@ -12,8 +12,10 @@ from nexusgw.protocol.errors import bad_request, not_found
 from nexusgw.protocol.headers import for_handler, read_headers
 from nexusgw.protocol.links import format_links
 from nexusgw.protocol.start import check_name, parse_start, parse_timeout
+from nexusgw.telemetry import tracing
 from nexusgw.web.access import Access
 from nexusgw.web.bodies import json_response, read_body
+from nexusgw.web.metering import ENDPOINT, Meter
 from nexusgw.web.views import callbacks_view, operation_view
 
 # aiohttp's default pattern would refuse names with braces, which Temporal allows.
@@ -29,7 +31,7 @@ class NexusRoutes:
 
     def routes(self) -> list[web.RouteDef]:
         return [
-            web.post(OPERATION, self.start),
+            web.post(OPERATION, Meter(self._gateway).around(self.start)),
             web.post(f"{OPERATION}/cancel", self.cancel),
             web.get("/operations/{token}", self.describe),
             web.get("/operations/{token}/result", self.result),
@@ -41,6 +43,7 @@ class NexusRoutes:
         service = check_name(path["service"], "service")
         name = check_name(path["operation"], "operation")
         endpoint = await self._access.endpoint_for(principal, path["endpoint"], service, name)
+        request[ENDPOINT] = endpoint
         callback_url = request.query.get("callback") if request.query_string else None
         caller = self._access.caller(principal, callback_url)
         start = parse_start(
@@ -68,7 +71,8 @@ class NexusRoutes:
         asked = (endpoint and endpoint.id, path["service"], path["operation"])
         if asked != (route.endpoint_id, route.service, route.operation):
             raise not_found("This token belongs to another endpoint, service or operation.")
-        await self._operations.cancel(operation, for_handler(headers))
+        with tracing.working_on(operation, "cancel"):
+            await self._operations.cancel(operation, for_handler(headers))
         return web.Response(status=202)
 
     async def describe(self, request: web.Request) -> web.Response:
@@ -100,7 +104,9 @@ class NexusRoutes:
         else:
             canceled, failure = read_operation_error(state, body)
             outcome = Outcome.of_failure(failure, "canceled" if canceled else "failed")
-        await self._operations.complete(operation, outcome)
+        with tracing.working_on(operation, "complete"):
+            await self._operations.complete(operation, outcome)
+            tracing.ended(outcome.state, failed=False)
         return web.Response()
 
     async def _named(self, request: web.Request) -> Operation:

@@ -17,6 +17,7 @@ from nexusgw.web.admin_endpoints import EndpointRoutes
 from nexusgw.web.admin_keys import KeyRoutes
 from nexusgw.web.catalogue import CatalogueRoutes
 from nexusgw.web.errors import error_response, errors_as_http
+from nexusgw.web.metrics import MetricsRoutes
 from nexusgw.web.nexus import NexusRoutes
 from nexusgw.web.probes import ProbeRoutes
 
@@ -47,6 +48,7 @@ def application(gateway: Gateway) -> web.Application:
     access = Access(gateway)
     for group in (NexusRoutes, CatalogueRoutes, AdminRoutes, EndpointRoutes, KeyRoutes):
         app.add_routes(group(gateway, access).routes())
+    app.add_routes(MetricsRoutes(gateway, access).routes())
     app.add_routes(ProbeRoutes(gateway.health).routes())
     return app
 

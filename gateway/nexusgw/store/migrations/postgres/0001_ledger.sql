@@ -63,10 +63,12 @@ CREATE TABLE outbox (
     destination   TEXT NOT NULL,
     revision      BIGINT NOT NULL,
     due_at        BIGINT,  -- NULL once finished.
+    owed_since    BIGINT,  -- NULL for an errand.
     record        TEXT NOT NULL
 );
 CREATE INDEX outbox_by_operation ON outbox (operation_id) WHERE operation_id IS NOT NULL;
 CREATE INDEX outbox_due ON outbox (due_at, destination) WHERE due_at IS NOT NULL;
+CREATE INDEX outbox_owed ON outbox (owed_since) WHERE due_at IS NOT NULL AND owed_since IS NOT NULL;
 
 CREATE TABLE dead_letters (
     id            BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

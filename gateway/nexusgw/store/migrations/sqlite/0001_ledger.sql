@@ -63,10 +63,12 @@ CREATE TABLE outbox (
     destination   TEXT NOT NULL,
     revision      INTEGER NOT NULL,
     due_at        INTEGER,  -- NULL once finished.
+    owed_since    INTEGER,  -- NULL for an errand.
     record        TEXT NOT NULL
 );
 CREATE INDEX outbox_by_operation ON outbox (operation_id) WHERE operation_id IS NOT NULL;
 CREATE INDEX outbox_due ON outbox (due_at, destination) WHERE due_at IS NOT NULL;
+CREATE INDEX outbox_owed ON outbox (owed_since, due_at) WHERE due_at IS NOT NULL AND owed_since IS NOT NULL;
 
 CREATE TABLE dead_letters (
     id            INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,0 +1,101 @@
+"""What a process counts. Under `--processes` the counts are in files, and a scrape adds them up."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+
+from prometheus_client import (
+    REGISTRY,
+    Counter,
+    Histogram,
+    Metric,
+    disable_created_metrics,
+    generate_latest,
+)
+from prometheus_client.multiprocess import MultiProcessCollector
+
+OTHER = "(other)"
+"""The label in place of any name that the operator did not declare."""
+
+_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+# Prefixed, because the Prometheus Operator gives every target an `endpoint` and a `service`.
+_ROUTE = ("nexus_endpoint", "nexus_service", "nexus_operation")
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+_requests = Counter("nexusgw_requests", "Start requests answered.", (*_ROUTE, "outcome"))
+_request_seconds = Histogram(
+    "nexusgw_request_duration_seconds",
+    "From a start request's headers to its reply.",
+    (*_ROUTE, "outcome"),
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 60),
+)
+_replays = Counter("nexusgw_replays", "Start requests answered with a stored outcome.", _ROUTE)
+_conflicts = Counter("nexusgw_conflicts", "Request IDs used again with another input.", _ROUTE)
+_callback_tries = Counter("nexusgw_callback_tries", "Tries at sending a callback.", ("result",))
+_commit_writes = Histogram(
+    "nexusgw_commit_writes",
+    "Writes that shared one commit.",
+    buckets=(1, 2, 5, 10, 25, 50, 100, 250, 500),
+)
+_commit_seconds = Histogram(
+    "nexusgw_commit_duration_seconds",
+    "From asking for a transaction to its commit being on disk.",
+    buckets=(0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 3),
+)
+# A series that is born at 1 shows no increase, so those of rare events begin at 0.
+_TRIES = {r: _callback_tries.labels(r) for r in ("delivered", "caller_gone", "retry", "dead")}
+
+
+class RouteMetrics:
+    """The series of one operation, kept at hand: finding one by its labels is the slow part."""
+
+    def __init__(self, endpoint: str, service: str, operation: str) -> None:
+        self._labels = (endpoint, service, operation)
+        self._by_outcome: dict[str, tuple[Counter, Histogram]] = {}
+        self.replays = _replays.labels(*self._labels)
+        self.conflicts = _conflicts.labels(*self._labels)
+
+    def answered(self, outcome: str, seconds: float) -> None:
+        if (series := self._by_outcome.get(outcome)) is None:
+            labels = (*self._labels, outcome)
+            series = _requests.labels(*labels), _request_seconds.labels(*labels)
+            self._by_outcome[outcome] = series
+        series[0].inc()
+        series[1].observe(seconds)
+
+
+def committed(writes: int, seconds: float) -> None:
+    _commit_writes.observe(writes)
+    _commit_seconds.observe(seconds)
+
+
+def callback_tried(result: str) -> None:
+    _TRIES[result].inc()
+
+
+def exposition(gauges: Iterable[Metric]) -> bytes:
+    """These and all that has been counted, the app's own metrics included."""
+    counted = MultiProcessCollector(None) if _FOLDER in os.environ else REGISTRY  # type: ignore[no-untyped-call]
+    return generate_latest(_Collected([*counted.collect(), *gauges]))
+
+
+@contextmanager
+def shared_by_children() -> Iterator[None]:
+    """Processes that are spawned in this block count together."""
+    with TemporaryDirectory(prefix="nexusgw-metrics-") as folder:
+        os.environ[_FOLDER] = folder
+        try:
+            yield
+        finally:
+            del os.environ[_FOLDER]
+
+
+@dataclass(frozen=True, slots=True)
+class _Collected:
+    metrics: list[Metric]
+
+    def collect(self) -> list[Metric]:
+        return self.metrics
