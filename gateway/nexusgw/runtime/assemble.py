@@ -27,7 +27,7 @@ from nexusgw.targets.python.backing import BackingInterceptor
 from nexusgw.targets.python.target import PythonTarget
 from nexusgw.targets.targets import Targets
 from nexusgw.targets.temporal import Temporal
-from nexusgw.telemetry import tracing
+from nexusgw.telemetry import changes, tracing
 from nexusgw_services.dlq.service import open_dlq
 
 _REFRESH_SECONDS = 1  # A change to an endpoint or a key reaches every replica within two.
@@ -87,6 +87,7 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
             settings, store, targets, outbound, policies, errands
         )
         stack.push_async_callback(operations.close)
+        operations.ledger.listeners.append(changes.report)
         host.letter_kinds = own_kinds(operations, targets, registry)
         host.letter_kinds |= _union(service.letters.items() for service in services)
 

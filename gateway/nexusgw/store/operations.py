@@ -114,10 +114,6 @@ class Operations:
         running = [Count(id, "running", n) for id, n in await self._database.fetch(_COUNT_OPEN)]
         return running + [Count(*which, count) for which, count in closed.items()]
 
-    async def count_open(self) -> int:
-        rows = await self._database.fetch("SELECT count(*) FROM operations WHERE state = 'running'")
-        return int(rows[0][0])
-
     async def count_due(self, by: int) -> int:
         rows = await self._database.fetch("SELECT count(*) FROM operations WHERE due_at <= $1", by)
         return int(rows[0][0])

@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from tempfile import TemporaryDirectory
+from typing import get_args
 
 from prometheus_client import (
     REGISTRY,
@@ -15,6 +17,8 @@ from prometheus_client import (
     generate_latest,
 )
 from prometheus_client.multiprocess import MultiProcessCollector
+
+from nexusgw.ledger.records import ClosedState
 
 OTHER = "(other)"
 """The label in place of any name that the operator did not declare."""
@@ -34,6 +38,7 @@ _request_seconds = Histogram(
 )
 _replays = Counter("nexusgw_replays", "Start requests answered with a stored outcome.", _ROUTE)
 _conflicts = Counter("nexusgw_conflicts", "Request IDs used again with another input.", _ROUTE)
+_outcomes = Counter("nexusgw_outcomes", "Operations closed.", ("nexus_endpoint", "state"))
 _callback_tries = Counter("nexusgw_callback_tries", "Tries at sending a callback.", ("result",))
 _commit_writes = Histogram(
     "nexusgw_commit_writes",
@@ -67,6 +72,10 @@ class RouteMetrics:
         series[1].observe(seconds)
 
 
+def closed(endpoint: str, state: str) -> None:
+    _outcomes_of(endpoint)[state].inc()
+
+
 def committed(writes: int, seconds: float) -> None:
     _commit_writes.observe(writes)
     _commit_seconds.observe(seconds)
@@ -91,6 +100,11 @@ def shared_by_children() -> Iterator[None]:
             yield
         finally:
             del os.environ[_FOLDER]
+
+
+@cache
+def _outcomes_of(endpoint: str) -> dict[str, Counter]:
+    return {state: _outcomes.labels(endpoint, state) for state in get_args(ClosedState)}
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric
@@ -11,7 +12,7 @@ from nexusgw._tasks import Outage
 from nexusgw.gateway import Gateway
 from nexusgw.health import OK
 from nexusgw.protocol.errors import unauthorized
-from nexusgw.telemetry.metrics import exposition
+from nexusgw.telemetry.metrics import OTHER, exposition
 from nexusgw.web.access import Access
 
 _GRANT = ("gateway", "metrics")
@@ -65,7 +66,6 @@ class MetricsRoutes:
         owed, since = await store.outbox.backlog()
         now = store.now()
         gauges = {
-            "open_operations": ("Operations with no outcome.", await store.operations.count_open()),
             "late_timers": (
                 "Operations whose retry, deadline, cancel or takeover is over a minute late.",
                 await store.operations.count_due(now - _LATE_MS),
@@ -77,4 +77,18 @@ class MetricsRoutes:
             ),
             "dead_letters": ("Dead letters in all queues.", await store.dead_letters.count()),
         }
-        return [GaugeMetricFamily(f"nexusgw_{name}", *gauge) for name, gauge in gauges.items()]
+        plain = (GaugeMetricFamily(f"nexusgw_{name}", *gauge) for name, gauge in gauges.items())
+        return [await self._open_operations(), *plain]
+
+    async def _open_operations(self) -> Metric:
+        names = {endpoint.id: endpoint.name for endpoint in self._gateway.registry.all()}
+        counts = Counter(dict.fromkeys(names.values(), 0))
+        for endpoint_id, state, count in await self._gateway.store.operations.counts():
+            if state == "running":
+                counts[names.get(endpoint_id, OTHER)] += count
+        gauge = GaugeMetricFamily(
+            "nexusgw_open_operations", "Operations with no outcome.", labels=["nexus_endpoint"]
+        )
+        for name, count in counts.items():
+            gauge.add_metric([name], count)
+        return gauge
