@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from nexusrpc.handler import OperationHandlerMiddleware
     from temporalio.converter import DataConverter
 
+    from nexusgw._run import RunFunction, RunHandler
+
 
 @dataclass(frozen=True, kw_only=True)
 class App:
@@ -20,6 +22,9 @@ class App:
 
     workflows: Sequence[type] = ()
     activities: Sequence[Callable[..., Any]] = ()
+
+    runs: Mapping[str, RunFunction | RunHandler] = field(default_factory=dict)
+    """Functions `async def f(run, payload)`, by the names that `runs/execute` knows them by."""
 
     data_converter: DataConverter | None = None
     """Used for handlers, workflows and activities alike. Default: Temporal's."""

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from nexusgw.cli import call, catalogue, dlq, doctor, endpoint, key, operation, servers
+from nexusgw.cli import call, catalogue, dlq, doctor, endpoint, key, operation, run, servers
 from nexusgw.cli.output import CommandError, complain
 
 cli = typer.Typer(
@@ -17,7 +17,7 @@ cli = typer.Typer(
 for command in (servers.dev, servers.serve, servers.worker, call.call, doctor.doctor):
     cli.command()(command)
 endpoint.commands.command()(catalogue.export)
-for group in (endpoint, operation, key, dlq):
+for group in (endpoint, operation, key, dlq, run):
     cli.add_typer(group.commands)
 
 

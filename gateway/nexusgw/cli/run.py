@@ -1,0 +1,224 @@
+"""`run`."""
+
+import json
+import sys
+import time
+import uuid
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from nexusgw.cli.api import DEFAULT_URL, AsJson, Url
+from nexusgw.cli.dlq import _time as parse_time
+from nexusgw.cli.files import read_text
+from nexusgw.cli.operation import cancel as cancel_operation
+from nexusgw.cli.output import (
+    CommandError,
+    Exit,
+    complain,
+    print_json,
+    print_record,
+    print_table,
+    printable,
+)
+from nexusgw.cli.services import BuiltIn
+
+commands = Typer(name="run", help="Start, follow and signal durable runs.", no_args_is_help=True)
+
+RunId = Annotated[str, Argument(metavar="RUN_ID")]
+Body = Annotated[str, Argument(help="JSON, @FILE, or - for standard input.")]
+Tags = Annotated[list[str] | None, Option("--tag", metavar="NAME=VALUE", help="May be repeated.")]
+
+_POLL_SECONDS = 0.5
+_SHOWN_CHARACTERS = 200
+
+
+@commands.command()
+def start(
+    handler: str,
+    payload: Body = "",
+    run_id: Annotated[str | None, Option(help="Default: the operation's token.")] = None,
+    request_id: Annotated[str | None, Option(help="The idempotency key. Default: random.")] = None,
+    at: Annotated[str | None, Option(metavar="TIME", help="Such as 2030-01-31T12:00Z.")] = None,
+    max_attempts: Annotated[int | None, Option(help="Default: 3.")] = None,
+    concurrency_key: str | None = None,
+    tag: Tags = None,
+    wait: Annotated[bool, Option(help="Follow it to its end, or print its ID.")] = True,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Start a run, follow it, and print its result. The exit status is as for `call`."""
+    runs = BuiltIn(url, "runs")
+    request = {
+        "handler": handler,
+        "payload": _value(payload),
+        "runId": run_id,
+        "startAt": parse_time(at),
+        "retry": None if max_attempts is None else {"maxAttempts": max_attempts},
+        "concurrencyKey": concurrency_key,
+        "tags": _tags(tag),
+    }
+    started = runs.start("execute", request, request_id)
+    run_id = run_id or started.headers["Nexus-Operation-Token"]
+    if not wait:
+        return print_json({"runId": run_id}) if as_json else print(run_id)
+    if started.status == 201:
+        complain(f"Run {run_id}")
+        try:
+            _follow(runs, run_id)
+        except CommandError as error:  # The result may be within the key's grants all the same.
+            complain(str(error))
+    return print_json(runs.result(started))
+
+
+@commands.command("list")
+def list_(
+    handler: str | None = None,
+    state: Annotated[
+        str | None, Option(help="queued, running, waiting, succeeded, failed or canceled.")
+    ] = None,
+    tag: Tags = None,
+    limit: Annotated[int, Option(min=1)] = 20,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """List runs, newest first."""
+    request = {"handler": handler, "state": state, "tags": _tags(tag), "pageSize": min(limit, 1000)}
+    found = list(islice(_runs(BuiltIn(url, "runs"), request), limit))
+    if as_json:
+        return print_json(found)
+    rows = (
+        (
+            r["runId"],
+            r["handler"],
+            r["state"],
+            r["attempts"],
+            _percent(r["progress"]),
+            r["createdAt"],
+        )
+        for r in found
+    )
+    columns = ("ID", "Handler", "State", "Attempts", "Progress", "Created")
+    return print_table(columns, rows, "No runs match.")
+
+
+@commands.command()
+def show(
+    run_id: RunId,
+    follow: Annotated[bool, Option("--follow", "-f", help="Follow it to its end first.")] = False,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Show a run and its history."""
+    runs, run_id = BuiltIn(url, "runs"), run_id.strip()
+    if follow:
+        _follow(runs, run_id)
+    run = runs.call("get", {"runId": run_id})
+    if as_json:
+        return print_json(run | {"history": list(_history(runs, run_id))})
+    print_record(run | {"progress": _percent(run["progress"])}, as_json)
+    if not follow:
+        print("", *map(_line, _history(runs, run_id)), sep="\n")
+    return None
+
+
+@commands.command()
+def event(
+    run_id: RunId,
+    name: str,
+    body: Body = "",
+    event_id: Annotated[str | None, Option(help="It counts once. Default: random.")] = None,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Give a run an event."""
+    event_id = event_id or str(uuid.uuid4())
+    request = {"runId": run_id.strip(), "name": name, "eventId": event_id, "body": _value(body)}
+    try:
+        receipt = BuiltIn(url, "runs").call("raise_event", request)
+    except CommandError as error:  # Here it is the event's ID that makes a retry safe.
+        problem, advised, _ = str(error).partition("add --request-id")
+        advice = f"add --event-id {event_id}" if advised else ""
+        raise CommandError(problem + advice, error.status) from None
+    if as_json:
+        print_json(receipt)
+    else:
+        print("The run already had this event." if receipt["duplicate"] else "Event raised.")
+
+
+@commands.command()
+def cancel(run_id: RunId, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
+    """Ask for a run to be canceled. It may still succeed."""
+    run = BuiltIn(url, "runs").call("get", {"runId": run_id.strip()})
+    cancel_operation(run["token"], url, as_json)
+
+
+def _value(body: str) -> Any:
+    text = read_text(body.removeprefix("@")) if body == "-" or body.startswith("@") else body
+    try:
+        return json.loads(text) if text.strip() else None
+    except (ValueError, RecursionError) as error:
+        advice = """A string needs its quotes: '"yes"'."""
+        raise CommandError(f"The body is not valid JSON: {error}. {advice}", Exit.USAGE) from None
+
+
+def _tags(given: list[str] | None) -> dict[str, str]:
+    pairs = [text.partition("=") for text in given or ()]
+    if not all(equals for _, equals, _ in pairs):
+        raise CommandError("Write a tag as NAME=VALUE.", Exit.USAGE)
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _runs(runs: BuiltIn, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    page: dict[str, Any] = {"nextPageToken": ""}
+    while page["nextPageToken"] is not None:
+        page = runs.call("list", request | {"pageToken": page["nextPageToken"]})
+        yield from page["runs"]
+
+
+def _history(runs: BuiltIn, run_id: str, after: int = 0) -> Iterator[dict[str, Any]]:
+    page: dict[str, Any] = {"hasMore": True}
+    while page["hasMore"]:
+        page = runs.call("history", {"runId": run_id, "after": after, "pageSize": 1000})
+        for entry in page["entries"]:
+            after = entry["position"]
+            yield entry
+
+
+def _follow(runs: BuiltIn, run_id: str) -> None:
+    """Print the history as it grows, on standard error, until the run has ended."""
+    after = 0
+    try:
+        while True:
+            has_ended = runs.call("get", {"runId": run_id})["closedAt"] is not None
+            for entry in _history(runs, run_id, after):
+                print(_line(entry), file=sys.stderr)
+                after = entry["position"]
+            if has_ended:
+                return
+            time.sleep(_POLL_SECONDS)
+    except KeyboardInterrupt:
+        complain(f"The run goes on. See it with: nexusgw run show {run_id}")
+        raise
+
+
+def _line(entry: dict[str, Any]) -> str:
+    kind, value = entry["kind"], entry.get("value")
+    words = [entry.get("name"), _percent(entry.get("fraction")), entry.get("outcome")]
+    if kind in ("log", "progress", "error"):
+        words += [entry["value"]["message"], entry["value"].get("text")]
+        value = entry["value"].get("details")
+    elif kind == "artifact":
+        words.append(f"{entry['size']:,} bytes")
+    elif "until" in entry and "outcome" not in entry:
+        words.append(f"until {entry['until']}")
+    if value is not None:
+        words.append(json.dumps(value, ensure_ascii=False))
+    said = "  ".join(str(word)[:_SHOWN_CHARACTERS] for word in words if word)
+    return printable(f"{entry['at']}  {kind:<10}  {said}".rstrip())
+
+
+def _percent(fraction: float | None) -> str | None:
+    return None if fraction is None else f"{fraction:.0%}"

@@ -1,0 +1,84 @@
+"""Customers' data on its way into storage and back: as JSON, and through the app's codec."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from pydantic import BaseModel
+from temporalio.api.common.v1 import Payload
+from temporalio.converter import DataConverter, NexusSerializationContext
+
+from nexusgw._run import FinalError
+from nexusgw.host.host import Host
+from nexusgw.payloads.codec import Codec
+from nexusgw.payloads.json_types import WrongField, convert
+from nexusgw.protocol.content import BYTES, JSON, make_payload
+from nexusgw.store.objects import object_key
+from nexusgw_services.runs import limits
+from nexusgw_services.runs.records import Artifact, Entry, Run
+
+
+class InvalidValue(FinalError):
+    pass
+
+
+def to_json(what: str, value: Any, limit: int = limits.BODY_BYTES) -> bytes:
+    try:
+        data = msgspec.json.encode(value, enc_hook=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        reason = error if isinstance(error, TypeError) else type(error).__name__
+        raise InvalidValue(f"{what} has no form in JSON: {reason}.") from None
+    limits.check_size(what, data, limit)
+    return data
+
+
+def from_json(what: str, data: bytes, hint: Any = Any) -> Any:
+    value = json.loads(data)
+    try:
+        return value if hint is Any else convert(hint, value)
+    except WrongField as error:
+        raise InvalidValue(f"{what} is invalid: {error}.") from None
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", by_alias=True)
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+def objects_of(run: Run) -> str:
+    return object_key("runs", f"{run.number:x}")
+
+
+class Bodies:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    @cached_property
+    def converter(self) -> DataConverter:
+        context = NexusSerializationContext(endpoint="main", service="runs", operation="execute")
+        return self._host.temporal.client.data_converter.with_context(context)
+
+    async def seal(self, data: bytes, encoding: str = JSON) -> bytes:
+        encoded = await Codec(self.converter).encode(make_payload(encoding, data))
+        return encoded.SerializeToString()
+
+    async def open(self, body: bytes | None) -> bytes:
+        if body is None:
+            return b"null"
+        return (await Codec(self.converter).decode(Payload.FromString(body))).data
+
+    async def value(self, entry: Entry | None) -> Any:
+        return json.loads(await self.open(entry.body if entry else None))
+
+    async def put_object(self, run: Run, artifact: Artifact, data: bytes) -> None:
+        """Named by its hash, so a superseded attempt cannot overwrite another's."""
+        key = f"{objects_of(run)}/{artifact.sha256}"
+        await self._host.objects.put(key, await self.seal(data, BYTES))
+
+    async def artifact(self, run: Run, entry: Entry) -> bytes | None:
+        assert entry.artifact is not None
+        key = f"{objects_of(run)}/{entry.artifact.sha256}"
+        body = entry.body or await self._host.objects.get(key)
+        return None if body is None else await self.open(body)

@@ -1,0 +1,93 @@
+"""The operation `runs/execute`. Its token, which only the gateway sees, is the operation's ID."""
+
+from typing import Any
+
+from nexusrpc.handler import (
+    CancelOperationContext,
+    OperationHandler,
+    StartOperationContext,
+    StartOperationResultAsync,
+)
+
+from nexusgw._run import FinalError
+from nexusgw.host.host import Host
+from nexusgw.ledger.records import Operation
+from nexusgw.protocol.errors import bad_request, conflict, quoted
+from nexusgw_services.runs import limits, rules
+from nexusgw_services.runs.bodies import Bodies, to_json
+from nexusgw_services.runs.contract import ExecuteRequest, RetryPolicy
+from nexusgw_services.runs.handlers import Handlers
+from nexusgw_services.runs.records import Change, Entry, Notice, Retry, Run
+from nexusgw_services.runs.store import Store
+
+
+async def accept(bodies: Bodies, what: str, value: Any) -> bytes:
+    """A caller's value as a body, or a 400."""
+    try:
+        return await bodies.seal(to_json(what, value))
+    except FinalError as error:
+        raise bad_request(str(error)) from None
+
+
+class Execute(OperationHandler[ExecuteRequest, Any]):
+    def __init__(self, host: Host, store: Store, bodies: Bodies, handlers: Handlers) -> None:
+        self._host = host
+        self._store = store
+        self._bodies = bodies
+        self._handlers = handlers
+
+    async def start(
+        self, ctx: StartOperationContext, input: ExecuteRequest
+    ) -> StartOperationResultAsync:
+        if input is None:
+            raise bad_request("This operation needs an input. handler: required, but missing.")
+        operation = self._host.operation()
+        run_id = input.run_id or operation.token
+        while (run := await self._store.named(run_id)) is None:
+            if await self._store.insert(await self._new(run_id, operation, input)):
+                return StartOperationResultAsync(str(operation.id))
+        # An earlier attempt of this operation made it, or it is a dead letter's, or a stranger's.
+        await self._store.change(run, lambda run, now: rules.merge(run, now, operation))
+        if await self._store.of_operation(operation.id) is None:
+            raise conflict(
+                f"There is already a run {quoted(run_id)}. Choose another runId or, to wait for "
+                "that run, send the request ID that started it."
+            )
+        return StartOperationResultAsync(str(operation.id))
+
+    async def cancel(self, ctx: CancelOperationContext, token: str) -> None:
+        await self._store.change(await self._store.of_operation(int(token)), rules.request_cancel)
+
+    async def _new(self, run_id: str, operation: Operation, request: ExecuteRequest) -> Change:
+        payload = await accept(self._bodies, "The payload", request.payload)
+        timeout = await self._handlers.admit(request.handler, request.payload)
+        now, retry = self._store.now(), request.retry or RetryPolicy()
+        start_at = max(round(request.start_at.timestamp() * 1000), 0) if request.start_at else 0
+        if start_at > now + limits.LONGEST_DAYS * 86_400_000:
+            raise bad_request(f"startAt must be at most {limits.LONGEST_DAYS:,} days from now.")
+        longest = retry.max_delay
+        if "max_delay" not in retry.model_fields_set:  # A default must not cut what was asked for.
+            longest = max(longest, retry.initial_delay)
+        run = Run(
+            number=operation.id,
+            id=run_id,
+            handler=request.handler,
+            caller=operation.caller,
+            retry=Retry(
+                retry.max_attempts,
+                round(retry.initial_delay * 1000),
+                round(longest * 1000),
+                retry.multiplier,
+            ),
+            timeout=timeout,
+            retention=operation.terms.retention,
+            tags=request.tags or {},
+            concurrency_key=request.concurrency_key,
+            created_at=now,
+            updated_at=now,
+            operation_id=operation.id,
+            token=operation.token,
+            not_before=start_at,
+        )
+        entry = Entry(kind="payload", key="payload", body=payload)
+        return Change(run, (entry,), notice=Notice("start", operation.id))

@@ -1,0 +1,104 @@
+"""The app's functions, and what workers record of them for hosts that do not load the app."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, get_type_hints
+
+import msgspec
+
+from nexusgw._run import RunFunction, RunHandler
+from nexusgw.catalogue.schemas import schema_of
+from nexusgw.ledger.records import Record
+from nexusgw.payloads.json_types import WrongField, convert
+from nexusgw.protocol.errors import bad_request, quoted
+from nexusgw.settings import SetupError
+from nexusgw.store.columns import as_json
+from nexusgw.store.database import Database
+from nexusgw_services.runs import limits
+
+_PUT = "INSERT INTO run_handlers VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET record = $2"
+
+
+@dataclass(frozen=True, slots=True)
+class Handler:
+    function: RunFunction
+    payload_type: Any
+    timeout: int
+
+
+class _Recorded(Record, frozen=True):
+    schema: dict[str, Any]
+    timeout: int
+
+
+class Handlers:
+    def __init__(self, database: Database, runs: Mapping[str, RunFunction | RunHandler]) -> None:
+        self._database = database
+        self.own: dict[str, Handler] = {}
+        for name, given in runs.items():
+            try:
+                self.own[limits.check_name(name)] = _handler(given)
+            except (ValueError, NameError) as error:
+                raise SetupError(f"Bad App(runs=...): {name!r}: {error}.") from None
+
+    async def record(self) -> None:
+        """The worker that started last says which handlers there are."""
+        rows = [
+            (name, as_json(_Recorded(schema_of(own.payload_type, "validation"), own.timeout)))
+            for name, own in sorted(self.own.items())
+        ]
+        async with self._database.transaction() as transaction:
+            await transaction.run(_PUT, rows)
+            names = await transaction.run("SELECT name FROM run_handlers ORDER BY name")
+            gone = [(name,) for (name,) in names if name not in self.own]
+            await transaction.run("DELETE FROM run_handlers WHERE name = $1", gone)
+
+    async def admit(self, name: str, payload: Any) -> int:
+        """Return the handler's timeout, or raise a 400 that says what is wrong."""
+        try:
+            if own := self.own.get(name):
+                convert(own.payload_type, payload)
+                return own.timeout
+            recorded = await self._recorded(name)
+            _validate(recorded.schema, payload)
+        except WrongField as error:
+            wrong = WrongField(error.problem, ("payload", *error.path))
+            raise bad_request(f"Invalid input: {wrong}.") from None
+        return recorded.timeout
+
+    async def _recorded(self, name: str) -> _Recorded:
+        sql = "SELECT name, record FROM run_handlers WHERE name = $1"
+        if row := await self._database.lookup(sql, name):
+            return msgspec.json.decode(row[1], type=_Recorded)
+        rows = await self._database.fetch("SELECT name FROM run_handlers")
+        known = ", ".join(sorted({*self.own, *(row[0] for row in rows)}))
+        none = "none. Start a worker whose app has App(runs=...)"
+        raise bad_request(f"Unknown handler {quoted(name)}. Known handlers: {known or none}.")
+
+
+def _handler(given: RunFunction | RunHandler) -> Handler:
+    options = given if isinstance(given, RunHandler) else RunHandler(given)
+    function, timeout = options.function, options.timeout
+    if not inspect.iscoroutinefunction(function):
+        raise ValueError("expected an `async def` function")
+    try:
+        _, payload = inspect.signature(function).bind(None, None).arguments
+    except (TypeError, ValueError):
+        raise ValueError("its function must take two arguments, the run and the payload") from None
+    if not isinstance(timeout, timedelta) or not timedelta(0) < timeout <= timedelta(days=365):
+        raise ValueError("timeout must be a timedelta, above zero and at most 365 days")
+    hints = get_type_hints(getattr(function, "func", function))  # It may be a `partial`.
+    return Handler(function, hints.get(payload, Any), round(timeout.total_seconds() * 1000))
+
+
+def _validate(schema: dict[str, Any], payload: Any) -> None:
+    # Most gateways never need it.
+    from jsonschema import Draft202012Validator, exceptions  # type: ignore[import-untyped]
+
+    if error := exceptions.best_match(Draft202012Validator(schema).iter_errors(payload)):
+        # Its other messages quote the value, which may be secret.
+        rule = f"expected {error.validator} {error.validator_value}"[:200]
+        problem = error.message if error.validator == "required" else rule
+        raise WrongField(problem, tuple(error.absolute_path))

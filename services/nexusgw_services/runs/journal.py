@@ -1,0 +1,69 @@
+"""One attempt's hold on its run. Whatever the attempt writes presents its fence."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from nexusrpc import HandlerError
+
+from nexusgw._tasks import Outage
+from nexusgw.ledger.backoff import backoff_ms
+from nexusgw.store.batching import Batcher
+from nexusgw.store.database import Statement
+from nexusgw_services.runs import rules
+from nexusgw_services.runs.records import Change, Entry, Run
+from nexusgw_services.runs.store import Rule, Store
+
+T = TypeVar("T")
+
+
+async def patiently(call: Callable[[], Awaitable[T]]) -> T:
+    """Wait out an outage of a store or the codec: it is no reason to do a step's work again."""
+    failures = 0
+    while True:
+        try:
+            return await call()
+        except (Outage, HandlerError) as error:
+            if isinstance(error, HandlerError) and not error.retryable:
+                raise
+        failures = min(failures + 1, 3)
+        await asyncio.sleep(backoff_ms(failures) / 1000)
+
+
+class Journal:
+    def __init__(self, store: Store, run: Run, remembered: dict[str, Entry]) -> None:
+        self.run = run
+        self.remembered = remembered
+        self.is_superseded = False
+        self._store = store
+        self._fence = run.fence
+        # Steps that end together share a revision, and one that is canceled is still written.
+        self._notes = Batcher(self._note)
+
+    @property
+    def must_stop(self) -> bool:
+        return self.is_superseded or self.run.cancel_requested
+
+    async def note(self, entry: Entry) -> None:
+        await self._notes.submit(entry)
+
+    async def flush(self) -> None:
+        await self._notes.flush()
+
+    async def change(self, rule: Rule, *also: Statement) -> None:
+        def fenced(run: Run, now: int) -> Change | None:
+            return rule(run, now) if run.held_by(self._fence) else None
+
+        self._saw(await patiently(lambda: self._store.change(self.run, fenced, *also)))
+
+    async def refresh(self) -> None:
+        self._saw(await self._store.of_operation(self.run.operation_id))
+
+    async def _note(self, entries: list[Entry]) -> list[None]:
+        await self.change(lambda run, now: rules.note(run, now, entries))
+        return [None] * len(entries)
+
+    def _saw(self, run: Run | None) -> None:
+        if run is not None and run.revision > self.run.revision:
+            self.run = run
+        self.is_superseded |= run is None or not self.run.held_by(self._fence)

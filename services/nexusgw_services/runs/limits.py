@@ -1,0 +1,33 @@
+"""What a run may hold."""
+
+from nexusgw._run import FinalError
+from nexusgw.protocol.limits import KIB, MIB
+
+BODY_BYTES = MIB  # A payload, an event, a step's result, a checkpoint or the run's result.
+DETAILS_BYTES = 64 * KIB  # A progress report, or a line of the log.
+ARTIFACT_BYTES = 16 * MIB
+INLINE_ARTIFACT_BYTES = 64 * KIB
+PAGE_BYTES = MIB  # Half of what Temporal takes as a result.
+NAME_CHARACTERS = 200
+ERROR_CHARACTERS = 4096
+TAGS = 32
+UNREAD_EVENTS = 1000
+ATTEMPTS = 100
+INTERRUPTIONS = 10
+LONGEST_DAYS = 3650
+
+
+class TooLarge(FinalError):
+    pass
+
+
+def check_size(what: str, data: bytes, limit: int) -> None:
+    if len(data) > limit:
+        named = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // KIB} KiB"
+        raise TooLarge(f"{what} has {len(data):,} bytes, and the limit is {named}.")
+
+
+def check_name(name: str) -> str:
+    if not (isinstance(name, str) and 0 < len(name) <= NAME_CHARACTERS and name.isprintable()):
+        raise ValueError(f"must be 1 to {NAME_CHARACTERS} printable characters")
+    return name

@@ -1,0 +1,150 @@
+"""A run's records. They are stored as JSON, so a field's name is part of the stored format.
+
+Times are milliseconds on the database's clock. A `body` is as the app's codec left it.
+"""
+
+import hashlib
+from typing import Literal
+
+import msgspec
+
+from nexusgw._caller import Caller
+from nexusgw.ledger.records import ClosedState, DeadLetter, Record
+
+State = Literal["queued", "running", "waiting", "succeeded", "failed", "canceled"]
+Kind = Literal[
+    "payload",
+    "step",
+    "wait",
+    "sleep",
+    "event",
+    "checkpoint",
+    "progress",
+    "log",
+    "artifact",
+    "error",
+    "result",
+    "cancel",
+    "merge",
+]
+
+Fence = tuple[int, int]
+"""The coordinator's transition, and Temporal's try of it. A higher one supersedes a lower."""
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:32]
+
+
+class Retry(Record, frozen=True):
+    max_attempts: int
+    initial_delay: int
+    max_delay: int
+    multiplier: float
+
+    def delay(self, failures: int) -> int:
+        return round(min(self.initial_delay * self.multiplier ** (failures - 1), self.max_delay))
+
+
+class Artifact(Record, frozen=True):
+    size: int
+    sha256: str
+    content_type: str
+    is_text: bool
+
+
+class Entry(Record, frozen=True, kw_only=True):
+    """A line of a run's history. It replaces an earlier one with the same key."""
+
+    kind: Kind
+    key: str = ""
+    """Empty if nothing ever looks it up."""
+    name: str | None = None
+    occurrence: int | None = None
+    body: bytes | None = None
+    began_at: int | None = None
+    until: int | None = None
+    outcome: Literal["event", "timeout", "elapsed"] | None = None
+    """How a wait or a sleep ended."""
+    event_id: str | None = None
+    fraction: float | None = None
+    artifact: Artifact | None = None
+
+    # Set when it is written.
+    position: int = 0
+    at: int = 0
+    attempt: int = 0
+
+
+class Run(Record, frozen=True, kw_only=True):
+    number: int
+    """The ID of its first operation."""
+    id: str
+    revision: int = 0
+    handler: str
+    caller: Caller
+    retry: Retry
+    timeout: int
+    retention: int
+    tags: dict[str, str]
+    concurrency_key: str | None = None
+    created_at: int
+    updated_at: int
+
+    operation_id: int
+    """A merge gives the run a new operation, and with it a new coordinator."""
+    token: str
+    rerun_of: str | None = None
+
+    state: State = "queued"
+    not_before: int = 0
+    """Its start time, or the end of the pause before a retry."""
+    attempts: int = 0
+    failures: int = 0
+    fence: Fence = (0, 0)
+    interruptions: int = 0
+    """How many workers in a row were lost in the function."""
+    waits: tuple[Entry, ...] = ()
+    stirred: bool = False
+    """The coordinator knows, or is being told, that an event may end one of the waits."""
+    resumes_at: str | None = None
+    """The key of the wait that ended last. What comes before it has all been run already."""
+    cancel_requested: bool = False
+
+    entries: int = 0
+    unread_events: int = 0
+    progress: float | None = None
+    has_objects: bool = False
+
+    closed_at: int | None = None
+    expires_at: int | None = None
+
+    @property
+    def is_closed(self) -> bool:
+        return self.closed_at is not None
+
+    def held_by(self, fence: Fence) -> bool:
+        return self.state == "running" and self.fence == fence
+
+
+class Notice(Record, frozen=True):
+    """What an errand has to tell the coordinator or, of the run's ending, the operation."""
+
+    kind: Literal["start", "event", "cancel", "end"]
+    operation_id: int
+    event: str | None = None
+    """A digest of the event's ID."""
+    state: ClosedState | None = None
+    body: bytes | None = None
+    concurrency_key: str | None = None
+
+
+class Change(Record, frozen=True):
+    """A run's next revision, with all that must commit together with it."""
+
+    run: Run
+    entries: tuple[Entry, ...] = ()
+    read: tuple[Entry, ...] = ()
+    """The events that waits have taken."""
+    notice: Notice | None = None
+    letter: DeadLetter | None = None

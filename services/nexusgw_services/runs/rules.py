@@ -1,0 +1,194 @@
+"""How a run changes. As in the ledger, a rule commits only on top of the revision that it saw.
+
+               claim             succeed, fail, cancel
+    queued ───────────> running ───────────────────────> closed
+      ^                    │ suspend, fail                 │
+      │      resolve       v                               │
+      ├──────────────── waiting                            │
+      └──────────────────────── merge ─────────────────────┘
+
+An attempt's outcome is the state that it leaves. Only `resolve` moves a run on from there, so an
+activity that Temporal delivers again finds the outcome and runs nothing.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from nexusgw.ledger.records import ClosedState, DeadLetter, Operation
+from nexusgw.protocol.errors import conflict, quoted
+from nexusgw_services.runs import limits
+from nexusgw_services.runs.records import Change, Entry, Fence, Notice, Run
+
+LETTER_CATEGORY = "run"
+
+# What a caller does.
+
+
+def raise_event(run: Run, now: int, event: Entry) -> Change:
+    """Only an event that the run is waiting for troubles Temporal. Any other is found later."""
+    if run.is_closed:
+        raise conflict(f"Run {quoted(run.id)} has ended ({run.state}), and takes no more events.")
+    awaited = any(_takes(wait, event) for wait in run.waits)
+    if run.unread_events >= limits.UNREAD_EVENTS and (run.stirred or not awaited):
+        raise conflict(f"The run has {limits.UNREAD_EVENTS:,} unread events, which is the limit.")
+    notice = Notice("event", run.operation_id, event.key) if awaited and not run.stirred else None
+    run = replace(run, unread_events=run.unread_events + 1, stirred=run.stirred or awaited)
+    return Change(run, (event,), notice=notice)
+
+
+def request_cancel(run: Run, now: int) -> Change | None:
+    if run.is_closed or run.cancel_requested:
+        return None
+    notice = Notice("cancel", run.operation_id)
+    return Change(replace(run, cancel_requested=True), (Entry(kind="cancel"),), notice=notice)
+
+
+def merge(run: Run, now: int, operation: Operation) -> Change | None:
+    """A dead letter's run goes on under a new operation, with its history and its retries back."""
+    if run.state != "failed" or run.token != operation.rerun_of:
+        return None
+    reopened = replace(
+        run,
+        operation_id=operation.id,
+        token=operation.token,
+        rerun_of=operation.rerun_of,
+        state="queued",
+        attempts=0,
+        failures=0,
+        cancel_requested=False,
+        closed_at=None,
+        expires_at=None,
+    )
+    return Change(reopened, (Entry(kind="merge"),), notice=Notice("start", operation.id))
+
+
+# What an attempt does. After `claim`, each of these is applied only while its fence holds.
+
+
+def is_claimable(run: Run, now: int, fence: Fence) -> bool:
+    return run.state in ("queued", "running") and run.not_before <= now and fence > run.fence
+
+
+def claim(run: Run, now: int, fence: Fence) -> Change | None:
+    if not is_claimable(run, now, fence):
+        return None
+    lost = run.interruptions + 1 if run.state == "running" else 0
+    return Change(
+        replace(run, state="running", fence=fence, attempts=run.failures + 1, interruptions=lost)
+    )
+
+
+def note(run: Run, now: int, entries: Sequence[Entry]) -> Change:
+    for entry in entries:
+        if entry.kind == "progress":
+            run = replace(run, progress=entry.fraction)
+    return Change(run, tuple(entries))
+
+
+def suspend(run: Run, now: int, waits: Sequence[Entry]) -> Change:
+    stirred = run.unread_events > 0 and any(wait.kind == "wait" for wait in waits)
+    waiting = replace(run, state="waiting", waits=tuple(waits), stirred=stirred)
+    return Change(waiting, tuple(wait for wait in waits if not wait.position))
+
+
+def succeed(run: Run, now: int, result: bytes) -> Change:
+    return _close(run, now, "succeeded", Entry(kind="result", key="result", body=result))
+
+
+def has_attempts_left(run: Run) -> bool:
+    return run.attempts < run.retry.max_attempts
+
+
+def fail(run: Run, now: int, error: Entry, final: bool, operation: Operation | None) -> Change:
+    run = replace(run, failures=run.failures + 1, resumes_at=None)
+    error = replace(error, key=error_key(run))
+    if final:
+        return _close(run, now, "failed", error)
+    if has_attempts_left(run):
+        not_before = now + run.retry.delay(run.failures)
+        return Change(replace(run, state="waiting", not_before=not_before), (error,))
+    letter = DeadLetter(
+        ref=f"{LETTER_CATEGORY}/{run.operation_id}",
+        category=LETTER_CATEGORY,
+        source="main/runs/execute",
+        target=run.handler,
+        reason=f"attempt {run.attempts} of {run.retry.max_attempts} failed with {error.name}",
+        created_at=now,
+        failures=operation.reruns + 1 if operation else 1,
+        operation=operation,
+    )
+    return replace(_close(run, now, "failed", error), letter=letter)
+
+
+def error_key(run: Run) -> str:
+    """Of its latest failure."""
+    return f"error/{run.operation_id}/{run.failures}"
+
+
+# What the coordinator records.
+
+
+def wakes_at(run: Run) -> int | None:
+    """When time alone lets a run go on."""
+    if not run.waits:
+        return run.not_before
+    return min((wait.until for wait in run.waits if wait.until is not None), default=None)
+
+
+def resolve(run: Run, now: int, unread: Sequence[Entry]) -> Change | None:
+    """End each wait that can end. An event counts if it came in time, however late we look."""
+    if run.state != "waiting":
+        return None
+    if not run.waits:
+        return Change(replace(run, state="queued")) if run.not_before <= now else None
+
+    ended: list[Entry] = []
+    read: list[Entry] = []
+    for wait in run.waits:
+        event = next((e for e in unread if _takes(wait, e) and e not in read), None)
+        if event is not None and (wait.until is None or event.at <= wait.until):
+            read.append(event)
+            ended.append(replace(wait, outcome="event", event_id=event.event_id, body=event.body))
+        elif wait.until is not None and wait.until <= now:
+            ended.append(replace(wait, outcome="timeout" if wait.kind == "wait" else "elapsed"))
+    if not ended:
+        return Change(replace(run, stirred=False)) if run.stirred else None
+    resumed = replace(
+        run,
+        state="queued",
+        waits=(),
+        stirred=False,
+        resumes_at=ended[0].key,
+        unread_events=run.unread_events - len(read),
+    )
+    return Change(resumed, tuple(ended), tuple(read))
+
+
+def cancel(run: Run, now: int) -> Change | None:
+    return None if run.is_closed else _close(run, now, "canceled")
+
+
+def keep(run: Run, now: int, at_least: int) -> Change | None:
+    """Put a closed run's expiry off."""
+    if run.expires_at is None:
+        return None
+    return Change(replace(run, expires_at=max(run.expires_at, now + at_least)))
+
+
+def _takes(wait: Entry, event: Entry) -> bool:
+    return wait.kind == "wait" and wait.name == event.name
+
+
+def _close(run: Run, now: int, state: ClosedState, last: Entry | None = None) -> Change:
+    closed = replace(
+        run,
+        state=state,
+        waits=(),
+        progress=1 if state == "succeeded" else run.progress,
+        closed_at=now,
+        expires_at=now + run.retention,
+    )
+    body = last.body if last else None
+    notice = Notice("end", run.operation_id, None, state, body, run.concurrency_key)
+    return Change(closed, (last,) if last else (), notice=notice)

@@ -1,0 +1,139 @@
+"""The Nexus service `runs`: durable runs of plain async functions."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from importlib.resources import files
+from typing import Any
+
+from nexusrpc.handler import (
+    OperationHandler,
+    StartOperationContext,
+    operation_handler,
+    service_handler,
+    sync_operation,
+)
+
+from nexusgw._run import RunFunction, RunHandler
+from nexusgw.host.host import Host
+from nexusgw.host.service import Service, WorkerSpec
+from nexusgw.ledger.policy import Policy
+from nexusgw.protocol.errors import bad_request, conflict, not_found, quoted
+from nexusgw_services.runs import contract, rules
+from nexusgw_services.runs.activities import HEARTBEAT_SECONDS, Activities
+from nexusgw_services.runs.bodies import Bodies
+from nexusgw_services.runs.coordinator import RunCoordinator
+from nexusgw_services.runs.errands import Errands, task_queue
+from nexusgw_services.runs.execute import Execute, accept
+from nexusgw_services.runs.handlers import Handlers
+from nexusgw_services.runs.records import Entry, Run, digest
+from nexusgw_services.runs.store import ERRAND, Store
+from nexusgw_services.runs.upkeep import ExhaustedRuns, Upkeep
+from nexusgw_services.runs.views import Views
+
+_EXPIRY_SECONDS = 5
+_WORKER_OPTIONS = {
+    "max_cached_workflows": 200,  # A waiting run needs no memory, and its history is short.
+    "max_heartbeat_throttle_interval": timedelta(seconds=HEARTBEAT_SECONDS),
+}
+
+# An event has an ID of its own, so it needs the ledger's no more than a read does.
+_UNKEYED = Policy.model_validate({"idempotency": "off", "retention": "10m"})
+_POLICIES = {
+    "runs/execute": Policy.model_validate({"max_open_time": "36500d"}),
+    **{f"runs/{name}": _UNKEYED for name in ("raise_event", "get", "list", "history", "artifact")},
+}
+
+
+async def open_runs(host: Host, functions: Mapping[str, RunFunction | RunHandler]) -> Service:
+    handlers = Handlers(host.database, functions)
+    await host.migrate("runs", files("nexusgw_services.runs") / "migrations")
+    store, bodies = Store(host), Bodies(host)
+    own, upkeep = Activities(host, store, bodies, handlers), Upkeep(host, store)
+    activities = [own.execute_attempt, own.resolve_wait, own.record_cancellation]
+    worker = WorkerSpec(task_queue(host), [RunCoordinator], activities, _WORKER_OPTIONS)
+    return Service(
+        handlers=[Runs(host, store, bodies, handlers)],
+        workers=[worker] if functions else [],
+        on_workers_start=handlers.record if functions else None,
+        policies=_POLICIES,
+        letters={rules.LETTER_CATEGORY: ExhaustedRuns(host, store, bodies)},
+        errands={ERRAND: Errands(host, store, bodies).deliver},
+        passes=[(upkeep.expire, _EXPIRY_SECONDS)],
+        checks={"runs": upkeep.check_coordinators},
+    )
+
+
+@service_handler(name="runs")
+class Runs:
+    def __init__(self, host: Host, store: Store, bodies: Bodies, handlers: Handlers) -> None:
+        self._host = host
+        self._store = store
+        self._bodies = bodies
+        self._views = Views(store, bodies)
+        self._execute = Execute(host, store, bodies, handlers)
+
+    @operation_handler
+    def execute(self) -> OperationHandler[contract.ExecuteRequest, Any]:
+        """Start a run. The operation is asynchronous, and its result is the function's."""
+        return self._execute
+
+    @sync_operation
+    async def raise_event(
+        self, ctx: StartOperationContext, request: contract.EventRequest
+    ) -> contract.EventReceipt:
+        """Give a run an event. It is kept until the run waits for it, and an ID counts once."""
+        run = await self._run(request)
+        event = Entry(
+            kind="event",
+            key=digest("event", request.event_id),
+            name=request.name,
+            event_id=request.event_id,
+            body=await accept(self._bodies, "The event's body", request.body),
+        )
+        while (earlier := await self._store.entry(run, event.key)) is None:
+            if await self._store.commit(rules.raise_event(run, self._store.now(), event)):
+                return {"duplicate": False}
+            run = await self._run(request)
+        if earlier.name != event.name:
+            raise conflict(f"This eventId was used for an event {earlier.name!r}. Choose another.")
+        return {"duplicate": True}
+
+    @sync_operation
+    async def get(
+        self, ctx: StartOperationContext, request: contract.RunRequest
+    ) -> contract.RunDetail:
+        """A run's state, attempts and progress, and its result or latest error."""
+        run = await self._run(request)
+        return await self._views.detail(run, for_operator=self._host.has_named_grant())
+
+    @sync_operation
+    async def list(
+        self, ctx: StartOperationContext, request: contract.RunsRequest
+    ) -> contract.RunsPage:
+        """List runs, newest first."""
+        owner = None if self._host.has_named_grant() else self._host.operation().caller.key
+        return await self._views.runs(request or contract.RunsRequest(), owner)
+
+    @sync_operation
+    async def history(
+        self, ctx: StartOperationContext, request: contract.HistoryRequest
+    ) -> contract.HistoryPage:
+        """A run's payload, steps, waits, events, log, artifacts and errors, oldest first."""
+        run = await self._run(request)
+        return await self._views.history(run, request, for_operator=self._host.has_named_grant())
+
+    @sync_operation
+    async def artifact(
+        self, ctx: StartOperationContext, request: contract.ArtifactRequest
+    ) -> contract.ArtifactPart:
+        """Read an artifact, a mebibyte at a time."""
+        return await self._views.artifact(await self._run(request), request.name, request.offset)
+
+    async def _run(self, request: contract.RunRequest | None) -> Run:
+        if request is None:
+            raise bad_request("This operation needs an input. runId: required, but missing.")
+        if (run := await self._store.named(request.run_id)) is None:
+            raise not_found(f"There is no run {quoted(request.run_id)}, or it has expired.")
+        if run.caller.key != self._host.operation().caller.key:
+            self._host.require_named_grant()
+        return run

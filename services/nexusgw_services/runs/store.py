@@ -1,0 +1,157 @@
+"""The tables `runs` and `run_entries`. Every write is a new revision of a run."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from nexusgw.host.host import Host
+from nexusgw.store.columns import as_json
+from nexusgw.store.database import Row, Statement
+from nexusgw_services.runs.leases import Leases
+from nexusgw_services.runs.records import Change, Entry, Run
+
+ERRAND = "runs"
+
+Rule = Callable[[Run, int], Change | None]
+
+_INSERT = """
+    INSERT INTO runs (
+        number, revision, operation_id, state, queued_for, not_before, expires_at, record,
+        id, handler, owner
+    ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+    ON CONFLICT DO NOTHING RETURNING number, revision
+"""
+_UPDATE = """
+    UPDATE runs SET revision = $2, operation_id = $3, state = $4, queued_for = $5,
+        not_before = $6, expires_at = $7, record = $8
+    WHERE number = $1 AND revision + 1 = $2 RETURNING number, revision
+"""
+_DELETE = "DELETE FROM runs WHERE number = $1 AND revision = $2 RETURNING number"
+_PUT = """
+    INSERT INTO run_entries (run, key, position, kind, unread, record)
+    VALUES ($1, $2, $3, $4, $5, $6)
+    ON CONFLICT (run, key) DO UPDATE SET position = $3, record = $6
+"""
+_MARK_READ = "UPDATE run_entries SET unread = NULL WHERE run = $1 AND key = $2"
+
+_decode_run = msgspec.json.Decoder(Run).decode
+_decode_entry = msgspec.json.Decoder(Entry).decode
+
+
+class Store:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._database = host.database
+        self.now = host.database.now
+        self.leases = Leases(host.database)
+
+    # Writing.
+
+    async def insert(self, change: Change) -> bool:
+        run, followers = self._prepare(change)
+        guard = Statement(_INSERT, (*_columns(run), run.id, run.handler, run.caller.key))
+        return await self._host.write(guard, (run.number, run.revision), followers)
+
+    async def commit(self, change: Change, *also: Statement) -> Run | None:
+        """The new revision, or None if another came first."""
+        run, followers = self._prepare(change)
+        guard, identity = Statement(_UPDATE, _columns(run)), (run.number, run.revision)
+        return run if await self._host.write(guard, identity, [*followers, *also]) else None
+
+    async def change(self, run: Run | None, rule: Rule, *also: Statement) -> Run | None:
+        """Apply a rule to the latest revision. None if the run is gone, or has been merged."""
+        while run is not None and (change := rule(run, self.now())) is not None:
+            if changed := await self.commit(change, *also):
+                return changed
+            run = await self.of_operation(run.operation_id)
+        return run
+
+    async def delete(self, run: Run) -> None:
+        await self._host.write(Statement(_DELETE, (run.number, run.revision)), (run.number,))
+
+    def _prepare(self, change: Change) -> tuple[Run, list[Statement]]:
+        run, now, notice = change.run, self.now(), change.notice
+        followers = [Statement(_MARK_READ, (run.number, event.key)) for event in change.read]
+        for position, entry in enumerate(change.entries, run.entries + 1):
+            record = as_json(replace(entry, position=position, at=now, attempt=run.attempts))
+            key, unread = entry.key or str(position), entry.name if entry.kind == "event" else None
+            args = (run.number, key, position, entry.kind, unread, record)
+            followers.append(Statement(_PUT, args))
+        if notice is not None:
+            ref = f"{notice.kind}/{notice.operation_id}/{notice.event or ''}"
+            body = msgspec.json.encode(notice)
+            # An outage of Temporal must not hold up results.
+            followers.append(self._host.errand(ERRAND, ref, body, lane=notice.kind))
+            if notice.kind == "end":
+                followers.append(self.leases.releasing(run))
+        if change.letter is not None:
+            followers.append(self._host.dead_letter(change.letter))
+        entries = run.entries + len(change.entries)
+        return replace(run, revision=run.revision + 1, entries=entries, updated_at=now), followers
+
+    # Runs.
+
+    async def named(self, run_id: str) -> Run | None:
+        return await self._run_by("id", run_id)
+
+    async def of_operation(self, operation_id: int) -> Run | None:
+        return await self._run_by("operation_id", operation_id)
+
+    async def newest(self, before: int, limit: int, **equal: str | None) -> list[Run]:
+        """`equal` gives values for columns. None allows any."""
+        given = {column: value for column, value in equal.items() if value is not None}
+        conditions = "".join(f" AND {column} = ${n}" for n, column in enumerate(given, 3))
+        clauses = f"number < $1{conditions} ORDER BY number DESC LIMIT $2"
+        return await self._runs(clauses, before, limit, *given.values())
+
+    async def oldest_open(self, limit: int) -> list[Run]:
+        return await self._runs("expires_at IS NULL ORDER BY number LIMIT $1", limit)
+
+    async def expired(self, limit: int) -> list[Run]:
+        return await self._runs("expires_at <= $1 ORDER BY expires_at LIMIT $2", self.now(), limit)
+
+    async def next_in_line(self, concurrency_key: str) -> Run | None:
+        clauses = "queued_for = $1 AND not_before <= $2 ORDER BY number LIMIT 1"
+        return next(iter(await self._runs(clauses, concurrency_key, self.now())), None)
+
+    async def _run_by(self, column: str, value: object) -> Run | None:
+        sql = f"SELECT {column}, record FROM runs WHERE {column} = $1"
+        row = await self._database.lookup(sql, value)
+        return _decode_run(row[1]) if row else None
+
+    async def _runs(self, clauses: str, *args: object) -> list[Run]:
+        rows = await self._database.fetch(f"SELECT record FROM runs WHERE {clauses}", *args)
+        return [_decode_run(record) for (record,) in rows]
+
+    # Their entries.
+
+    async def entry(self, run: Run, key: str) -> Entry | None:
+        return next(iter(await self._entries(run, "key = $2", key)), None)
+
+    async def remembered(self, run: Run) -> dict[str, Entry]:
+        """All that the function may ask for again."""
+        kinds = "kind IN ('payload', 'step', 'wait', 'sleep', 'checkpoint')"
+        return {entry.key: entry for entry in await self._entries(run, kinds)}
+
+    async def unread(self, run: Run) -> Sequence[Entry]:
+        """Enough of the oldest unread events to end every wait that can end."""
+        names = [wait.name for wait in run.waits if wait.kind == "wait" and run.unread_events]
+        clauses = "unread = $2 ORDER BY position LIMIT $3"
+        found = [await self._entries(run, clauses, name, names.count(name)) for name in set(names)]
+        return [event for events in found for event in events]
+
+    async def history(self, run: Run, after: int, limit: int) -> list[Entry]:
+        return await self._entries(run, "position > $2 ORDER BY position LIMIT $3", after, limit)
+
+    async def _entries(self, run: Run, clauses: str, *args: object) -> list[Entry]:
+        sql = f"SELECT record FROM run_entries WHERE run = $1 AND {clauses}"
+        return [_decode_entry(row[0]) for row in await self._database.fetch(sql, run.number, *args)]
+
+
+def _columns(run: Run) -> Row:
+    queued_for = run.concurrency_key if run.state == "queued" and not run.attempts else None
+    return (
+        *(run.number, run.revision, run.operation_id, run.state, queued_for),
+        *(run.not_before, run.expires_at, as_json(run)),
+    )

@@ -1,0 +1,122 @@
+"""Dead letters, retention and the doctor's check."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Sequence
+
+from temporalio.client import WorkflowExecutionStatus
+from temporalio.service import RPCError, RPCStatusCode
+
+from nexusgw._reports import Code, Report, ok
+from nexusgw.host.host import Host
+from nexusgw.host.service import LetterKind
+from nexusgw.ledger.backoff import RETRY_PERIOD_MS
+from nexusgw.protocol.content import json_payload
+from nexusgw.store.database import Statement
+from nexusgw.store.dead_letters import Letter
+from nexusgw_services.runs import rules
+from nexusgw_services.runs.bodies import Bodies, objects_of
+from nexusgw_services.runs.coordinator import workflow_id
+from nexusgw_services.runs.records import Run
+from nexusgw_services.runs.store import Store
+
+COORDINATORS_MISSING = Code(
+    "COORDINATORS_MISSING",
+    "warning",
+    "Find out who ended them. The event that a run waits for, or a cancel, starts a new one.",
+)
+
+_SAMPLE = 25
+_START_MS = 30_000  # A start may still be in the outbox.
+_EXPIRED_AT_ONCE = 100
+
+
+class ExhaustedRuns(LetterKind):
+    """The letter only points to its run, which is kept for as long as the letter is."""
+
+    def __init__(self, host: Host, store: Store, bodies: Bodies) -> None:
+        self._host = host
+        self._store = store
+        self._bodies = bodies
+
+    async def payload(self, letter: Letter) -> str:
+        if (run := await self._run(letter)) is None:
+            return "null"
+        shown = {"runId": run.id, "handler": run.handler, "token": run.token, "tags": run.tags}
+        for name, key in (("payload", "payload"), ("error", rules.error_key(run))):
+            shown[name] = await self._bodies.value(await self._store.entry(run, key))
+        return json.dumps(shown)
+
+    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+        if letter.record.operation is None:
+            return "The run outlived its operation, so only its caller can start it again."
+        return None
+
+    async def send_again(self, letter: Letter) -> Sequence[Statement]:
+        old = letter.record.operation
+        assert old is not None
+        # It must outlast the letter until the new operation has taken it up.
+        run = await self._store.change(
+            await self._run(letter), lambda run, now: rules.keep(run, now, RETRY_PERIOD_MS)
+        )
+        if run is not None:  # Otherwise an earlier call has merged it.
+            await self._host.submit(
+                None,
+                old.route.service,
+                old.route.operation,
+                json_payload({"handler": run.handler, "runId": run.id}),
+                request_id=f"rerun-{old.id:x}-{letter.record.failures}",
+                caller=old.caller,
+                rerun_of=old,
+            )
+        return ()
+
+    async def _run(self, letter: Letter) -> Run | None:
+        return await self._store.of_operation(int(letter.record.ref.rpartition("/")[2]))
+
+
+class Upkeep:
+    def __init__(self, host: Host, store: Store) -> None:
+        self._host = host
+        self._store = store
+
+    async def expire(self) -> None:
+        await self._store.leases.purge()
+        while expired := await self._store.expired(_EXPIRED_AT_ONCE):
+            await asyncio.gather(*map(self._expire, expired))
+            if len(expired) < _EXPIRED_AT_ONCE:
+                break
+
+    async def _expire(self, run: Run) -> None:
+        letters = await self._host.dead_letters.about(run.operation_id)
+        if any(letter.record.category == rules.LETTER_CATEGORY for letter in letters):
+            await self._store.change(run, lambda run, now: rules.keep(run, now, run.retention))
+        # A merge puts the expiry off before it deletes the letter, so now we would see that.
+        elif await self._store.of_operation(run.operation_id) == run:
+            if run.has_objects:
+                await self._host.objects.delete_under(objects_of(run))
+            await self._store.delete(run)
+
+    async def check_coordinators(self) -> AsyncIterator[Report]:
+        if sample := await self._store.oldest_open(_SAMPLE):
+            missing = sum(await asyncio.gather(*map(self._lacks_coordinator, sample)))
+            sampled = f"Of {len(sample)} open runs sampled"
+            if missing:
+                yield Report(COORDINATORS_MISSING, f"{sampled}, {missing} have no coordinator.")
+            else:
+                yield ok(f"{sampled}, none has lost its coordinator.")
+
+    async def _lacks_coordinator(self, run: Run) -> bool:
+        client = await self._host.temporal.connected()
+        try:
+            status = (
+                await client.get_workflow_handle(workflow_id(run.operation_id)).describe()
+            ).status
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+            return self._store.now() - run.updated_at > _START_MS
+        if status in (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.CONTINUED_AS_NEW):
+            return False
+        latest = await self._store.of_operation(run.operation_id)  # It may just have ended.
+        return latest is not None and not latest.is_closed
