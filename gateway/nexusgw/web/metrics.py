@@ -17,7 +17,8 @@ from nexusgw.web.access import Access
 
 _GRANT = ("gateway", "metrics")
 _LATE_MS = 60_000
-_REST = 50  # A reading is kept this many times as long as it took: scrapes get 2% of the time.
+# A reading is kept for longer the longer it took, so that scrapes never crowd out calls.
+_REST, _MAX_REST_SECONDS = 20, 15
 
 
 class MetricsRoutes:
@@ -58,7 +59,9 @@ class MetricsRoutes:
                     self._gauges = await self._read()
                 except Outage:
                     return []
-                self._good_until = began + (time.monotonic() - began) * _REST
+                self._good_until = began + min(
+                    (time.monotonic() - began) * _REST, _MAX_REST_SECONDS
+                )
             return self._gauges
 
     async def _read(self) -> list[Metric]:
