@@ -3,9 +3,9 @@
 import hashlib
 import hmac
 import itertools
+import os
 import re
 import secrets
-import uuid
 
 import msgspec
 
@@ -44,7 +44,7 @@ def new_id(now: int) -> int:
 
 def new_token(operation_id: int) -> str:
     """An unguessable name for a row. It carries the row's ID, so it needs no index."""
-    return f"{operation_id:016x}{secrets.token_hex(16)}"
+    return f"{operation_id:016x}{os.urandom(16).hex()}"
 
 
 def id_in(token: str) -> int | None:
@@ -58,8 +58,8 @@ def same_secret(ours: str, theirs: str) -> bool:
 
 def downstream_id(operation: Operation) -> str:
     """The same on every attempt, and different for two callers who chose the same request ID."""
-    digest = hashlib.sha256(operation.key + operation.token.encode()).digest()
-    return str(uuid.UUID(bytes=digest[:16], version=4))
+    d = hashlib.sha256(operation.key + operation.token.encode()).hexdigest()
+    return f"{d[:8]}-{d[8:12]}-4{d[13:16]}-8{d[17:20]}-{d[20:32]}"  # In the form of a UUID.
 
 
 def _prefix(request_id: str) -> bytes:

@@ -5,9 +5,11 @@ from nexusgw.ledger.records import Operation, Phase
 
 def due_at(operation: Operation) -> int | None:
     """The earliest of its timers."""
-    timers = (takeover_at(operation), give_up_at(operation), cancel_at(operation))
-    deadline = operation.deadline if operation.outcome is None else None
-    return min((at for at in (*timers, deadline) if at is not None), default=None)
+    if operation.outcome is not None:
+        return cancel_at(operation)
+    if operation.target_token is None:
+        return _earlier(takeover_at(operation), operation.deadline)
+    return _earlier(_earlier(give_up_at(operation), cancel_at(operation)), operation.deadline)
 
 
 def takeover_at(operation: Operation) -> int | None:
@@ -36,7 +38,7 @@ def cancel_at(operation: Operation) -> int | None:
 
 def expires_at(operation: Operation) -> int | None:
     """When the row may be deleted: never while anything is still to be done for it."""
-    if operation.phase is Phase.STARTED or due_at(operation) is not None:
+    if due_at(operation) is not None or operation.phase is Phase.STARTED:
         return None
     idle_since = operation.closed_at or operation.retry_at or operation.created_at
     if operation.lease is not None:  # A handler is still running, and may yet succeed.
@@ -48,3 +50,7 @@ def is_followed(operation: Operation) -> bool:
     """Whether the reconciler asks about it. A closed one counts: its work may yet succeed."""
     started = operation.target_token is not None and operation.workflow is not None
     return started and not operation.completed
+
+
+def _earlier(one: int | None, other: int | None) -> int | None:
+    return other if one is None else one if other is None else min(one, other)

@@ -1,7 +1,6 @@
 """Telling an outcome to one reader. Replies, replays, polls and callbacks all come from here."""
 
-from dataclasses import dataclass
-
+from msgspec import Struct
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
 
@@ -26,8 +25,7 @@ from nexusgw.protocol.failures import payloads_in, write_operation_error
 from nexusgw.targets.target import Target
 
 
-@dataclass(frozen=True, slots=True)
-class Telling:
+class Telling(Struct, frozen=True):
     state: ClosedState
     content: Content
 

@@ -1,6 +1,8 @@
 """A decoded payload to the value that a handler asks for."""
 
 import dataclasses
+import json
+from functools import lru_cache
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -9,6 +11,7 @@ from google.protobuf.message import Message
 from pydantic import BaseModel, ValidationError
 from temporalio.api.common.v1 import Payload
 from temporalio.converter import (
+    AdvancedJSONEncoder,
     CompositePayloadConverter,
     DataConverter,
     DefaultPayloadConverter,
@@ -35,9 +38,23 @@ from nexusgw.protocol.content import (
 from nexusgw.protocol.errors import bad_request, describe_invalid, quoted
 
 
+class _Encoder(AdvancedJSONEncoder):
+    """The SDK's, less the deep copy that it makes of a dataclass."""
+
+    def default(self, o: Any) -> Any:
+        names = _field_names(o.__class__)
+        return super().default(o) if names is None else {name: getattr(o, name) for name in names}
+
+
+_encode = _Encoder(separators=(",", ":"), sort_keys=True).encode
+
+
 class _CheckedJSON(JSONPlainPayloadConverter):
+    def to_payload(self, value: Any) -> Payload:
+        return make_payload(JSON, _encode(value).encode())
+
     def from_payload(self, payload: Payload, type_hint: type | None = None) -> Any:
-        value = super().from_payload(payload)
+        value = json.loads(payload.data)
         return convert(type_hint, value) if type_hint else value
 
 
@@ -96,6 +113,11 @@ def _as_json(payload: Payload) -> Payload:
         f"The message-type {quoted(message_type_of(payload))} is unknown here. "
         "Send JSON, a google.protobuf.Struct, or a type whose module the app imports."
     )
+
+
+@lru_cache(maxsize=1024)
+def _field_names(kind: type) -> list[str] | None:
+    return [f.name for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else None
 
 
 def _alternatives(hint: Any) -> list[Any]:

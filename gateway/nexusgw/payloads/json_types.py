@@ -42,6 +42,8 @@ class WrongField(TypeError):
 
 class Checked(JSONTypeConverter):
     def to_typed_value(self, hint: Any, value: Any) -> Any:
+        if isinstance(hint, type) and dataclasses.is_dataclass(hint):
+            return _instance(hint, _fields(hint, _object(value)))
         origin, args = get_origin(hint), get_args(hint)
         if hint is int or hint is float:
             return _number(hint, value)
@@ -59,8 +61,6 @@ class Checked(JSONTypeConverter):
             return hint.model_validate(value)
         if is_typeddict(hint):
             return {**_object(value), **_fields(hint, value)}
-        if isinstance(hint, type) and dataclasses.is_dataclass(hint):
-            return _instance(hint, _fields(hint, _object(value)))
         return JSONTypeConverter.Unhandled
 
 
@@ -82,6 +82,8 @@ def convert(hint: Any, value: Any) -> Any:
 
 
 def _at(step: object, hint: Any, value: Any) -> Any:
+    if type(value) is hint:
+        return value
     try:
         return convert(hint, value)
     except WrongField as error:

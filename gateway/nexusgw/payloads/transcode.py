@@ -31,6 +31,8 @@ def transcode(payload: Payload, form: str | None, pool: DescriptorPool) -> Conte
     The work is done by now, so refusing the caller's `Accept` would only hide its outcome.
     """
     encoding = encoding_of(payload)
+    if encoding == JSON and form in (JSON, None):
+        return Content("application/json", payload.data)
     if encoding not in STANDARD:
         return to_content(payload)
     if encoding in (PROTO, PROTO_JSON):

@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from ipaddress import ip_address
@@ -13,6 +12,7 @@ from urllib.parse import unquote
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
+from msgspec import Struct
 from yarl import URL
 
 TEMPORAL_TOKEN = "temporal-callback-token"
@@ -22,8 +22,7 @@ _ON_LOOPBACK = r"https?://(?:127(?:\.[0-9]{1,3}){3}|localhost|\[::1\])(?::[0-9]+
 _WORKFLOW_ID_FIELD, _REQUEST_ID_FIELD = 2, 5  # Of the protobuf message in Temporal's token.
 
 
-@dataclass(frozen=True, slots=True)
-class Reader:
+class Reader(Struct, frozen=True):
     """How one caller wants to be told an outcome."""
 
     temporal: bool = False
@@ -32,8 +31,7 @@ class Reader:
     old_failures: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Callback:
+class Callback(Struct, frozen=True):
     url: str
     headers: dict[str, str]
     reader: Reader

@@ -6,12 +6,12 @@ payload that no converter reads, and the workflow is stuck for good.
 
 import json
 import re
-from dataclasses import dataclass
 from email.message import Message
 from functools import lru_cache
 
 import msgspec
 from google.protobuf.message import DecodeError
+from msgspec import Struct
 from temporalio.api.common.v1 import Payload
 
 from nexusgw.protocol.errors import bad_request, quoted
@@ -53,14 +53,12 @@ _CONTENT_TYPES = {
 _MESSAGE_TYPE = re.compile(r"[\w.]+", re.ASCII)
 
 
-@dataclass(frozen=True, slots=True)
-class Content:
+class Content(Struct, frozen=True):
     type: str | None
     data: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class MediaType:
+class MediaType(Struct, frozen=True):
     name: str
     form: str | None
     """An encoding, `ENVELOPE` or `MSGPACK`. None if the gateway does not know the type."""
@@ -80,6 +78,7 @@ def parse_media_type(header: str) -> MediaType:
     return MediaType(name, form, parameters)
 
 
+@lru_cache(maxsize=256)
 def preferred_form(accept: str) -> str | None:
     """The known form that an `Accept` header ranks highest."""
     best, best_quality = None, 0.0
@@ -145,10 +144,16 @@ def to_envelope(payload: Payload) -> Content:
 
 
 def make_payload(encoding: str, data: bytes = b"", message_type: str | None = None) -> Payload:
-    payload = Payload(metadata={"encoding": encoding.encode()}, data=data)
+    payload = Payload.FromString(_empty_payload(encoding))  # Far quicker than filling in its map.
+    payload.data = data
     if message_type:
         payload.metadata["messageType"] = message_type.encode()
     return payload
+
+
+@lru_cache(maxsize=16)
+def _empty_payload(encoding: str) -> bytes:
+    return Payload(metadata={"encoding": encoding.encode()}).SerializeToString()
 
 
 def json_payload(value: object) -> Payload:

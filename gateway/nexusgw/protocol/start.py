@@ -2,8 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
 
+from msgspec import Struct
 from nexusrpc import Link
 from temporalio.api.common.v1 import Payload
 
@@ -30,8 +30,7 @@ _WORKFLOW_HOLD_SECONDS = 8
 _PREFER_WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?([0-9]{1,9}(?:\.[0-9]+)?)', re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class StartRequest:
+class StartRequest(Struct, frozen=True):
     request_id: str | None
     payload: Payload
     headers: dict[str, str]

@@ -1,6 +1,7 @@
 """A process from start to finish: `serve` and `worker`."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -21,6 +22,7 @@ from nexusgw.settings import Settings, SetupError
 from nexusgw.web.server import listening
 
 _EXIT_SECONDS = 2
+_ALLOCATIONS_PER_COLLECTION = 30_000
 
 
 def run_until_signal(
@@ -48,6 +50,9 @@ def run_until_signal(
         backstop.daemon = True
         backstop.start()
 
+    # Calls make no cycles, yet by default a sixth of their time goes to looking for some.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     uvloop.run(guarded())
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Awaitable
 from typing import NamedTuple
 
 import msgspec
@@ -53,18 +54,25 @@ class Operations:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def insert(self, change: Change) -> bool:
+    def insert(self, change: Change) -> Awaitable[bool]:
         """Add an operation, unless its key or ID is taken."""
         new = change.operation
-        names = as_text(new.request_id), new.origin and as_text(new.origin.id)
-        args = (*_columns(new), new.key, *names, *tallies.strand_of(new)[:3])
-        return await self._database.write(Statement(_INSERT, args), (new.key,), _followers(change))
+        args = (
+            *_columns(new),
+            new.key,
+            as_text(new.request_id),
+            new.origin and as_text(new.origin.id),
+            new.route.endpoint_id,
+            new.caller.key,
+            new.caller.namespace and as_text(new.caller.namespace),
+        )
+        return self._database.write(Statement(_INSERT, args), (new.key,), _followers(change))
 
-    async def update(self, change: Change) -> bool:
+    def update(self, change: Change) -> Awaitable[bool]:
         """Store a revision, unless the row has moved on from the one before it."""
         new = change.operation
         guard = Statement(_UPDATE, _columns(new))
-        return await self._database.write(guard, (new.id, new.revision), _followers(change))
+        return self._database.write(guard, (new.id, new.revision), _followers(change))
 
     async def get(self, operation_id: int) -> Operation | None:
         sql = "SELECT id, record FROM operations WHERE id = $1"
@@ -141,15 +149,16 @@ def _columns(operation: Operation) -> Row:
         schedule.due_at(operation),
         schedule.expires_at(operation),
         as_json(operation),
-        operation.outcome and tallies.strand_id(tallies.strand_of(operation)),
+        operation.outcome and tallies.tally_of(operation).args[0],
     )
 
 
 def _followers(change: Change) -> list[Statement]:
-    followers = [*map(outbox.insertion, change.deliveries)]
+    followers: list[Statement] = [tallies.tally_of(change.operation)] if change.closes else []
+    for delivery in change.deliveries:
+        followers.append(outbox.insertion(delivery))
     if change.input is not None:
         followers.append(Statement(_INSERT_INPUT, (change.operation.id, as_json(change.input))))
-    followers.extend(map(dead_letters.insertion, change.letters))
-    if change.closes:
-        followers.append(tallies.tally(tallies.strand_of(change.operation)))
+    for letter in change.letters:
+        followers.append(dead_letters.insertion(letter))
     return followers

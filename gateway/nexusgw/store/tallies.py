@@ -32,14 +32,17 @@ class Strand(NamedTuple):
     state: str
 
 
-def strand_of(operation: Operation) -> Strand:
-    key, namespace = operation.caller.key, operation.caller.namespace
-    return Strand(
-        operation.route.endpoint_id, key, namespace and as_text(namespace), operation.state
-    )
+def tally_of(operation: Operation) -> Tally:
+    """Its first argument is the strand's ID."""
+    caller = operation.caller
+    return _tally_of(operation.route.endpoint_id, caller.key, caller.namespace, operation.state)
 
 
 @lru_cache(maxsize=4096)
+def _tally_of(endpoint_id: str, key: str | None, namespace: str | None, state: str) -> Tally:
+    return tally(Strand(endpoint_id, key, namespace and as_text(namespace), state))
+
+
 def strand_id(strand: Strand) -> int:
     return int.from_bytes(hashlib.sha256(as_json(strand).encode()).digest()[:7])
 

@@ -4,10 +4,10 @@ import asyncio
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from google.protobuf.descriptor_pool import DescriptorPool
+from msgspec import Struct
 from nexusrpc import HandlerError, HandlerErrorType, Link
 from nexusrpc.handler import OperationTaskCancellation
 from temporalio.api.common.v1 import Payload
@@ -54,8 +54,7 @@ class Cancellation(OperationTaskCancellation):
             await event.wait()
 
 
-@dataclass(slots=True)
-class Call:
+class Call(Struct):
     """One attempt at an operation, as its target sees it."""
 
     operation: Operation
@@ -70,14 +69,12 @@ class Call:
     """Commits the workflow that is about to be started. Raises if it must not be."""
 
 
-@dataclass(frozen=True, slots=True)
-class Finished:
+class Finished(Struct, frozen=True):
     outcome: Outcome
     links: tuple[Link, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Retry:
+class Retry(Struct, frozen=True):
     """A retryable error."""
 
     failure: Failure
@@ -105,8 +102,7 @@ def final(message: str) -> Answer:
     return Finished(Outcome.of_failure(handler_failure(error)))
 
 
-@dataclass(frozen=True, slots=True)
-class Signature:
+class Signature(Struct, frozen=True):
     """An operation, for the catalogue. A type is a hint, a protobuf descriptor, or `Any`."""
 
     service: str

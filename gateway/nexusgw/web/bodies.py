@@ -20,11 +20,14 @@ Model = TypeVar("Model", bound=BaseModel)
 async def read_body(request: web.Request, timeout: float) -> bytes:
     if (request.content_length or 0) > limits.BODY_BYTES:
         raise web.HTTPRequestEntityTooLarge(limits.BODY_BYTES)
-    try:
-        async with asyncio.timeout(None if request.content.is_eof() else timeout):
-            body = await request.read()
-    except TimeoutError:
-        raise request_timeout(f"The body did not arrive within {timeout:g} s.") from None
+    if request.content.is_eof() and request.content.total_bytes <= limits.BODY_BYTES:
+        body = request.content.read_nowait()
+    else:
+        try:
+            async with asyncio.timeout(timeout):
+                body = await request.read()
+        except TimeoutError:
+            raise request_timeout(f"The body did not arrive within {timeout:g} s.") from None
     coding = request.headers.get("Content-Encoding", "").lower()
     return body if coding in ("", "identity") or not body else _decompress(body, coding)
 

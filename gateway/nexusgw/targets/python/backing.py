@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Collection
 from contextvars import ContextVar
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 from nexusrpc import HandlerError, HandlerErrorType, Link
 from temporalio import nexus
@@ -27,8 +27,7 @@ from nexusgw.targets.target import Call
 from nexusgw.targets.temporal import Temporal
 
 
-@dataclass(slots=True)
-class Backing:
+class Backing(Struct):
     """The workflow start of one attempt, if its handler makes one."""
 
     call: Call

@@ -68,6 +68,7 @@ class PythonTarget(Target):
         self._instances = [*app.handlers, *built_in]
         self._converter = with_checks(app.data_converter or DataConverter.default)
         self._converter_for = lru_cache(maxsize=1024)(self._with_context)
+        self._codec_for = lru_cache(maxsize=1024)(lambda route: Codec(self._converter_for(route)))
         self._temporal = temporal
         self.runs = Runs(temporal)
         self._task_queue = task_queue
@@ -120,7 +121,7 @@ class PythonTarget(Target):
 
     def codec(self, route: Route, workflow: Workflow | None = None) -> Codec:
         if workflow is None:
-            return Codec(self._converter_for(route))
+            return self._codec_for(route)
         context = WorkflowSerializationContext(
             namespace=workflow.namespace, workflow_id=workflow.id
         )
