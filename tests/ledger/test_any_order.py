@@ -114,8 +114,8 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule(state=STATES)
     def complete(self, state):
-        first = not self.operation.completed
-        self.apply(rules.complete, self.ending(state, "work") if first else outcome(state, "again"))
+        news = not self.operation.completed or self.operation.state != "succeeded"
+        self.apply(rules.complete, self.ending(state, "work") if news else outcome(state, "again"))
         assert self.operation.outcome is not None
 
     @rule()

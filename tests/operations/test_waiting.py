@@ -102,6 +102,19 @@ async def test_the_first_completion_stands(alone):
     assert (await alone.result(token)).json == "first"
 
 
+async def test_a_success_that_follows_a_failed_completion_is_a_dead_letter(alone):
+    """As when an operator resets a workflow that has failed."""
+    script = Script(alone, "external")
+    token = await script.accepted()
+    inbox = f"/completions/{(await script.row()).inbox}"
+    await alone.post(inbox, {"message": "no"}, headers={"Nexus-Operation-State": "failed"})
+    for _ in range(2):
+        await script.complete("paid")
+    assert (await alone.result(token)).status == 424
+    letters = [x for x in await alone.dead_letters() if x.operation.token == token]
+    assert [x.category for x in letters] == ["late_result"]
+
+
 async def test_the_token_and_the_inbox_secret_do_not_stand_in_for_each_other(alone):
     script = Script(alone, "external")
     token = await script.accepted()

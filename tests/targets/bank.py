@@ -36,6 +36,8 @@ class Bank:
 
     async def transfer(self, order, context):
         self.orders.append(order)
+        if size := dict(context.invocation_metadata()).get("x-trailer-bytes"):
+            context.set_trailing_metadata([("audit", "x" * int(size))])
         if order.fail_with:
             details = [
                 any_pb2.Any(),

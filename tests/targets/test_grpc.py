@@ -113,6 +113,16 @@ async def test_the_deadline_is_the_operations_and_not_the_requests(gateway, fron
     assert 0 < await seconds_left({"Operation-Timeout": "100s"}) < 102
 
 
+async def test_a_reply_with_too_much_metadata_is_not_taken_for_a_rate_limit(gateway, bank, address):
+    once = {"*": {"idempotency": "at_most_once"}}
+    name = await gateway.declare({"type": "grpc", "address": address}, policies=once)
+    calls, headers = len(bank.orders), {"X-Trailer-Bytes": "20000"}
+    for _ in range(2):
+        reply = await gateway.start(TRANSFER, id="trailers", on=name, headers=headers)
+    assert len(bank.orders) == calls + 1, reply
+    assert "size limit" in reply.message
+
+
 async def test_calls_share_a_connection(gateway, front):
     assert len({(await gateway.start(TRANSFER, on=front)).json["peer"] for _ in range(3)}) == 1
 

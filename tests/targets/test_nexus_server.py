@@ -55,6 +55,13 @@ async def test_the_upstream_gets_our_id_timeout_and_credential(gateway, receiver
     assert "s3cret" not in str((await gateway.get(f"/admin/endpoints/{name}")).body)
 
 
+async def test_amounts_that_differ_beyond_a_floats_precision_are_two_inputs(gateway, receiver):
+    name = await gateway.declare({"type": "nexus", "url": receiver.url})
+    amounts = b"1.000000000000000001", b" 1.000000000000000001", b"1.000000000000000009", b"1"
+    replies = [await gateway.start("s/o", data=amount, id="1", on=name) for amount in amounts]
+    assert [reply.status for reply in replies] == [200, 200, 409, 409]
+
+
 async def test_asynchronous_work_is_canceled_and_completed_by_its_own_token(gateway, receiver):
     name = await gateway.declare({"type": "nexus", "url": receiver.url})
     receiver.answers["/s/o"] = replying(201, b'{"token": "theirs", "state": "running"}')
@@ -117,6 +124,18 @@ async def test_at_most_once_tries_again_only_if_no_work_was_done(gateway, receiv
     assert len({request.headers["Nexus-Request-Id"] for request in receiver.requests}) == 1
 
 
+@pytest.mark.parametrize("status", [400, 503])
+async def test_an_error_that_quotes_the_inbox_does_not_show_its_secret(gateway, receiver, status):
+    async def quoting(got):
+        return web.json_response({"message": f"Cannot use {got.query['callback']}"}, status=status)
+
+    name = await gateway.declare({"type": "nexus", "url": receiver.url})
+    receiver.answers["/s/o"] = quoting
+    reply = await gateway.start("s/o", on=name)
+    assert (reply.status, f"{gateway.url}/completions/" in reply.message) == (status, True)
+    assert URL(receiver.requests[0].query["callback"]).name not in reply.body.decode()
+
+
 async def test_a_loop_is_refused_when_declared_or_else_when_called(gateway, sqlite):
     def leading_to(other, name):
         return {"type": "nexus", "url": f"{other.url}/nexus/endpoints/{name}/services"}
@@ -149,6 +168,26 @@ async def test_a_target_that_cannot_work_is_refused_at_once(gateway, target, nam
     reply = await gateway.post("/admin/endpoints", {"name": "bad", "target": target})
     assert reply.status == 400
     assert named in reply.message
+
+
+@pytest.mark.parametrize(
+    ("answer", "state", "letters"),
+    [
+        (replying(504), "failed", ["unknown_outcome"]),
+        (replying(503, handler_error("UNAVAILABLE")), "canceled", []),
+    ],
+)
+async def test_a_cancel_says_canceled_only_if_the_upstream_surely_did_nothing(
+    gateway, receiver, answer, state, letters
+):
+    name = await gateway.declare({"type": "nexus", "url": receiver.url})
+    receiver.answers["/s/o"] = answer
+    await gateway.start("s/o", on=name)
+    [running] = (await gateway.get("/admin/operations", endpoint=name)).json["items"]
+    await gateway.cancel("s/o", running["token"], on=name)
+    assert (await gateway.result(running["token"])).headers["Nexus-Operation-State"] == state
+    filed = [x.category for x in await gateway.dead_letters() if x.source == f"{name}/s/o"]
+    assert filed == letters
 
 
 async def test_a_new_url_takes_effect_but_a_new_type_is_refused(gateway, receiver):

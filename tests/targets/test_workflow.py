@@ -76,6 +76,18 @@ async def test_duplicates_start_one_workflow(gateway, orders, cluster):
     assert len({(reply.status, reply.token) for reply in await asyncio.gather(*starts)}) == 1
 
 
+async def test_a_credential_that_cannot_be_sent_leaves_no_caller_waiting(gateway, target, tmp_path):
+    (tmp_path / "key").write_text("wrapped over\ntwo lines\n")
+    name = await gateway.declare(target | {"credential": {"file": str(tmp_path / "key")}})
+    for _ in range(2):
+        async with asyncio.timeout(30):
+            reply = await gateway.start("orders/echo", 1, id="wrapped", on=name)
+        assert (reply.status, reply.headers["Nexus-Request-Retryable"]) == (500, "true")
+
+    (tmp_path / "key").write_text("mended")
+    assert (await gateway.call("orders/echo", 1, id="wrapped", on=name)).json == 1
+
+
 async def test_an_id_in_use_is_a_final_conflict(gateway, orders):
     running, closed = order(hold=True), order()
     assert (await gateway.start("orders/ship", running, on=orders)).status == 201
@@ -129,6 +141,12 @@ async def test_an_input_that_cannot_fill_the_id_names_the_field(gateway, orders,
     reply = await gateway.start("orders/ship", {"order": {"id": id}}, on=orders)
     assert reply.status == 400
     assert "order.id" in reply.message
+
+
+async def test_a_link_that_is_no_url_is_refused_before_any_work(gateway, orders):
+    link = '<http://[x>; type="temporal.api.common.v1.Link.WorkflowEvent"'
+    reply = await gateway.start("orders/echo", 1, on=orders, headers={"Nexus-Link": link})
+    assert (reply.status, "Nexus-Link" in reply.message) == (400, True)
 
 
 async def test_an_unknown_operation_lists_the_declared_ones(gateway, orders):

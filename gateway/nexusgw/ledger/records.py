@@ -165,6 +165,8 @@ class Operation(Record, frozen=True, kw_only=True):
     interruptions: int = 0
     in_doubt: bool = False
     """An owner died in the handler, and no attempt has reported since."""
+    maybe_done: bool = False
+    """An attempt reached another server, and never learned how far the work got."""
     error: bytes | None = None
     """The retryable `Failure` that ended the last attempt."""
     retry_at: int | None = None

@@ -146,6 +146,11 @@ def release(
     return Change(replace(operation, error=error, retry_at=now + pause, notes=notes))
 
 
+def release_unanswered(operation: Operation, now: int, owner: str, error: bytes) -> Change | None:
+    """It may be sent again, but nobody may be told that the work was not done."""
+    return release(replace(operation, maybe_done=True), now, owner, error, dispatched=True)
+
+
 def release_in_doubt(operation: Operation, now: int, owner: str, error: bytes) -> Change | None:
     """The handler may have done its work, and a later attempt must try to find out."""
     return release(replace(operation, in_doubt=True), now, owner, error, dispatched=False)
@@ -203,7 +208,9 @@ def request_cancel(operation: Operation, now: int, headers: dict[str, str]) -> C
 def complete(operation: Operation, now: int, outcome: Outcome) -> Change | None:
     """The work ended. Word of it may come before the start has returned, late, or twice."""
     if operation.completed:
-        return None
+        # A workflow that is reset after it has failed ends a second time.
+        is_news = outcome.state == "succeeded" and operation.state != "succeeded"
+        return _too_late(operation, now, outcome, "completion") if is_news else None
     operation = _work_ended(operation)
     if operation.outcome is not None or _is_overdue(operation, now):
         return _too_late(operation, now, outcome, "completion")

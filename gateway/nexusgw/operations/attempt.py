@@ -5,10 +5,12 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from nexusrpc import HandlerError, HandlerErrorType
 from temporalio.api.common.v1 import Payload
+from temporalio.api.failure.v1 import Failure
 
 from nexusgw._log import log_fault
 from nexusgw._tasks import Outage
@@ -70,6 +72,10 @@ class Attempt:
             rule = self._release(error)
         except OutcomeUnknown as reason:
             rule = self._give_up(str(reason))
+        except Exception as error:  # Unreported, it would hold this attempt's caller for ever.
+            fault = internal(f"Internal error ({log_fault('An attempt failed', error)}).")
+            stored = handler_failure(fault).SerializeToString()
+            rule = partial(rules.release_in_doubt, owner=self.owner, error=stored)
         await self._report(rule)
 
     async def wait(self, seconds: float) -> Operation:
@@ -119,6 +125,8 @@ class Attempt:
         if operation.in_doubt and operation.interruptions > _MAX_INTERRUPTIONS:
             raise OutcomeUnknown(f"its handler was interrupted {operation.interruptions} times")
         if operation.cancel is not None and not operation.in_doubt:
+            if operation.maybe_done:
+                raise OutcomeUnknown("it was canceled after an attempt that may have done the work")
             return await self._rule_for(Finished(outcomes.canceled("Operation canceled.")))
         prepared = self._prepared or await self._stored_input()
         if prepared is None:  # Its caller was never promised anything, and holds the only input.
@@ -127,7 +135,7 @@ class Attempt:
             answer = await self._handle(prepared)
             if tracing.tracer is not None:
                 _note(answer)
-        return await self._rule_for(answer)
+        return await self._rule_for(_without(operation.inbox, answer))
 
     async def _handle(self, prepared: Prepared) -> Answer:
         call = Call(
@@ -173,6 +181,8 @@ class Attempt:
                 return lambda op, now: rules.start(op, now, owner, answer)
             case Retry(failure, certain) if certain or not self.operation.at_most_once:
                 error = failure.SerializeToString()
+                if self._target.remote and not certain:
+                    return lambda op, now: rules.release_unanswered(op, now, owner, error)
                 return lambda op, now: rules.release(op, now, owner, error, dispatched=True)
         # It must not run again, but it may have started a workflow that knows the outcome.
         try:
@@ -229,3 +239,15 @@ def _note(answer: Answer) -> None:
     else:
         retry = isinstance(answer, Retry)
         tracing.ended("retry" if retry else "started", failed=retry)
+
+
+def _without(secret: str, answer: Answer) -> Answer:
+    """A server that refuses a callback URL quotes it. Equal lengths keep the protobuf valid."""
+    shown, hidden = secret.encode(), b"*" * len(secret)
+    match answer:
+        case Retry(failure, certain):
+            masked = failure.SerializeToString().replace(shown, hidden)
+            return Retry(Failure.FromString(masked), certain)
+        case Finished(outcome, links) if outcome.state != "succeeded":
+            return Finished(Outcome(outcome.state, outcome.body.replace(shown, hidden)), links)
+    return answer

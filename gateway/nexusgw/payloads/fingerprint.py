@@ -15,7 +15,7 @@ def fingerprint(decoded: Payload) -> bytes:
     """JSON counts by value and the rest by its bytes. Broken JSON is refused here."""
     encoding, data = encoding_of(decoded), decoded.data
     if encoding in (JSON, PROTO_JSON):
-        encoding, data = JSON, _canonical(parse_json(data)).encode()
+        encoding, data = JSON, _canonical(parse_json(data, exact=True)).encode()
     elif encoding == NULL:
         encoding, data = JSON, b"null"
     return hashlib.sha256(encoding.encode() + b"\0" + data).digest()[:16]

@@ -3,7 +3,9 @@
 import codecs
 import json
 import math
+from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from nexusgw.protocol import limits
@@ -30,10 +32,13 @@ def to_utf8(data: bytes, charset: str | None = None) -> bytes:
         ) from None
 
 
-def parse_json(data: bytes) -> Any:
-    """Parse UTF-8 JSON, reading `1.0` as `1` so that equal numbers look the same."""
+def parse_json(data: bytes, *, exact: bool = False) -> Any:
+    """Parse UTF-8 JSON, reading `1.0` as `1` so that equal numbers look the same.
+
+    With `exact`, for comparing, a number that a float would round is kept as its text.
+    """
     try:
-        value = _DECODER.decode(data.decode())
+        value = (_EXACT_DECODER if exact else _DECODER).decode(data.decode())
     except RecursionError:
         raise bad_request(TOO_DEEP) from None
     except json.JSONDecodeError as error:
@@ -97,4 +102,13 @@ def _number(text: str) -> float:
     return int(number) if number.is_integer() else number
 
 
+def _exact_number(text: str) -> float | str:
+    number = _number(text)
+    with suppress(InvalidOperation):
+        if Decimal(repr(float(text))) == Decimal(text):
+            return number
+    return f"\0{text}"  # Marked, to differ from the same digits in a string.
+
+
 _DECODER = json.JSONDecoder(parse_float=_number)
+_EXACT_DECODER = json.JSONDecoder(parse_float=_exact_number)

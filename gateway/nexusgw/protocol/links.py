@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from nexusrpc import Link
 
@@ -41,6 +41,10 @@ def parse_links(header: str) -> tuple[Link, ...]:
         kind = link and _TYPE.search(link[2])
         if not link or not kind:
             raise bad_request(f'Nexus-Link must look like <url>; type="...", not {quoted(header)}.')
+        try:
+            urlsplit(link[1])
+        except ValueError:
+            raise bad_request(f"Nexus-Link holds {quoted(link[1])}, which is not a URL.") from None
         links.append(Link(url=link[1], type=kind[1]))
         position = link.end()
     if len(links) > limits.LINKS:

@@ -32,6 +32,7 @@ from nexusgw.targets.temporal import Temporal
 
 
 class NexusTarget(Target):
+    remote = True
     owns_workflows = False
 
     def __init__(self, spec: NexusSpec, outbound: OutboundClient, temporal: Temporal) -> None:

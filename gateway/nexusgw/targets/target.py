@@ -119,6 +119,9 @@ class Target(ABC):
 
     runs: Runs
     """For a target whose operations may have workflows."""
+    remote = False
+    """True if the work can go on in another server after an attempt here has ended."""
+
     owns_workflows = True
     """False if another server starts them, and so decides what a cancel does."""
 

@@ -37,6 +37,8 @@ ERRORS = {
     _Code.UNKNOWN: (_Type.INTERNAL, True),
 }
 
+_TOO_LARGE = ("larger than max", "metadata size exceeds")
+
 NOT_DONE = frozenset({_Code.RESOURCE_EXHAUSTED, _Code.ABORTED})
 """The retryable codes by which a server says that it did no work. A broken link gives others."""
 
@@ -45,7 +47,7 @@ def handler_error_for(error: grpc.aio.AioRpcError) -> HandlerError:
     code, message = error.code(), error.details() or error.code().name
     kind, retryable = ERRORS[code]
     # gRPC gives the size limit, on either side, the code of a rate limit. Only the text differs.
-    if code == _Code.RESOURCE_EXHAUSTED and "larger than max" in message:
+    if code == _Code.RESOURCE_EXHAUSTED and any(text in message for text in _TOO_LARGE):
         kind, retryable = _Type.INTERNAL, False
         message = f"A gRPC message is over the size limit, in bytes: {message}"
     return HandlerError(message, type=kind, retryable_override=retryable)

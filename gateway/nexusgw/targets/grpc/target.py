@@ -43,6 +43,8 @@ class _Request:
 
 
 class GrpcTarget(Target):
+    remote = True
+
     def __init__(self, spec: GrpcSpec, outbound: OutboundClient) -> None:
         self._spec, tls = spec, spec.tls
         try:
