@@ -32,6 +32,14 @@ async def test_at_most_once_closes_any_failure_after_dispatch_as_unknown(alone, 
     assert [x.category for x in await letters_about(alone, first.token)] == ["unknown_outcome"]
 
 
+async def test_a_handler_that_returned_is_not_run_again_if_its_result_cannot_be_written(alone):
+    script = Script(alone, "sync", object(), "paid twice")
+    first, again = await script.start(), await script.start()
+    assert script.dispatches == 1
+    assert (first.failure_type, again.body) == ("OutcomeUnknown", first.body)
+    assert [x.category for x in await letters_about(alone, first.token)] == ["unknown_outcome"]
+
+
 async def test_at_most_once_runs_again_if_the_handler_itself_asks(alone):
     on = await endpoint_with(alone, idempotency="at_most_once")
     busy = HandlerError("Busy", type=HandlerErrorType.RESOURCE_EXHAUSTED)

@@ -129,7 +129,7 @@ async def test_calls_share_a_connection(gateway, front):
 
 async def test_a_reply_over_the_limit_is_final_and_names_it(gateway, front):
     reply = await gateway.start(TRANSFER, {"padding": limits.BODY_BYTES}, on=front)
-    assert reply.headers["Nexus-Request-Retryable"] == "false"
+    assert (reply.status, reply.failure_type) == (424, "OutcomeUnknown")
     assert str(limits.BODY_BYTES) in reply.message
 
 

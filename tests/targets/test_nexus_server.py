@@ -92,9 +92,6 @@ async def test_asynchronous_work_is_canceled_and_completed_by_its_own_token(gate
         (replying(502, b"<html>Bad gateway</html>"), 503, True),
         (replying(413), 500, False),
         (replying(307, Location="/elsewhere"), 500, False),
-        (replying(200, b"{broken"), 500, False),
-        (replying(201, b'{"state": "running"}'), 500, False),
-        (replying(200, b" " * (limits.BODY_BYTES + 1)), 500, False),
     ],
 )
 async def test_each_error_keeps_its_retryability(gateway, receiver, answer, status, retryable):
@@ -106,6 +103,24 @@ async def test_each_error_keeps_its_retryability(gateway, receiver, answer, stat
         str(retryable).lower(),
     )
     assert len(receiver.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        replying(200, b"OK", Content_Type="text/plain"),
+        replying(201, b'{"state": "running"}'),
+        replying(200, b" " * (limits.BODY_BYTES + 1)),
+    ],
+)
+async def test_a_success_that_cannot_be_read_is_a_dead_letter(gateway, receiver, answer):
+    name = await gateway.declare({"type": "nexus", "url": receiver.url})
+    receiver.answers["/s/o"] = answer
+    for _ in range(2):
+        reply = await gateway.start("s/o", id="1", on=name)
+    letters = [x.category for x in await gateway.dead_letters() if x.source == f"{name}/s/o"]
+    assert letters == ["unknown_outcome"]
+    assert (reply.failure_type, len(receiver.requests)) == ("OutcomeUnknown", 1)
 
 
 async def test_at_most_once_tries_again_only_if_no_work_was_done(gateway, receiver):

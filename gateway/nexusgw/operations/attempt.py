@@ -152,6 +152,8 @@ class Attempt:
         self.observe(self.operation)
         try:
             return await self._target.start(call)
+        except OutcomeUnknown:
+            raise
         except Exception as error:
             reference = log_fault("A target failed", error)
             return Retry.of(internal(f"Internal error ({reference})."), certain=False)

@@ -27,7 +27,7 @@ from nexusgw.registry.targets import NexusSpec
 from nexusgw.targets import runs
 from nexusgw.targets.forwarding import authorization, forwarded
 from nexusgw.targets.python import sdk
-from nexusgw.targets.target import Answer, Call, Finished, Retry, Target, answer_to, final
+from nexusgw.targets.target import Answer, Call, Finished, Retry, Target, answer_to
 from nexusgw.targets.temporal import Temporal
 
 
@@ -78,7 +78,8 @@ class NexusTarget(Target):
             return await self._answer(call, reply)
         except HandlerError as error:
             # The work is done or under way, so another try must not follow.
-            return final(f"The upstream's {reply.status} reply cannot be read. {error.message}")
+            reason = f"the upstream's {reply.status} reply cannot be read"
+            raise runs.OutcomeUnknown(f"{reason} ({error.message.rstrip('.')})") from None
 
     async def cancel(self, operation: Operation) -> None:
         assert operation.cancel is not None

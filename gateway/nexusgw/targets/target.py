@@ -8,7 +8,7 @@ from typing import Any
 
 from google.protobuf.descriptor_pool import DescriptorPool
 from msgspec import Struct
-from nexusrpc import HandlerError, HandlerErrorType, Link
+from nexusrpc import HandlerError, Link
 from nexusrpc.handler import OperationTaskCancellation
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
@@ -96,12 +96,6 @@ def answer_to(failure: Failure, *, certain: bool) -> Answer:
     )
 
 
-def final(message: str) -> Answer:
-    """A fault that another try would not mend, and might do harm."""
-    error = HandlerError(message, type=HandlerErrorType.INTERNAL, retryable_override=False)
-    return Finished(Outcome.of_failure(handler_failure(error)))
-
-
 class Signature(Struct, frozen=True):
     """An operation, for the catalogue. A type is a hint, a protobuf descriptor, or `Any`."""
 
@@ -134,7 +128,8 @@ class Target(ABC):
         """Validate an input, and put it in the form that `start` needs."""
 
     @abstractmethod
-    async def start(self, call: Call) -> Answer: ...
+    async def start(self, call: Call) -> Answer:
+        """Raises `OutcomeUnknown` if the work was done, and what came of it cannot be kept."""
 
     @abstractmethod
     async def cancel(self, operation: Operation) -> None:

@@ -22,13 +22,14 @@ from nexusgw.outbound.client import OutboundClient, Unreachable
 from nexusgw.payloads import protobuf
 from nexusgw.protocol.content import JSON, PROTO, PROTO_JSON, encoding_of, make_payload
 from nexusgw.protocol.errors import not_implemented, unavailable, unknown_name
-from nexusgw.protocol.failures import handler_failure
+from nexusgw.protocol.failures import handler_failure, is_retryable
 from nexusgw.protocol.start import parse_timeout
 from nexusgw.registry.targets import GrpcSpec
 from nexusgw.targets.forwarding import authorization, forwarded
 from nexusgw.targets.grpc import statuses
 from nexusgw.targets.grpc.schema import Metadata, Schema, reflect
-from nexusgw.targets.target import Answer, Call, Finished, Signature, Target, answer_to, final
+from nexusgw.targets.runs import OutcomeUnknown
+from nexusgw.targets.target import Answer, Call, Finished, Signature, Target, answer_to
 
 _SCHEMA_SECONDS = 60
 _SCHEMA_SECONDS_ON_MISS = 1  # The server may just have gained the method, and a 404 is final.
@@ -101,6 +102,8 @@ class GrpcTarget(Target):
             data = await unary(request.data, timeout=_timeout(call), metadata=metadata)
         except grpc.aio.AioRpcError as error:
             failure = statuses.failure_for(error, await self.descriptors())
+            if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED and not is_retryable(failure):
+                raise OutcomeUnknown(failure.message) from None  # The reply may be what is large.
             return answer_to(failure, certain=error.code() in statuses.NOT_DONE)
 
         reply = make_payload(PROTO, data, method.output_type.full_name)
@@ -109,10 +112,10 @@ class GrpcTarget(Target):
                 message = protobuf.read_message(reply, method.output_type)
                 reply = protobuf.write_message(message, request.reply_as)
             except Exception:  # Protobuf has no one class for a value that JSON cannot hold.
-                return final(
-                    f"The method succeeded, but its {method.output_type.full_name} "
-                    "cannot be written as JSON. Check the endpoint's descriptors."
-                )
+                raise OutcomeUnknown(
+                    f"the method succeeded, but its {method.output_type.full_name} "
+                    "cannot be written as JSON with the endpoint's descriptors"
+                ) from None
         return Finished(Outcome.success(reply))
 
     async def cancel(self, operation: Operation) -> None:

@@ -30,6 +30,7 @@ from temporalio.exceptions import CancelledError
 
 from nexusgw._app import App
 from nexusgw._caller import Caller, current_caller
+from nexusgw._log import log_fault
 from nexusgw.ledger.backoff import backoff_ms
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
@@ -41,7 +42,7 @@ from nexusgw.settings import SetupError
 from nexusgw.targets.python import backing, sdk
 from nexusgw.targets.python.exceptions import as_worker_would, to_failure
 from nexusgw.targets.python.handlers import build_handler, check_workflows, workflow_types
-from nexusgw.targets.runs import Runs
+from nexusgw.targets.runs import OutcomeUnknown, Runs
 from nexusgw.targets.target import Answer, Call, Cancellation, Finished, Retry, Signature, Target
 from nexusgw.targets.temporal import Temporal
 
@@ -162,10 +163,16 @@ class PythonTarget(Target):
                 return Started(str(result.token), tuple(ctx.outbound_links), state.workflow)
             if not isinstance(result, StartOperationResultSync):
                 raise TypeError(f"start returned {type(result)}, not a StartOperationResult")
-            payload = self._converter_for(route).payload_converter.to_payload(result.value)
         except BaseException as error:
             _raise_if_interrupted(error)
             return await self._failed(route, error)
+        try:
+            payload = self._converter_for(route).payload_converter.to_payload(result.value)
+        except Exception as error:  # A worker would run the handler again, and pay twice.
+            reference = log_fault("A handler's result could not be converted", error)
+            raise OutcomeUnknown(
+                f"its handler succeeded, but the result could not be converted ({reference})"
+            ) from None
         payload = await self._encode(route, payload)
         return Finished(Outcome.success(payload), tuple(ctx.outbound_links))
 
