@@ -176,3 +176,29 @@ async def test_a_bad_declaration_is_refused_by_name(gateway, target, change, nam
     reply = await gateway.post("/admin/endpoints", {"name": "bad", "target": target | change})
     assert reply.status == 400
     assert named in reply.message
+
+
+async def test_the_credential_goes_with_every_request_about_the_workflow(
+    gateway, target, tmp_path, monkeypatch
+):
+    (tmp_path / "key").write_text("s3cret")
+    name = await gateway.declare(target | {"credential": {"file": str(tmp_path / "key")}})
+    service, sent = gateway.parts.temporal.client.workflow_service, {}
+
+    def watch(method):
+        async def watched(request, **options):
+            if "keyed" in str(request):
+                sent[method] = options["metadata"]
+            return await real(request, **options)
+
+        real = getattr(service, method)
+        monkeypatch.setattr(service, method, watched)
+
+    methods = [f"{verb}_workflow_execution" for verb in ("start", "describe", "request_cancel")]
+    for method in methods:
+        watch(method)
+    started = await gateway.start("orders/ship", {"order": {"id": "keyed"}, "hold": 1}, on=name)
+    await gateway.parts.operations.reconciler.reconcile()
+    await gateway.cancel("orders/ship", started.token, on=name)
+    await gateway.result(started.token)
+    assert sent == {method: {"authorization": "Bearer s3cret"} for method in methods}

@@ -227,6 +227,13 @@ def lose_track(operation: Operation, now: int, reason: str) -> Change | None:
     return Change(operation)
 
 
+def lose_patience(operation: Operation, now: int) -> Change | None:
+    """Its workflow cannot be asked about."""
+    if now < operation.created_at + operation.terms.max_open_time:
+        return None
+    return lose_track(operation, now, "its workflow could not be asked about within max_open_time")
+
+
 def expire(operation: Operation, now: int) -> Change | None:
     """Close an operation whose time is up."""
     if operation.outcome is not None:
@@ -237,6 +244,9 @@ def expire(operation: Operation, now: int) -> Change | None:
         return _time_out(operation, now)
     if (limit := schedule.give_up_at(operation)) is not None and limit <= now:
         return outcomes.close_unknown(operation, now, "no completion came within max_open_time")
+    waiting_since = schedule.takeover_at(operation)
+    if waiting_since is not None and waiting_since + operation.terms.max_open_time <= now:
+        return outcomes.close_unknown(operation, now, "no replica took it up within max_open_time")
     return None
 
 

@@ -4,16 +4,17 @@ import asyncio
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from msgspec import Struct
 from nexusrpc import HandlerError, HandlerErrorType
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
 
 from nexusgw._log import log_fault
-from nexusgw._tasks import Outage
+from nexusgw._tasks import Outage, Tasks
 from nexusgw.ledger import outcomes, rules
 from nexusgw.ledger.records import Input, Operation, Outcome, Started, Workflow
 from nexusgw.operations.ledger import Ledger, Rule
@@ -29,8 +30,7 @@ _GRACE_SECONDS = 1  # For a handler to answer `task_cancellation` before its tas
 _COMMIT_RETRY_SECONDS = 0.25
 
 
-@dataclass(frozen=True, slots=True)
-class Prepared:
+class Prepared(Struct, frozen=True):
     """An input that has been validated."""
 
     input: Input
@@ -43,6 +43,7 @@ class Surroundings:
 
     ledger: Ledger
     inbox_url: Callable[[Operation], str | None]
+    tasks: Tasks = field(default_factory=Tasks)
 
 
 class Attempt:
@@ -80,9 +81,12 @@ class Attempt:
 
     async def wait(self, seconds: float) -> Operation:
         """The operation once the attempt has reported, or when the time is up."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds if seconds < math.inf else None):
-                await self.settled.wait()
+        if seconds == math.inf:
+            await self.settled.wait()
+        else:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self.settled.wait()
         if self._outage is not None:
             raise self._outage
         return self.operation
@@ -96,7 +100,7 @@ class Attempt:
             elif not self.operation.held_by(self.owner):
                 self._cancellation.cancel("the claim was lost")
 
-    async def time_out(self) -> None:
+    async def _time_out(self) -> None:
         if self._handling is None:
             return
         self._cancellation.cancel("handler_timeout passed")
@@ -118,7 +122,7 @@ class Attempt:
 
     async def _decide(self) -> Rule:
         operation = self.operation
-        if found := await self._recover():
+        if operation.workflow and (found := await self._recover()):
             return await self._rule_for(found)
         if operation.in_doubt and operation.at_most_once:
             raise OutcomeUnknown("its handler was interrupted")
@@ -150,6 +154,10 @@ class Attempt:
         )
         self._handling = asyncio.current_task()
         self.observe(self.operation)
+        timer = asyncio.get_running_loop().call_later(
+            self.operation.terms.handler_timeout / 1000,
+            lambda: self._around.tasks.spawn(self._time_out()),
+        )
         try:
             return await self._target.start(call)
         except OutcomeUnknown:
@@ -159,13 +167,18 @@ class Attempt:
             return Retry.of(internal(f"Internal error ({reference})."), certain=False)
         finally:
             self._handling = None
+            timer.cancel()
 
     async def _stored_input(self) -> Prepared | None:
         route = self.operation.route
         input = await self._around.ledger.store.operations.input_of(self.operation.id)
         if input is None:
             return None
-        decoded = await self._target.codec(route).decode(Payload.FromString(input.payload))
+        try:
+            async with asyncio.timeout(self.operation.terms.handler_timeout / 1000):
+                decoded = await self._target.codec(route).decode(Payload.FromString(input.payload))
+        except TimeoutError:
+            raise unavailable("The payload codec did not answer. Try again.") from None
         return Prepared(input, await self._target.prepare(route, decoded, self.operation.caller))
 
     async def _recover(self) -> Started | None:
@@ -245,11 +258,13 @@ def _note(answer: Answer) -> None:
 
 def _without(secret: str, answer: Answer) -> Answer:
     """A server that refuses a callback URL quotes it. Equal lengths keep the protobuf valid."""
+    if isinstance(answer, Finished) and answer.outcome.state == "succeeded":
+        return answer
     shown, hidden = secret.encode(), b"*" * len(secret)
     match answer:
         case Retry(failure, certain):
             masked = failure.SerializeToString().replace(shown, hidden)
             return Retry(Failure.FromString(masked), certain)
-        case Finished(outcome, links) if outcome.state != "succeeded":
+        case Finished(outcome, links):
             return Finished(Outcome(outcome.state, outcome.body.replace(shown, hidden)), links)
     return answer

@@ -1,9 +1,9 @@
 """The attempts that this process is running, and their leases."""
 
 import asyncio
-import secrets
+import os
 
-from nexusgw._tasks import Outage, Tasks
+from nexusgw._tasks import Outage
 from nexusgw.ledger import rules
 from nexusgw.ledger.records import Change, Lease, Operation
 from nexusgw.operations.attempt import Attempt, Prepared, Surroundings
@@ -20,7 +20,7 @@ class Attempts:
         self._ledger = around.ledger
         self._ledger.listeners.append(self._changed)
         self._running: dict[int, Attempt] = {}
-        self._tasks = Tasks()
+        self._tasks = around.tasks
         self._claiming = 0
         self.stopping = False
 
@@ -30,7 +30,7 @@ class Attempts:
     def new_lease(self) -> Lease:
         if self.stopping:
             raise unavailable("This gateway is shutting down. Try again.")
-        return Lease(secrets.token_hex(8), self._ledger.now() + self._ledger.lease_ms)
+        return Lease(os.urandom(8).hex(), self._ledger.now() + self._ledger.lease_ms)
 
     def may_claim(self, operation: Operation) -> bool:
         if not rules.is_claimable(operation, self._ledger.now()):
@@ -96,16 +96,11 @@ class Attempts:
         return attempt
 
     async def _run(self, attempt: Attempt) -> None:
-        operation = attempt.operation
-        timer = asyncio.get_running_loop().call_later(
-            operation.terms.handler_timeout / 1000, lambda: self._tasks.spawn(attempt.time_out())
-        )
         try:
             await attempt.run()
         finally:
-            timer.cancel()
-            if self._running.get(operation.id) is attempt:
-                del self._running[operation.id]
+            if self._running.get(attempt.operation.id) is attempt:
+                del self._running[attempt.operation.id]
 
     async def _renew(self, attempt: Attempt) -> None:
         owner, lease_ms = attempt.owner, self._ledger.lease_ms

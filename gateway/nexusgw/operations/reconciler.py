@@ -8,7 +8,7 @@ from nexusgw._log import log, log_fault
 from nexusgw.ledger import rules
 from nexusgw.ledger.records import Operation
 from nexusgw.operations.ledger import Ledger
-from nexusgw.targets.runs import OutcomeUnknown
+from nexusgw.targets.runs import OutcomeUnknown, ShutOut
 from nexusgw.targets.targets import Targets
 
 _AT_ONCE = 16
@@ -39,6 +39,11 @@ class Reconciler:
         target = await self._targets.behind(operation)
         try:
             outcome = await target.look_up(operation)
+        except (
+            ShutOut
+        ):  # Not just any outage: a short one must not end a long workflow's operation.
+            await self._ledger.change(operation, rules.lose_patience)
+            return False
         except HandlerError:
             return False
         except OutcomeUnknown as error:

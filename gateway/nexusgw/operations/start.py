@@ -4,6 +4,7 @@ import asyncio
 import uuid
 from dataclasses import dataclass, field
 
+from msgspec import Struct
 from nexusrpc import HandlerError, HandlerErrorType
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
@@ -37,8 +38,7 @@ class KeyReused(HandlerError):
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(Struct, frozen=True):
     operation: Operation
     inline: bool
     """The outcome itself, and not a 201."""
@@ -52,7 +52,7 @@ class Starts:
     ledger: Ledger
     attempts: Attempts
     admission: Admission
-    opening: dict[bytes, asyncio.Event] = field(default_factory=dict)
+    opening: dict[bytes, list[asyncio.Event]] = field(default_factory=dict)
     """Keys whose first commit is under way. A duplicate waits for it, so it is never limited."""
 
 
@@ -100,7 +100,8 @@ class Start:
         """None if somebody else has the key."""
         shared = self._shared
         if key in shared.opening:
-            await shared.opening[key].wait()
+            shared.opening[key].append(opened := asyncio.Event())
+            await opened.wait()
             return None
         try:
             shared.admission.admit(self._caller)
@@ -128,12 +129,12 @@ class Start:
             lease=shared.attempts.new_lease(),
         )
         change = Change(operation, input=self._input if at_most_once else None)
-        opened = shared.opening[key] = asyncio.Event()
+        shared.opening[key] = []
         try:
             attempt = await shared.attempts.open(change, self._target, prepared)
         finally:
-            del shared.opening[key]
-            opened.set()
+            for opened in shared.opening.pop(key):
+                opened.set()
         if attempt is None:
             shared.admission.refund(self._caller)
         return attempt
@@ -157,7 +158,8 @@ class Start:
                 operation = attempt.operation if attempt else await self._ledger.reload(operation)
                 continue
             if (left := self._hold_left(operation)) > 0:
-                operation, waited = await self._wait(operation, attempt, left), True
+                operation = await (attempt.wait(left) if attempt else self._follow(operation, left))
+                waited = True
             elif self._request.callback is not None:
                 return await self._accept(operation)
             else:
@@ -178,9 +180,8 @@ class Start:
     async def _prepare(self, decoded: Payload) -> Prepared:
         return Prepared(self._input, await self._target.prepare(self._route, decoded, self._caller))
 
-    async def _wait(self, seen: Operation, attempt: Attempt | None, seconds: float) -> Operation:
-        if attempt is not None:
-            return await attempt.wait(seconds)
+    async def _follow(self, seen: Operation, seconds: float) -> Operation:
+        """Wait for news of somebody else's attempt."""
         may_claim = self._shared.attempts.may_claim
         return await self._ledger.wait(
             seen, seconds, lambda op: op.revision > seen.revision or may_claim(op)

@@ -8,9 +8,11 @@ gateway thinks, so writes from many requests can share one commit.
 import time
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct
 
 from nexusgw._log import log
 from nexusgw._tasks import Outage
@@ -43,7 +45,7 @@ class Tally(Statement):
     """A follower that counts. Equal ones in a commit run once, given their number as well."""
 
 
-class Write(NamedTuple):
+class Write(Struct, frozen=True):
     guard: Statement
     identity: tuple[Any, ...]
     """What the guard's RETURNING clause gives if it changed its row: the key, then any revision."""
@@ -91,11 +93,11 @@ class Database(ABC):
     async def close(self) -> None:
         await self._writes.flush()
 
-    async def write(
+    def write(
         self, guard: Statement, identity: tuple[Any, ...], followers: Sequence[Statement] = ()
-    ) -> bool:
-        """Return, once the commit is on disk, whether the guard changed its row."""
-        return await self._writes.submit(Write(guard, identity, followers))
+    ) -> Awaitable[bool]:
+        """Gives, once the commit is on disk, whether the guard changed its row."""
+        return self._writes.submit(Write(guard, identity, followers))
 
     async def check(self) -> None:
         """Raise if it is down. After a failure it must take a write: a full disk still reads."""

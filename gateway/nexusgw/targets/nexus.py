@@ -152,7 +152,7 @@ class NexusTarget(Target):
             linked = Workflow(event.namespace, event.workflow_id, call.began_at)
             with suppress(HandlerError):
                 run = await self.runs.describe(linked, event.run_id)
-                if run and (call.inbox_url is None or runs.is_ours(run, call.operation)):
+                if run and runs.is_ours(run, call.operation):
                     return runs.adopted(run, call.operation, linked)
         return None
 

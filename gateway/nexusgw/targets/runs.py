@@ -4,6 +4,7 @@ import json
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from nexusrpc import HandlerError, HandlerErrorType
 from temporalio.api.common.v1 import Payload, WorkflowExecution
 from temporalio.api.enums.v1 import HistoryEventFilterType, TimeoutType, WorkflowExecutionStatus
 from temporalio.api.errordetails.v1 import NamespaceNotFoundFailure
@@ -17,7 +18,6 @@ from temporalio.service import RPCError, RPCStatusCode
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Started, Workflow
 from nexusgw.protocol.content import NULL, json_payload, make_payload
-from nexusgw.protocol.errors import unavailable
 from nexusgw.protocol.failures import canceled_failure, scrub
 from nexusgw.protocol.links import workflow_link
 from nexusgw.settings import Secret
@@ -31,10 +31,19 @@ MARK = "nexusgw.operation"
 
 _CLOCK_SKEW_MS = 5000  # Between the database and Temporal.
 _RUNS_SEARCHED = 100
+_SHUT_OUT = {
+    RPCStatusCode.NOT_FOUND,
+    RPCStatusCode.PERMISSION_DENIED,
+    RPCStatusCode.UNAUTHENTICATED,
+}
 
 
 class OutcomeUnknown(Exception):
     """Nobody will ever be able to tell. The message says why, as a clause."""
+
+
+class ShutOut(HandlerError):
+    """Temporal answers, but has no such namespace or refuses the gateway. An operator must act."""
 
 
 def mark(operation: Operation) -> Payload:
@@ -154,7 +163,9 @@ class Runs:
             no_namespace = any(d.Is(NamespaceNotFoundFailure.DESCRIPTOR) for d in details)
             if error.status == RPCStatusCode.NOT_FOUND and not no_namespace:
                 return None
-            raise unavailable(f"Temporal could not be asked ({error.status.name}).") from error
+            kind = ShutOut if error.status in _SHUT_OUT else HandlerError
+            message = f"Temporal could not be asked ({error.status.name})."
+            raise kind(message, type=HandlerErrorType.UNAVAILABLE) from error
 
 
 def adopted(run: Description, operation: Operation, intent: Workflow) -> Workflow:

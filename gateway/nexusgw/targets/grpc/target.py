@@ -60,7 +60,7 @@ class GrpcTarget(Target):
         given = spec.descriptor_set
         self._schema = None if given is None else Schema.of_descriptor_set(given)
         self._reflected_at = 0.0
-        self._reflecting = asyncio.Lock()
+        self._reflecting: asyncio.Task[Schema] | None = None
 
     async def describe(self) -> list[Signature]:
         return [
@@ -142,27 +142,24 @@ class GrpcTarget(Target):
         return methods[route.operation].descriptor
 
     async def _known(self, max_age: float, *, or_stale: bool = True) -> Schema:
-        def is_fresh() -> bool:
-            return self._spec.descriptor_set is not None or (
-                time.monotonic() - self._reflected_at < max_age
-            )
-
-        if self._schema and (is_fresh() or (or_stale and self._reflecting.locked())):
+        """Those who need reflection at the same time share one."""
+        is_fresh = self._spec.descriptor_set or time.monotonic() - self._reflected_at < max_age
+        if self._schema and is_fresh:
             return self._schema
-        async with self._reflecting:
-            if self._schema is None or not is_fresh():
-                try:
-                    self._schema, self._reflected_at = await self._reflect(), time.monotonic()
-                except HandlerError:
-                    if self._schema is None or not or_stale:
-                        raise
-        return self._schema
+        if self._reflecting is None or self._reflecting.done():
+            self._reflecting = asyncio.create_task(self._reflect())
+            self._reflecting.add_done_callback(lambda done: done.cancelled() or done.exception())
+        if self._schema and or_stale:
+            return self._schema
+        return await asyncio.shield(self._reflecting)
 
     async def _reflect(self) -> Schema:
         try:
-            return await reflect(await self._connected(), self._metadata({}))
+            self._schema = await reflect(await self._connected(), self._metadata({}))
         except grpc.aio.AioRpcError as error:
             raise unavailable(f"The gRPC server's reflection gave {error.code().name}.") from None
+        self._reflected_at = time.monotonic()
+        return self._schema
 
     async def _connected(self) -> grpc.aio.Channel:
         try:
