@@ -147,6 +147,22 @@ class Limits(Section):
         return self
 
 
+class MongoDB(Section):
+    """A Data Nadhi installation's database."""
+
+    url: Secret
+    database: str | None = None
+    encryption_key: Secret | None = None
+
+
+class Pipeline(Section):
+    retention: PositiveDuration = 7 * 86400
+    slack_url: Annotated[str, AfterValidator(_base_url)] = "https://slack.com/api"
+    secrets: dict[str, tuple[Secret, ...]] = Field(default_factory=dict)
+    """By organisation: the secrets that its authors may use without being admins."""
+    mongodb: MongoDB | None = None
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix=_PREFIX,
@@ -183,6 +199,7 @@ class Settings(BaseSettings):
     shutdown_grace: Duration = 20
     limits: Limits = Limits()
     outbound: Outbound = Outbound()
+    pipeline: Pipeline = Pipeline()
     policies: Policies = Field(default_factory=dict)
 
     @model_validator(mode="after")

@@ -4,7 +4,18 @@ import sys
 
 import typer
 
-from nexusgw.cli import call, catalogue, dlq, doctor, endpoint, key, operation, run, servers
+from nexusgw.cli import (
+    call,
+    catalogue,
+    dlq,
+    doctor,
+    endpoint,
+    key,
+    operation,
+    pipeline,
+    run,
+    servers,
+)
 from nexusgw.cli.output import CommandError, complain
 
 cli = typer.Typer(
@@ -17,7 +28,7 @@ cli = typer.Typer(
 for command in (servers.dev, servers.serve, servers.worker, call.call, doctor.doctor):
     cli.command()(command)
 endpoint.commands.command()(catalogue.export)
-for group in (endpoint, operation, key, dlq, run):
+for group in (endpoint, operation, key, dlq, pipeline, run):
     cli.add_typer(group.commands)
 
 

@@ -29,6 +29,7 @@ from nexusgw.targets.targets import Targets
 from nexusgw.targets.temporal import Temporal
 from nexusgw.telemetry import changes, tracing
 from nexusgw_services.dlq.service import open_dlq
+from nexusgw_services.pipeline.service import open_pipeline
 from nexusgw_services.runs.service import open_runs
 
 _REFRESH_SECONDS = 1  # A change to an endpoint or a key reaches every replica within two.
@@ -112,6 +113,7 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
 async def _built_in(host: Host, app: App) -> Sequence[Service]:
     return [
         await open_dlq(host),
+        await open_pipeline(host),
         await open_runs(host, app.runs),
     ]
 

@@ -1,5 +1,6 @@
 """The object store: a folder, or S3 and its like."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -17,13 +18,22 @@ if TYPE_CHECKING:
     from obstore.store import ObjectStore
 
 _TIMEOUT = timedelta(seconds=8)
+_SEGMENT_LENGTH = 160  # A file name has 255 bytes, and a key in S3 has 1,024.
 
 
 def object_key(*names: str) -> str:
     """Each name stays one segment, whatever it holds."""
-    escaped = (quote(name, safe=" !$&'()+,;=@:").replace("%", "^") for name in names)
+    return "/".join(map(_segment, names))
+
+
+def _segment(name: str) -> str:
     # Stores escape % again, each in its own way, and treat these three as no name at all.
-    return "/".join(f"^{name}" if name in ("", ".", "..") else name for name in escaped)
+    escaped = quote(name, safe=" !$&'()+,;=@:").replace("%", "^")
+    if escaped in ("", ".", ".."):
+        return f"^{escaped}"
+    if len(escaped) > _SEGMENT_LENGTH:
+        return f"{escaped[:100]}^^{hashlib.sha256(name.encode()).hexdigest()[:32]}"
+    return escaped
 
 
 class Objects:

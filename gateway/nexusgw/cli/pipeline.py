@@ -1,0 +1,261 @@
+"""`pipeline`."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from typer import Argument, Option, Typer, confirm
+
+from nexusgw.cli.api import DEFAULT_URL, AsJson, Url, operation_path
+from nexusgw.cli.files import read_document, read_text
+from nexusgw.cli.output import CommandError, Exit, print_json, print_table, printable
+from nexusgw.cli.services import BuiltIn
+from nexusgw.protocol import limits
+
+commands = Typer(name="pipeline", help="Store, try and feed pipelines.", no_args_is_help=True)
+
+Name = Annotated[str, Argument(metavar="ORGANISATION/PROJECT/PIPELINE")]
+Events = Annotated[str, Argument(help="JSON Lines or a JSON array. - is standard input.")]
+
+_IDS = ("organisationId", "projectId", "pipelineId")
+_BATCH_EVENTS = 1000
+_BATCH_BYTES = limits.BODY_BYTES - limits.KIB
+
+
+class _Event(NamedTuple):
+    line: int
+    data: dict[str, Any]
+
+
+@commands.command()
+def put(
+    file: Annotated[str, Argument(help="YAML or JSON. - is standard input.")],
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Check a pipeline, and make it the version that new events take."""
+    stored = BuiltIn(url, "pipeline").call("put", _definition(file))
+    if as_json:
+        return print_json(stored)
+    return print(f"Pipeline {_name(stored)} is at version {stored['version']}.")
+
+
+@commands.command("list")
+def list_(
+    organisation: Annotated[str | None, Argument()] = None,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """List pipelines."""
+    service, found, page = BuiltIn(url, "pipeline"), [], {"nextPageToken": ""}
+    while "nextPageToken" in page:
+        asked = {"organisationId": organisation, "pageToken": page["nextPageToken"]}
+        page = service.call("list", asked)
+        found += list[Any](page["pipelines"])
+    found.sort(key=_name)
+    if as_json:
+        return print_json(found)
+    rows = ((_name(pipeline), pipeline.get("version")) for pipeline in found)
+    return print_table(("Pipeline", "Version"), rows, "There are no pipelines.")
+
+
+@commands.command()
+def show(
+    name: Name,
+    version: Annotated[str | None, Option(help="Default: the current one.")] = None,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Show a pipeline's nodes. With --json, print a definition that `put` takes."""
+    found = BuiltIn(url, "pipeline").call("get", _ids(name) | {"version": version})
+    if as_json:
+        return print_json(found)
+    print(printable(f"Version {found['version']}, which starts at {found['startNodeId']}."))
+    rows = []
+    for id, node in found["nodes"].items():
+        edges = (edge for edge in found["edges"] if edge["from"] == id)
+        following = [f"{e['label']}: {e['to']}" if e["label"] else e["to"] for e in edges]
+        does = node.get("transformation_fn") or node.get("target_id")
+        rows.append((id, node["type"], does, following))
+    return print_table(("Node", "Type", "Function or target", "Next"), rows)
+
+
+@commands.command()
+def delete(
+    name: Name,
+    yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """Delete a pipeline. It asks first."""
+    ids = _ids(name)
+    if not yes:
+        confirm(f"New events for {_name(ids)} will be dead letters. Go on?", abort=True, err=True)
+    BuiltIn(url, "pipeline").call("delete", ids)
+
+
+@commands.command("test")
+def try_out(
+    pipeline: Annotated[str, Argument(help="Its name, or a .yaml, .yml or .json file.")],
+    events: Events = "-",
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Show what each node makes of each event. Nothing is delivered."""
+    is_file = pipeline.lower().endswith((".yaml", ".yml", ".json"))
+    which = {"definition": _definition(pipeline)} if is_file else {"metadata": _ids(pipeline)}
+    service, trials = BuiltIn(url, "pipeline"), []
+    for event in _events(events):
+        trial = service.call("test", which | {"log_data": event.data})
+        trials.append({"line": event.line} | trial)
+    if as_json:
+        print_json(trials)
+    else:
+        print_table(("Line", "Node", "Result"), (row for t in trials for row in _trial_rows(t)))
+    if failed := sum(not trial["success"] for trial in trials):
+        raise CommandError(f"Events that would fail: {failed}.")
+
+
+@commands.command()
+def send(
+    name: Name,
+    events: Events = "-",
+    id_key: Annotated[str | None, Option(help="The top-level key of each event's ID.")] = None,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Send events, and wait until each is delivered or a dead letter.
+
+    Without --id-key the IDs come from the file's content, so sending it again repeats nothing.
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    service, ids, found = BuiltIn(url, "pipeline"), _ids(name), _events(events)
+    inputs = [
+        {"metadata": ids | {"messageId": message_id}, "log_data": event.data}
+        for event, message_id in zip(found, _message_ids(found, id_key), strict=True)
+    ]
+    batches, results = list(_batches(inputs, found)), []
+    _require_pipeline(service, ids)
+    with Progress(
+        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("Sending", total=len(inputs))
+        for batch in batches:
+            results += service.call("ingest_batch", batch)["events"]
+            bar.advance(task, len(batch))
+    _report([{"line": e.line} | result for e, result in zip(found, results, strict=True)], as_json)
+
+
+def _ids(name: str) -> dict[str, str]:
+    parts = [unquote(part) for part in name.strip().split("/")]
+    if len(parts) != len(_IDS) or not all(parts):
+        raise CommandError(
+            "Name the pipeline as ORGANISATION/PROJECT/PIPELINE. A / in an ID is %2F.", Exit.USAGE
+        )
+    return dict(zip(_IDS, parts, strict=True))
+
+
+def _name(ids: dict[str, Any]) -> str:
+    return "/".join(quote(ids[name], safe=" ") for name in _IDS)
+
+
+def _require_pipeline(service: BuiltIn, ids: dict[str, str]) -> None:
+    """A mistyped name must not make a thousand dead letters. A key that may only send goes on."""
+    body, path = json.dumps(ids).encode(), operation_path("main", "pipeline", "get")
+    if (response := service.api.request("POST", path, body)).status == 404:
+        raise response.refusal()
+
+
+def _definition(file: str) -> Any:
+    if not isinstance(definition := read_document(file), dict):
+        raise CommandError(f"{file} must hold one pipeline, as a mapping.", Exit.USAGE)
+    try:  # YAML reads an unquoted date as a date.
+        return json.loads(json.dumps(definition, default=lambda date: date.isoformat()))
+    except (AttributeError, TypeError, ValueError):
+        raise CommandError(f"{file} holds a value that has no form in JSON.", Exit.USAGE) from None
+
+
+def _events(file: str) -> list[_Event]:
+    """JSON values one after another, on however many lines. All are read before any is sent."""
+    text = read_text(file).replace("\r\n", "\n").replace("\r", "\n")
+    decoder, events, line, at = json.JSONDecoder(parse_constant=_no_constant), [], 1, 0
+    while True:
+        # Files that were joined have a byte order mark in the middle.
+        while at < len(text) and (text[at].isspace() or text[at] in "\ufeff\x1a"):
+            line, at = line + (text[at] == "\n"), at + 1
+        if at == len(text):
+            break
+        try:
+            value, end = decoder.raw_decode(text, at)
+        except (ValueError, RecursionError) as error:
+            problem = error.msg if isinstance(error, json.JSONDecodeError) else "not JSON"
+            if isinstance(error, json.JSONDecodeError) and not text[at:].split("\n")[0][1:].strip():
+                line = error.lineno  # The value is spread over lines, so its first says little.
+            raise CommandError(f"{file}, line {line}: {problem}.", Exit.USAGE) from None
+        for data in value if isinstance(value, list) else [value]:
+            if not isinstance(data, dict):
+                raise CommandError(f"{file}, line {line}: an event is a JSON object.", Exit.USAGE)
+            events.append(_Event(line, data))
+        line, at = line + text.count("\n", at, end), end
+    if not events:
+        raise CommandError(f"{file} holds no events.", Exit.USAGE)
+    return events
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(name)
+
+
+def _message_ids(events: list[_Event], key: str | None) -> list[str]:
+    if key is None:
+        content = json.dumps([event.data for event in events], sort_keys=True)
+        prefix = hashlib.sha256(content.encode()).hexdigest()[:20]
+        return [f"{prefix}-{n}" for n in range(len(events))]
+    for line, data in events:
+        if type(data.get(key)) not in (str, int) or data[key] == "":
+            raise CommandError(f"Line {line}: {key!r} must be a string or an integer.", Exit.USAGE)
+    return [str(event.data[key]) for event in events]
+
+
+def _batches(inputs: list[Any], events: list[_Event]) -> Iterator[list[Any]]:
+    batch, size = list[Any](), 0
+    for input, event in zip(inputs, events, strict=True):
+        if (length := len(json.dumps(input)) + len(", ")) > _BATCH_BYTES:
+            raise CommandError(f"Line {event.line}: the event is over 4 MiB.", Exit.USAGE)
+        if len(batch) == _BATCH_EVENTS or size + length > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(input)
+        size += length
+    yield batch
+
+
+def _trial_rows(trial: dict[str, Any]) -> Iterator[tuple[int, str, str]]:
+    line = trial["line"]
+    for node, outputs in trial["node_outputs"].items():
+        yield from ((line, node, json.dumps(output, ensure_ascii=False)) for output in outputs)
+    yield from ((line, d["nodeId"], f"goes to {d['targetId']}") for d in trial["deliveries"])
+    yield from ((line, error["nodeId"], f"fails: {error['message']}") for error in trial["errors"])
+
+
+def _report(results: list[dict[str, Any]], as_json: bool) -> None:
+    failed = [result for result in results if not result["success"]]
+    if as_json:
+        print_json(results)
+    else:
+        repeats = sum("duplicate" in result for result in results)
+        print(f"Events: {len(results)}. Sent before: {repeats}. Failed: {len(failed)}.")
+        if failed:
+            print_table(("Line", "Error"), ((r["line"], _errors(r)) for r in failed[:20]))
+    if failed:
+        raise CommandError("What failed is in the dead-letter queues: see `nexusgw dlq list`.")
+
+
+def _errors(result: dict[str, Any]) -> list[str]:
+    deliveries = (d for d in result.get("deliveries", ()) if "error" in d)
+    at_nodes = [f"{e['nodeId'] or 'event'}: {e['message']}" for e in result.get("errors", ())]
+    return at_nodes + [f"{d['targetId']}: {d['error']['message']}" for d in deliveries]

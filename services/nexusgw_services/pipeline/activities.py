@@ -1,0 +1,98 @@
+"""The workflows' steps. Each may run twice."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+
+from nexusgw._log import log_fault
+from nexusgw._tasks import Outage
+from nexusgw_services.pipeline.language.graph import InvalidPipeline
+from nexusgw_services.pipeline.names import Address
+from nexusgw_services.pipeline.planning import Planner
+from nexusgw_services.pipeline.records import Problem
+from nexusgw_services.pipeline.reports import results_of
+from nexusgw_services.pipeline.sending import Sender
+from nexusgw_services.pipeline.sources import Source
+from nexusgw_services.pipeline.tables import Tables
+
+_EXPECTED = ApplicationErrorCategory.BENIGN  # The SDK does not log these.
+
+
+class Activities:
+    def __init__(self, source: Source, tables: Tables, planner: Planner, sender: Sender) -> None:
+        self._source = source
+        self._tables = tables
+        self._planner = planner
+        self._sender = sender
+
+    @activity.defn
+    async def fetch_pipeline_config(self, job: dict[str, Any]) -> dict[str, Any]:
+        with _only_outages_retried():
+            return await self._source.pipeline_config(Address.of(job["metadata"]))
+
+    @activity.defn
+    async def fetch_workflow_config(self, job: dict[str, Any]) -> str:
+        with _only_outages_retried():
+            address = Address.of(job["metadata"])
+            return (await self._source.workflow_config(address, job["config"])).id
+
+    @activity.defn
+    async def transform(self, job: dict[str, Any]) -> list[str]:
+        """Gives the targets that have something to be sent."""
+        with _only_outages_retried():
+            batch = await self._tables.batch(job["batch"])
+            if batch.state == "new":
+                version = await self._source.versions.get(job["version"])
+                if (targets := await self._planner.plan(batch, version)) is not None:
+                    return targets
+            parcels = await self._tables.parcels(batch.id)
+            return sorted({parcel.target for parcel in parcels if parcel.state == "pending"})
+
+    @activity.defn
+    async def send_to_destination(self, job: dict[str, Any]) -> float | None:
+        """Gives the seconds until the next round, or None if there is no more to send."""
+        with _only_outages_retried():
+            name, interrupted = job["target"], activity.info().attempt > 1
+            target = (await self._source.versions.get(job["version"])).targets[name]
+            return await self._sender.round(job["batch"], name, target, interrupted=interrupted)
+
+    @activity.defn
+    async def log_failure(self, job: dict[str, Any]) -> None:
+        with _only_outages_retried():
+            await self.give_up(job["batch"], Problem(**job["problem"]))
+
+    @activity.defn
+    async def report_results(self, job: dict[str, Any]) -> Any:
+        with _only_outages_retried():
+            await self._tables.close(job["batch"])
+            return await results_of(self._tables, job["batch"])
+
+    async def give_up(self, batch_id: str, problem: Problem) -> None:
+        """Whatever of a batch has not been delivered becomes a dead letter."""
+        batch = await self._tables.batch(batch_id)
+        if batch.state == "new":
+            await self._planner.give_up(batch, problem)
+        await self._sender.give_up(batch_id, problem)
+
+
+@contextmanager
+def _only_outages_retried() -> Iterator[None]:
+    try:
+        yield
+    except Outage as error:
+        raise ApplicationError(str(error), type="Outage", category=_EXPECTED) from None
+    except Exception as error:
+        message = str(error)
+        if not isinstance(error, InvalidPipeline):
+            message = f"An unexpected error ({log_fault('A step of a pipeline failed', error)})."
+        raise ApplicationError(
+            message,
+            *(activity.info().activity_type, traceback.format_exc()),
+            type=type(error).__name__,
+            non_retryable=True,
+            category=_EXPECTED,
+        ) from None

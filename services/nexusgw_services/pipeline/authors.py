@@ -1,0 +1,54 @@
+"""What the author of a pipeline may have it do. A pipeline gives nobody more than they had."""
+
+from nexusrpc import HandlerError
+
+from nexusgw.host.host import Host
+from nexusgw.protocol.errors import bad_request, quoted, unauthorized
+from nexusgw_services.pipeline.contract import Definition
+from nexusgw_services.pipeline.targets import Http, Nexus, Slack, Target
+from nexusgw_services.pipeline.versions import Version
+
+
+def with_own_key(host: Host, definition: Definition) -> Definition:
+    """A `nexus` target that names no key calls as its author."""
+    if (author := host.key()) is None:
+        return definition
+    targets = {
+        name: target | {"key": author.name}
+        if target.get("type") == "nexus" and target.get("key") is None
+        else target
+        for name, target in definition.targets.items()
+    }
+    return definition.model_copy(update={"targets": targets})
+
+
+def check_targets(host: Host, version: Version) -> None:
+    for name, target in version.targets.items():
+        try:
+            _check_address(host, target)
+            _check_rights(host, target, version.definition.organisation_id)
+        except HandlerError as error:
+            raise HandlerError(f"Target {quoted(name)}: {error.message}", type=error.type) from None
+
+
+def _check_address(host: Host, target: Target) -> None:
+    if isinstance(target, Http):
+        host.outbound.check(target.url, "URL")
+    if isinstance(target, Slack):
+        host.outbound.check(host.settings.pipeline.slack_url, "address of Slack")
+        if target.token is None:
+            raise bad_request("Give a token. Connectors are only for pipelines in MongoDB.")
+
+
+def _check_rights(host: Host, target: Target, organisation: str) -> None:
+    author = host.key()
+    if author is None or author.admin:
+        return
+    if isinstance(target, Nexus) and target.key != author.name:
+        raise unauthorized(f"Only an admin may name another key than {author.name!r}.")
+    lent = host.settings.pipeline.secrets.get(organisation, ())
+    if any(secret not in lent for secret in target.secrets()):
+        raise unauthorized(
+            "Its secret is not one of this organisation's. "
+            "Ask the gateway's operator to add it to pipeline.secrets."
+        )

@@ -1,0 +1,83 @@
+"""The inputs of the service's operations."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, RootModel, model_validator
+from pydantic.alias_generators import to_camel
+
+from nexusgw.settings import Section
+from nexusgw_services.pipeline.language.values import Data
+from nexusgw_services.pipeline.names import Address
+
+BATCH_EVENTS = 1000
+
+Id = Annotated[str, Field(max_length=128)]
+Name = Annotated[str, Field(min_length=1, max_length=128)]
+
+
+class Model(Section):
+    model_config = ConfigDict(
+        alias_generator=to_camel, coerce_numbers_to_str=True, serialize_by_alias=True
+    )
+
+
+class Named(Model):
+    organisation_id: Name
+    project_id: Name
+    pipeline_id: Name
+
+    @property
+    def address(self) -> Address:
+        return Address(self.organisation_id, self.project_id, self.pipeline_id)
+
+
+class Definition(Named):
+    start_node_id: Id
+    nodes: dict[Name, Data] = Field(max_length=1000)
+    targets: dict[Name, Data] = Field(default_factory=dict, max_length=100)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_get_gave_it(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: v for name, v in value.items() if name not in ("version", "edges")}
+        return value
+
+
+class Get(Named):
+    version: Annotated[str, Field(pattern="^[0-9a-f]{32}$")] | None = None
+
+
+class List(Model):
+    organisation_id: Name | None = None
+    project_id: Name | None = None
+    page_token: Annotated[str, Field(pattern="^[0-9a-f]{0,32}$")] = ""
+
+
+class Metadata(Model):
+    """An event without its three IDs is still accepted, and becomes a dead letter."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    organisation_id: Id | None = None
+    project_id: Id | None = None
+    pipeline_id: Id | None = None
+    message_id: Id | None = None
+
+    @property
+    def address(self) -> Address:
+        return Address(self.organisation_id or "", self.project_id or "", self.pipeline_id or "")
+
+
+class Ingest(Model):
+    metadata: Metadata = Metadata()
+    log_data: Data = Field(alias="log_data")
+
+
+class IngestBatch(RootModel[list[Ingest]]):
+    root: list[Ingest] = Field(min_length=1, max_length=BATCH_EVENTS)
+
+
+class Trial(Ingest):
+    definition: Definition | None = None
+    """Tried in place of the stored pipeline."""

@@ -1,0 +1,39 @@
+"""The pipeline that `nexusgw dev` comes with."""
+
+from nexusgw.store.database import Database
+from nexusgw_services.pipeline.contract import Definition
+from nexusgw_services.pipeline.sources import OwnTables
+from nexusgw_services.pipeline.versions import PipelineNotFound, Version
+
+_IS_ERROR = {"check": {"key": "level", "operator": "in", "value": ["error", "fatal"]}}
+_DEFINITION = {
+    "organisationId": "demo",
+    "projectId": "shop",
+    "pipelineId": "logs",
+    "startNodeId": "hide-email",
+    "nodes": {
+        "hide-email": {
+            "type": "transformation",
+            "transformation_fn": "redact",
+            "transformation_params": {"key": "$.user.email"},
+            "next": ["by-level"],
+        },
+        "by-level": {
+            "type": "route",
+            "routes": [{"name": "errors", "filter": _IS_ERROR, "next": ["alert", "keep"]}],
+            "default": ["keep"],
+        },
+        "alert": {"type": "end", "target_id": "alerts"},
+        "keep": {"type": "end", "target_id": "archive"},
+    },
+    "targets": {"alerts": {"type": "object"}, "archive": {"type": "object"}},
+}
+
+
+async def put_example(database: Database) -> None:
+    """Someone's own changes to it are kept."""
+    source, definition = OwnTables(database), Definition.model_validate(_DEFINITION)
+    try:
+        await source.pipeline_config(definition.address)
+    except PipelineNotFound:
+        await source.put(Version.of(definition))

@@ -1,0 +1,31 @@
+"""Text with `{{ $.a.b }}` placeholders."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from nexusgw_services.pipeline.language.values import Data, as_string, read
+
+_PIECE = re.compile(r"(\\\$)|\{\{\s*\$\.([^{}]*)\}\}")
+
+
+def render(template: str, data: Data, escape: Callable[[str], str], limit: int) -> str:
+    """Values are escaped, and never read as placeholders. The author's own text is left alone."""
+    text = ""
+    for piece in _pieces(template, data, escape):
+        text += piece
+        if len(text) >= limit:
+            break
+    return text[:limit]
+
+
+def _pieces(template: str, data: Data, escape: Callable[[str], str]) -> Iterator[str]:
+    end = 0
+    for match in _PIECE.finditer(template):
+        yield template[end : match.start()]
+        if match[1]:
+            yield "$"
+        else:
+            value = read(data, tuple(match[2].rstrip().split(".")))
+            yield match[0] if value is None else escape(as_string(value))
+        end = match.end()
+    yield template[end:]

@@ -1,0 +1,137 @@
+"""Sending the service's dead letters again. A merge only adds errands, which do the work.
+
+It goes by the pipeline as it is now, since mending the pipeline is how most letters are settled.
+"""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec.json import decode
+from msgspec.structs import replace
+from temporalio.common import WorkflowIDReusePolicy
+from temporalio.exceptions import WorkflowAlreadyStartedError
+
+from nexusgw.host.host import Host
+from nexusgw.host.service import LetterKind
+from nexusgw.store.columns import as_json
+from nexusgw.store.database import Statement
+from nexusgw.store.dead_letters import Letter
+from nexusgw_services.pipeline.failures import FailedDelivery, FailedEvent, Failures
+from nexusgw_services.pipeline.language.graph import InvalidPipeline
+from nexusgw_services.pipeline.names import digest
+from nexusgw_services.pipeline.records import Parcel
+from nexusgw_services.pipeline.sending import Sender
+from nexusgw_services.pipeline.sources import Source
+from nexusgw_services.pipeline.tables import Tables, run_all
+from nexusgw_services.pipeline.targets import Target
+from nexusgw_services.pipeline.workflows import MainWorkflow, job_for
+
+START_ERRAND, SEND_ERRAND = "pipeline_start", "pipeline_send"
+
+
+class EventLetters(LetterKind):
+    """An event that never began, or one branch of an event from the node that failed."""
+
+    def __init__(self, host: Host, tables: Tables) -> None:
+        self._host = host
+        self._tables = tables
+
+    async def payload(self, letter: Letter) -> str:
+        failed = decode(letter.record.body or "", type=FailedEvent)
+        event = failed.event
+        metadata = failed.address.fields | {"messageId": event.message_id}
+        return json.dumps(
+            {"metadata": metadata, "nodeId": event.node, "log_data": json.loads(event.json)}
+        )
+
+    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+        if not all(decode(letter.record.body or "", type=FailedEvent).address):
+            return "The event names no pipeline, so only its sender can send it again."
+        return None
+
+    async def send_again(self, letter: Letter) -> Sequence[Statement]:
+        failed = decode(letter.record.body or "", type=FailedEvent)
+        batch = digest(letter.record.ref, letter.id)
+        job = job_for(batch, failed.address, failed.event.message_id)
+        return [
+            self._tables.addition(batch, f"log_merge-{batch}", failed.address, [failed.event]),
+            self._host.errand(START_ERRAND, batch, json.dumps(job).encode()),
+        ]
+
+    async def start(self, errand: bytes) -> None:
+        job, client = json.loads(errand), await self._host.temporal.connected()
+        with suppress(WorkflowAlreadyStartedError):
+            await client.start_workflow(
+                MainWorkflow.run,
+                job,
+                id=f"log_merge-{job['batch']}",
+                task_queue=self._host.settings.task_queue,
+                id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+            )
+
+
+class DeliveryLetters(LetterKind):
+    """One delivery, which the outbox carries from try to try with no workflow."""
+
+    def __init__(self, host: Host, source: Source, sender: Sender, failures: Failures) -> None:
+        self._host = host
+        self._source = source
+        self._sender = sender
+        self._failures = failures
+
+    async def payload(self, letter: Letter) -> str:
+        parcel = decode(letter.record.body or "", type=FailedDelivery).parcel
+        [delivery] = parcel.deliveries
+        fields = {
+            "metadata": parcel.address.fields | {"messageId": delivery.message_id},
+            "version": parcel.version,
+            "nodeId": delivery.node,
+            "targetId": parcel.target,
+            "idempotencyKey": delivery.key,
+            "log_data": json.loads(delivery.json),
+        }
+        return json.dumps(fields)
+
+    async def send_again(self, letter: Letter) -> Sequence[Statement]:
+        failed = decode(letter.record.body or "", type=FailedDelivery)
+        old, [delivery] = failed.parcel, failed.parcel.deliveries
+        if old.refused:  # Under its old key, the destination might only repeat its refusal.
+            delivery = replace(delivery, key=f"{delivery.key.partition('.')[0]}.{old.failures}")
+        parcel = Parcel(
+            address=old.address,
+            version=old.version,
+            target=old.target,
+            deliveries=[delivery],
+            in_doubt=old.in_doubt,
+            failures=old.failures,
+        )
+        return [self._errand(replace(failed, parcel=parcel))]
+
+    async def send(self, errand: bytes) -> None:
+        failed = decode(errand, type=FailedDelivery)
+        parcel = await self._sender.advance(failed.parcel, await self._target(failed.parcel))
+        if parcel.state == "delivered":
+            return
+        if parcel.state == "pending":
+            following = replace(parcel, revision=parcel.revision + 1)
+            statements = [self._errand(replace(failed, parcel=following))]
+        else:
+            statements = self._failures.of_delivery(parcel, parcel.deliveries[0], failed.original)
+        async with self._host.database.transaction() as transaction:
+            await run_all(transaction, statements)
+
+    async def _target(self, parcel: Parcel) -> Target:
+        with suppress(InvalidPipeline, KeyError):
+            return (await self._source.current(parcel.address)).targets[parcel.target]
+        return (await self._source.versions.get(parcel.version)).targets[parcel.target]
+
+    def _errand(self, failed: FailedDelivery) -> Statement:
+        parcel = failed.parcel
+        return self._host.errand(
+            SEND_ERRAND,
+            f"{parcel.key}/{parcel.failures}/{parcel.revision}",
+            as_json(failed).encode(),
+            lane=digest(*parcel.address, parcel.target),
+            due_at=parcel.due_at,
+        )

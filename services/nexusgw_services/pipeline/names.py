@@ -1,0 +1,40 @@
+"""What identifies a pipeline and an event. Users choose the IDs, so each may hold anything."""
+
+import hashlib
+from typing import NamedTuple, Self
+from urllib.parse import quote
+
+from nexusgw_services.pipeline.language.values import Data, to_json
+
+ID_FIELDS = ("organisationId", "projectId", "pipelineId")
+
+_WORKFLOW_ID_LENGTH = 230  # With `-transform` it fits the 255 of Temporal's SQL stores.
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(to_json(parts).encode()).hexdigest()[:32]
+
+
+class Address(NamedTuple):
+    organisation: str
+    project: str
+    pipeline: str
+
+    @classmethod
+    def of(cls, fields: Data) -> Self:
+        return cls(*(fields.get(name) or "" for name in ID_FIELDS))
+
+    @property
+    def fields(self) -> Data:
+        return dict(zip(ID_FIELDS, self, strict=True))
+
+    def __str__(self) -> str:
+        return "/".join(quote(part, safe=" ") for part in self)
+
+
+def workflow_id(address: Address, message_id: str) -> str:
+    """Data Nadhi's form, escaped so that no two events, and no event and child, share an ID."""
+    parts = [quote(part, safe="").replace("-", "%2D") for part in address]
+    parts.append(quote(message_id, safe="").replace("transform", "%74ransform"))
+    name = "-".join(["log_process", *parts])
+    return name if len(name) <= _WORKFLOW_ID_LENGTH else f"log_process-{digest(*parts)}"

@@ -1,0 +1,115 @@
+"""From a batch's events to its parcels and its failures, in one step."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from nexusgw.protocol import limits
+from nexusgw.store.database import Statement
+from nexusgw_services.pipeline.failures import Failures, original_of
+from nexusgw_services.pipeline.language.evaluate import Evaluation, Fault, TooMuchWork, evaluate
+from nexusgw_services.pipeline.names import digest
+from nexusgw_services.pipeline.records import Delivery, Event, Parcel, Plan, Problem
+from nexusgw_services.pipeline.tables import Batch, Tables
+from nexusgw_services.pipeline.versions import Version
+
+_BATCH_ENDINGS = 10_000
+_BATCH_BYTES = 32 * limits.MIB
+_PARCEL_BYTES = 4 * limits.MIB
+_WHERE = "TransformationWorkflow-transform"
+
+
+class Planner:
+    def __init__(self, tables: Tables, failures: Failures) -> None:
+        self._tables = tables
+        self._failures = failures
+
+    async def plan(self, batch: Batch, version: Version) -> list[str] | None:
+        """The targets that it has parcels for. None if it had been planned before."""
+        evaluations = await asyncio.to_thread(_evaluate_all, batch.events, version)
+        async with self._tables.planning(batch) as planning:
+            if planning is None:
+                return None
+            own = await planning.claim()
+            plan = Plan(version.id, [event.message_id for event in batch.events], {}, {})
+            deliveries: dict[str, list[Delivery]] = defaultdict(list)
+            letters: list[Statement] = []
+            for position, event in enumerate(batch.events):
+                if position not in own:
+                    plan.repeats[position] = event.ref
+                    continue
+                for n, (node, target, text) in enumerate(evaluations[position].outputs):
+                    key = f"{event.ref}-{n}"
+                    deliveries[target].append(
+                        Delivery(position, n, event.message_id, node, key, text)
+                    )
+                for n, fault in enumerate(evaluations[position].faults):
+                    problem = Problem.of(fault.error, _WHERE, fault.node)
+                    plan.problems.setdefault(position, []).append(replace(problem, stack=""))
+                    letters += self._failures.of_event(
+                        batch.address, _rest(event, fault, n), problem
+                    )
+            parcels = [
+                Parcel(address=batch.address, version=version.id, target=target, deliveries=group)
+                for target, each in deliveries.items()
+                for group in _groups(each, version.targets[target].per_request)
+            ]
+            await planning.save(plan, parcels, letters)
+        return list(deliveries)
+
+    async def give_up(self, batch: Batch, problem: Problem) -> None:
+        """For a batch that will never be planned.
+
+        Its events stay unclaimed, so that each is delivered once when it is merged or sent again.
+        """
+        plan = Plan(None, [event.message_id for event in batch.events], {}, {})
+        letters: list[Statement] = []
+        for position, event in enumerate(batch.events):
+            if await self._tables.claimant(event.ref):
+                plan.repeats[position] = event.ref
+            else:
+                plan.problems[position] = [replace(problem, stack="")]
+                letters += self._failures.of_event(batch.address, event, problem)
+        async with self._tables.planning(batch) as planning:
+            if planning is not None:
+                await planning.save(plan, (), letters)
+
+
+def _evaluate_all(events: list[Event], version: Version) -> list[Evaluation]:
+    evaluations, endings, size = [], 0, 0
+    for event in events:
+        try:
+            if endings >= _BATCH_ENDINGS or size >= _BATCH_BYTES:
+                raise TooMuchWork(
+                    f"The batch has made {_BATCH_ENDINGS} deliveries or {_BATCH_BYTES} bytes "
+                    "before this event. Merge its dead letter, and send smaller batches."
+                )
+            evaluation = evaluate(version.graph, json.loads(event.json), event.node)
+        except (TooMuchWork, RecursionError) as error:
+            evaluation = Evaluation(faults=[Fault(event.node, event.json, error)])
+        evaluations.append(evaluation)
+        endings += len(evaluation.outputs) + len(evaluation.faults)
+        size += evaluation.size
+    return evaluations
+
+
+def _rest(event: Event, fault: Fault, ordinal: int) -> Event:
+    """The branch that failed, as an event of its own that begins at the failed node."""
+    original = None if fault.node is None else original_of(event, ordinal)
+    ref = digest(event.ref, ordinal)
+    return replace(event, ref=ref, json=fault.json, node=fault.node, original=original)
+
+
+def _groups(deliveries: list[Delivery], most: int) -> Iterator[list[Delivery]]:
+    group: list[Delivery] = []
+    size = 0
+    for delivery in deliveries:
+        if group and (len(group) == most or size + len(delivery.json) > _PARCEL_BYTES):
+            yield group
+            group, size = [], 0
+        group.append(delivery)
+        size += len(delivery.json)
+    yield group

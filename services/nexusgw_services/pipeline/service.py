@@ -1,0 +1,86 @@
+"""Putting the service's parts together."""
+
+from importlib.resources import files
+
+from nexusgw.host.host import Host
+from nexusgw.host.service import Service, WorkerSpec
+from nexusgw.ledger.policy import Policy
+from nexusgw.settings import SetupError
+from nexusgw_services.pipeline.activities import Activities
+from nexusgw_services.pipeline.destinations import Destinations
+from nexusgw_services.pipeline.failures import (
+    DELIVERY_LETTER,
+    EVENT_LETTER,
+    RECORD_ERRAND,
+    Failures,
+)
+from nexusgw_services.pipeline.handlers import Pipelines
+from nexusgw_services.pipeline.letters import (
+    SEND_ERRAND,
+    START_ERRAND,
+    DeliveryLetters,
+    EventLetters,
+)
+from nexusgw_services.pipeline.planning import Planner
+from nexusgw_services.pipeline.sending import Sender
+from nexusgw_services.pipeline.sources import OwnTables, Source
+from nexusgw_services.pipeline.tables import Tables
+from nexusgw_services.pipeline.upkeep import Upkeep
+from nexusgw_services.pipeline.workflows import MainWorkflow, TransformationWorkflow
+
+_READ = Policy.model_validate({"idempotency": "off", "retention": "10m"})
+_INGEST = Policy(on_deadline="abandon")
+_ROUNDS_AT_ONCE = 1000  # They mostly wait, and a destination that hangs must not take every slot.
+
+
+async def open_pipeline(host: Host) -> Service:
+    await host.migrate("pipeline", files(__package__) / "migrations")
+    source, tables, failures = _source(host), Tables(host), Failures(host)
+    sender = Sender(host, tables, failures, Destinations(host, source))
+    steps = Activities(source, tables, Planner(tables, failures), sender)
+    events, deliveries = EventLetters(host, tables), DeliveryLetters(host, source, sender, failures)
+    upkeep, settings = Upkeep(host, source, tables, steps), host.settings
+
+    fetching = [steps.fetch_pipeline_config, steps.fetch_workflow_config]
+    passes = [upkeep.purge, upkeep.rescue] if host.temporal.configured else [upkeep.purge]
+    checks = {"objects": upkeep.probe_objects}
+    if settings.pipeline.mongodb is not None:
+        checks["mongodb"] = upkeep.probe_mongodb
+    return Service(
+        handlers=[Pipelines(host, source, tables)],
+        workers=[
+            WorkerSpec(
+                settings.task_queue,
+                [MainWorkflow],
+                [*fetching, steps.log_failure, steps.report_results],
+            ),
+            WorkerSpec(
+                f"{settings.task_queue}-transform",
+                [TransformationWorkflow],
+                [steps.transform, steps.send_to_destination],
+                {"max_concurrent_activities": _ROUNDS_AT_ONCE, "activity_executor": None},
+            ),
+        ],
+        policies={
+            **{f"pipeline/{name}": _READ for name in ("get", "list", "test")},
+            **{f"pipeline/{name}": _INGEST for name in ("ingest", "ingest_batch")},
+        },
+        letters={EVENT_LETTER: events, DELIVERY_LETTER: deliveries},
+        errands={
+            RECORD_ERRAND: failures.write_record,
+            START_ERRAND: events.start,
+            SEND_ERRAND: deliveries.send,
+        },
+        passes=[(one_pass, settings.reconcile_interval) for one_pass in passes],
+        checks=checks,
+    )
+
+
+def _source(host: Host) -> Source:
+    if (settings := host.settings.pipeline.mongodb) is None:
+        return OwnTables(host.database)
+    try:
+        from nexusgw_services.pipeline.mongodb import DataNadhi
+    except ImportError:
+        raise SetupError("pipeline.mongodb needs: pip install 'nexusgw[mongodb]'") from None
+    return DataNadhi(host.database, settings)

@@ -1,0 +1,170 @@
+"""Batches and parcels. All progress is in these rows, so any step may run a second time."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+from msgspec.json import Decoder
+from msgspec.structs import replace
+
+from nexusgw.host.host import Host
+from nexusgw.store.columns import as_json, as_text
+from nexusgw.store.database import Row, Statement, Transaction
+from nexusgw_services.pipeline.names import Address
+from nexusgw_services.pipeline.records import Event, Parcel, Plan
+
+_PURGED_AT_ONCE = 20  # Batches, each of which may have a thousand claims.
+
+_ADD = """
+    INSERT INTO pipeline_batches VALUES ($1, 'new', $2, $3, $4, NULL, $5)
+    ON CONFLICT DO NOTHING RETURNING id
+"""
+_BEGIN = """
+    UPDATE pipeline_batches SET state = 'planned' WHERE id = $1 AND state = 'new' RETURNING id
+"""
+_CLAIM = "INSERT INTO pipeline_claims VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING position"
+_CLOSE = """
+    UPDATE pipeline_batches SET state = 'closed', since = $2, events = NULL
+    WHERE id = $1 AND state <> 'closed' RETURNING id
+"""
+_REVISE = """
+    UPDATE pipeline_parcels SET revision = $3, due_at = $4, record = $5
+    WHERE batch = $1 AND number = $2 AND revision + 1 = $3 RETURNING batch, number, revision
+"""
+_BOOK = """
+    INSERT INTO pipeline_rates AS r VALUES ($1, CAST($2 AS BIGINT) + $3) ON CONFLICT (target)
+    DO UPDATE SET free_at = CASE WHEN r.free_at > $2 THEN r.free_at ELSE $2 END + $3
+    RETURNING free_at
+"""
+_PURGE = """
+    DELETE FROM pipeline_batches WHERE id IN (
+        SELECT id FROM pipeline_batches WHERE state = 'closed' AND since < $1 LIMIT $2
+    ) RETURNING id
+"""
+
+_address, _events = Decoder(Address).decode, Decoder(list[Event]).decode
+_plan, _parcel = Decoder(Plan).decode, Decoder(Parcel).decode
+
+
+class Batch(NamedTuple):
+    id: str
+    state: str
+    address: Address
+    events: list[Event]
+
+
+class Planning:
+    """The one commit in which a batch claims its events and says what becomes of them."""
+
+    def __init__(self, transaction: Transaction, batch: Batch) -> None:
+        self._transaction = transaction
+        self._batch = batch
+
+    async def claim(self) -> set[int]:
+        """The positions of the events that no other has claimed."""
+        # In one order for all, so that two batches that share events cannot deadlock.
+        rows = sorted((e.ref, self._batch.id, n) for n, e in enumerate(self._batch.events))
+        return {position for (position,) in await self._transaction.run(_CLAIM, rows)}
+
+    async def save(self, plan: Plan, parcels: Sequence[Parcel], more: Iterable[Statement]) -> None:
+        id = self._batch.id
+        own = [
+            Statement("UPDATE pipeline_batches SET plan = $2 WHERE id = $1", (id, as_json(plan)))
+        ]
+        for number, parcel in enumerate(parcels):
+            row = (id, number, as_text(parcel.target), parcel.due_at, as_json(parcel))
+            own.append(
+                Statement("INSERT INTO pipeline_parcels VALUES ($1, $2, $3, 0, $4, $5)", row)
+            )
+        await run_all(self._transaction, [*own, *more])
+
+
+class Tables:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._database = host.database
+
+    def addition(
+        self, id: str, workflow: str, address: Address, events: Sequence[Event]
+    ) -> Statement:
+        now = self._database.now()
+        return Statement(_ADD, (id, now, workflow, as_json(address), as_json(events)))
+
+    async def batch(self, id: str) -> Batch:
+        sql = "SELECT id, state, address, events FROM pipeline_batches WHERE id = $1"
+        if (row := await self._database.lookup(sql, id)) is None:
+            raise LookupError(f"Batch {id} is not in this worker's database.")
+        return Batch(id, row[1], _address(row[2]), _events(row[3] or "[]"))
+
+    async def plan(self, id: str) -> Plan | None:
+        row = await self._database.lookup("SELECT id, plan FROM pipeline_batches WHERE id = $1", id)
+        return _plan(row[1]) if row and row[1] else None
+
+    @asynccontextmanager
+    async def planning(self, batch: Batch) -> AsyncIterator[Planning | None]:
+        """None if it has been planned already."""
+        async with self._database.transaction() as transaction:
+            is_new = await transaction.run(_BEGIN, [(batch.id,)])
+            yield Planning(transaction, batch) if is_new else None
+
+    async def claimant(self, ref: str) -> tuple[str, int] | None:
+        """The batch that has the event, and its position there."""
+        sql = "SELECT event, batch, position FROM pipeline_claims WHERE event = $1"
+        row = await self._database.lookup(sql, ref)
+        return (row[1], row[2]) if row else None
+
+    async def parcels(self, batch: str) -> list[Parcel]:
+        sql = "SELECT record FROM pipeline_parcels WHERE batch = $1 ORDER BY number"
+        return [_parcel(record) for (record,) in await self._database.fetch(sql, batch)]
+
+    async def pending(self, batch: str, target: str | None, limit: int) -> list[tuple[int, Parcel]]:
+        """With their numbers, those that are due soonest first."""
+        rows = await self._database.fetch(
+            "SELECT number, record FROM pipeline_parcels WHERE batch = $1 AND due_at IS NOT NULL "
+            "AND $2 IN ('', target) ORDER BY due_at, number LIMIT $3",
+            *(batch, as_text(target or ""), limit),
+        )
+        return [(number, _parcel(record)) for number, record in rows]
+
+    async def revise(
+        self, batch: str, number: int, parcel: Parcel, followers: Sequence[Statement] = ()
+    ) -> None:
+        """Nothing is written if the row has moved on since the parcel was read."""
+        parcel = replace(parcel, revision=parcel.revision + 1)
+        due_at = parcel.due_at if parcel.state == "pending" else None
+        if due_at is None:
+            parcel = replace(parcel, deliveries=[replace(d, json="") for d in parcel.deliveries])
+        row = (batch, number, parcel.revision, due_at, as_json(parcel))
+        await self._host.write(Statement(_REVISE, row), row[:3], followers)
+
+    async def book(self, target: str, rate: float) -> int:
+        """The time at which one more request may go to a target."""
+        now, gap = self._database.now() * 1000, round(1_000_000 / rate)
+        async with self._database.transaction() as transaction:
+            [(free_at,)] = await transaction.run(_BOOK, [(target, now, gap)])
+        return int(free_at - gap) // 1000
+
+    async def close(self, id: str) -> None:
+        await self._host.write(Statement(_CLOSE, (id, self._database.now())), (id,))
+
+    async def open_since(self, before: int, after_id: str, limit: int) -> list[Row]:
+        return await self._database.fetch(
+            "SELECT id, state, workflow, since FROM pipeline_batches "
+            "WHERE state <> 'closed' AND id > $1 AND since < $2 ORDER BY id LIMIT $3",
+            *(after_id, before, limit),
+        )
+
+    async def purge(self, closed_before: int) -> None:
+        while True:
+            async with self._database.transaction() as transaction:
+                if not await transaction.run(_PURGE, [(closed_before, _PURGED_AT_ONCE)]):
+                    return
+
+
+async def run_all(transaction: Transaction, statements: Iterable[Statement]) -> None:
+    rows: dict[str, list[Row]] = defaultdict(list)
+    for sql, args in statements:
+        rows[sql].append(args)
+    for sql, all_args in rows.items():
+        await transaction.run(sql, all_args)

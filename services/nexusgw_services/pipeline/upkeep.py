@@ -1,0 +1,91 @@
+"""Background passes, and the doctor's checks."""
+
+import secrets
+import traceback
+from collections.abc import AsyncIterator
+
+from nexusrpc import HandlerError
+from temporalio.client import WorkflowExecutionStatus
+from temporalio.service import RPCError, RPCStatusCode
+
+from nexusgw._reports import Code, Report, ok
+from nexusgw._tasks import Outage
+from nexusgw.host.host import Host
+from nexusgw.targets.temporal import RPC_TIMEOUT
+from nexusgw_services.pipeline.activities import Activities
+from nexusgw_services.pipeline.records import Problem
+from nexusgw_services.pipeline.sources import Source
+from nexusgw_services.pipeline.tables import Tables
+
+OBJECTS_DOWN = Code(
+    "OBJECTS_DOWN",
+    "blocker",
+    "Check `objects`, the bucket and the AWS_* variables. The gateway's log has the cause.",
+)
+MONGODB_DOWN = Code("MONGODB_DOWN", "blocker", "Start MongoDB, or correct pipeline.mongodb.url.")
+
+_PAGE = 200
+
+
+class Upkeep:
+    def __init__(self, host: Host, source: Source, tables: Tables, activities: Activities) -> None:
+        self._host = host
+        self._source = source
+        self._tables = tables
+        self._activities = activities
+        self._retention = round(host.settings.pipeline.retention * 1000)
+        self._after = ""
+
+    async def purge(self) -> None:
+        await self._tables.purge(self._host.database.now() - self._retention)
+
+    async def rescue(self) -> None:
+        """A workflow that is terminated runs no more code, so its dead letters are made here."""
+        now, age = self._host.database.now(), round(self._host.settings.reconcile_interval * 1000)
+        found = await self._tables.open_since(now - age, self._after, _PAGE)
+        self._after = found[-1][0] if len(found) == _PAGE else ""
+        for batch, state, workflow_id, since in found:
+            # It is the child that sends. A repeat that waits for it may have the parent's ID.
+            status = await self._status(workflow_id + ("" if state == "new" else "-transform"))
+            if status is WorkflowExecutionStatus.RUNNING:
+                continue
+            if status is None and state == "new" and since > now - self._retention:
+                continue  # Its start may yet be tried again.
+            message = f"Workflow {workflow_id} ended, or never began, with this unsent."
+            stack = "".join(traceback.format_stack(limit=1))
+            problem = Problem("WorkflowEnded", message, stack, "MainWorkflow-run")
+            await self._activities.give_up(batch, problem)
+            await self._tables.close(batch)
+
+    async def probe_objects(self) -> AsyncIterator[Report]:
+        objects, token = self._host.objects, secrets.token_hex(8)
+        folder, step = f"doctor/{token}", "write"
+        try:
+            await objects.put(f"{folder}/probe", token.encode())
+            step = "read"
+            if await objects.get(f"{folder}/probe") == token.encode():
+                step = "delete"
+                await objects.delete_under(folder)
+                if await objects.get(f"{folder}/probe") is None:
+                    yield ok("An object was written, read and deleted.")
+                    return
+        except Outage:
+            pass
+        yield Report(OBJECTS_DOWN, f"The gateway could not {step} an object.")
+
+    async def probe_mongodb(self) -> AsyncIterator[Report]:
+        try:
+            await self._source.page("")
+        except Outage:
+            yield Report(MONGODB_DOWN, "The pipelines could not be read.")
+        else:
+            yield ok("The pipelines can be read.")
+
+    async def _status(self, workflow_id: str) -> WorkflowExecutionStatus | None:
+        try:
+            handle = (await self._host.temporal.connected()).get_workflow_handle(workflow_id)
+            return (await handle.describe(rpc_timeout=RPC_TIMEOUT)).status
+        except (RPCError, HandlerError) as error:
+            if isinstance(error, RPCError) and error.status == RPCStatusCode.NOT_FOUND:
+                return None
+            raise Outage("Temporal is unavailable") from error
