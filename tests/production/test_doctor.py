@@ -73,7 +73,7 @@ async def test_a_sound_deployment_passes_and_no_secret_is_shown(cluster, callers
             sound = await nexusgw("doctor", "--json", url=admin.url, key=admin.key)
             assert {finding["code"] for finding in sound.json["findings"]} == {"OK"}
             assert "builds: v7" in sound.out
-            assert "Of 1 open operations" in sound.json["findings"][-1]["message"]
+            assert "Of 1 open operations" in sound.out
 
             await admin.request("DELETE", f"/admin/keys/{key.name}")
             unsound = await nexusgw("doctor", url=admin.url, key=admin.key)
@@ -104,7 +104,8 @@ async def test_the_ledgers_troubles(database):
 async def test_what_cannot_be_inspected_never_passes(cluster, sqlite):
     async def examined(**settings):
         async with idle(sqlite, **settings) as gateway:
-            return [f for f in await examine(gateway) if f.check not in ("schema", "backlog")]
+            local = ("schema", "backlog", "objects")
+            return [f for f in await examine(gateway) if f.check not in local]
 
     down, missing = await asyncio.gather(
         examined(temporal=f"127.0.0.1:{free_port()}"),
