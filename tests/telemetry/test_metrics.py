@@ -28,9 +28,7 @@ async def gateway(tmp_path_factory):
 
 def requests_to(endpoint, scraped):
     return {
-        "/".join(
-            s.labels[name] for name in ("nexus_service", "nexus_operation", "outcome")
-        ): s.value
+        "{nexus_service}/{nexus_operation}/{outcome}".format_map(s.labels): s.value
         for s in scraped.samples
         if s.name == "nexusgw_requests_total" and s.labels["nexus_endpoint"] == endpoint
     }

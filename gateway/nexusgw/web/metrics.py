@@ -59,9 +59,8 @@ class MetricsRoutes:
                     self._gauges = await self._read()
                 except Outage:
                     return []
-                self._good_until = began + min(
-                    (time.monotonic() - began) * _REST, _MAX_REST_SECONDS
-                )
+                took = time.monotonic() - began
+                self._good_until = began + min(took * _REST, _MAX_REST_SECONDS)
             return self._gauges
 
     async def _read(self) -> list[Metric]:
