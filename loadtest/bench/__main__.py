@@ -7,6 +7,7 @@ import os
 import pkgutil
 import platform
 import sys
+import time
 from importlib import import_module
 from pathlib import Path
 
@@ -47,6 +48,9 @@ async def main(arguments: argparse.Namespace) -> bool:
     results = {}
     for name in arguments.suites or SUITES:
         suite = import_module(f"{suites.__name__}.{name}")
+        if not arguments.suites and getattr(suite, "BY_NAME_ONLY", False):
+            continue
+        began = time.monotonic()
         console.print(f"\n[bold]{name}[/]: {suite.__doc__.splitlines()[0]}")
         async with staged() as stage:
             contenders = await suite.contenders(stage)
@@ -55,6 +59,7 @@ async def main(arguments: argparse.Namespace) -> bool:
         console.print(report.contenders_table(samples))
         if suite.TARGETS:
             console.print(report.targets_table(samples, suite.TARGETS))
+        console.print(f"{name} took {time.monotonic() - began:.0f} s")
         results[name] = report.as_json(samples, suite.TARGETS)
         if arguments.json:
             arguments.json.write_text(json.dumps({**conditions, "suites": results}, indent=2))

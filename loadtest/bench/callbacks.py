@@ -4,31 +4,29 @@ import asyncio
 
 from aiohttp import web
 
+from loadtest.bench.crowd import many_times
 from loadtest.bench.frame import WrongAnswers
 from tests.harness.client import Http
 from tests.harness.receiver import Received
 
 _NAP_SECONDS = 0.2
-_AT_ONCE = 100
 
 
 async def owe_callbacks(gateway: Http, url: str, count: int) -> set[str]:
     """Start operations that outlast their request, and return their tokens."""
     tokens: set[str] = set()
-    room = asyncio.Semaphore(_AT_ONCE)
 
     async def start() -> None:
-        async with room:
-            while True:
-                reply = await gateway.start(
-                    "bench/nap", _NAP_SECONDS, callback=url, headers={"Request-Timeout": "10ms"}
-                )
-                if reply.status == 201:
-                    return tokens.add(reply.token)
-                if reply.status != 200:  # A 200 beat its own 201, so no callback is owed for it.
-                    raise WrongAnswers(f"A start was answered {reply}.")
+        while True:
+            reply = await gateway.start(
+                "bench/nap", _NAP_SECONDS, callback=url, headers={"Request-Timeout": "10ms"}
+            )
+            if reply.status == 201:
+                return tokens.add(reply.token)
+            if reply.status != 200:  # A 200 beat its own 201, so no callback is owed for it.
+                raise WrongAnswers(f"A start was answered {reply}.")
 
-    await asyncio.gather(*(start() for _ in range(count)))
+    await many_times(start, count)
     return tokens
 
 

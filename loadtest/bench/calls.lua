@@ -1,7 +1,7 @@
 -- For wrk, on one thread: posts a body, checks every answer, and prints one line of JSON.
 -- Request IDs are the prefix and a count. With `replays` above zero the count wraps around there.
 
-local prefix, expected, replays
+local prefix, expected, replays, expected_status
 local sent = 0
 wrong, example = 0, "" -- Global, so that `done` can read them from the thread.
 
@@ -11,7 +11,7 @@ function init(args)
   wrk.body = file:read("*a")
   file = assert(io.open(args[2], "rb"))
   expected = file:read("*a")
-  prefix, replays = args[3], tonumber(args[4])
+  prefix, replays, expected_status = args[3], tonumber(args[4]), tonumber(args[5])
 end
 
 function request()
@@ -22,7 +22,7 @@ end
 
 function response(status, headers, body)
   local replayed = headers["Idempotent-Replayed"] == "true"
-  if status ~= 200 or body ~= expected or replayed ~= (replays > 0) then
+  if status ~= expected_status or body ~= expected or replayed ~= (replays > 0) then
     wrong = wrong + 1
     example = string.format("%d, replayed %s: %s", status, tostring(replayed), body:sub(1, 200))
   end

@@ -12,12 +12,22 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 
 from loadtest.bench.app import Bench
+from loadtest.bench.lasting import Echo, Lasting
 
 
 async def stock_worker(address: str, namespace: str, task_queue: str) -> None:
     """The same handler on a Temporal worker with the SDK's defaults."""
     client = await Client.connect(address, namespace=namespace)
     await Worker(client, task_queue=task_queue, nexus_service_handlers=[Bench()]).run()
+
+
+async def lasting_worker(address: str, namespace: str, task_queue: str) -> None:
+    """The same, with the workflow that backs an operation."""
+    client = await Client.connect(address, namespace=namespace)
+    handlers = [Bench(), Lasting()]
+    await Worker(
+        client, task_queue=task_queue, nexus_service_handlers=handlers, workflows=[Echo]
+    ).run()
 
 
 async def bare_echo(port: str) -> None:

@@ -7,16 +7,19 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from temporalio.api.nexus.v1 import Endpoint
+
 from loadtest.bench.wrk import BODY, Calls
 from tests.harness.children import Child
 from tests.harness.client import Http
 from tests.harness.gateways import ROOT, GatewayProcess
 from tests.harness.names import accepts, free_port, unique
 from tests.harness.postgres import new_database, shared_postgres
-from tests.harness.temporal import shared_cluster
+from tests.harness.temporal import Cluster, shared_cluster
 from tests.harness.waiting import eventually
 
 APP = "loadtest.bench.app:app"
+LASTING = "loadtest.bench.lasting:app"
 ECHO = "bench/echo"
 
 
@@ -25,6 +28,7 @@ class Stage:
         self.folder = folder
         self.keep = stack.enter_async_context
         """Enter a context that lasts as long as the suite."""
+        self._cluster: Cluster | None = None
 
     def new_gateway(self, app: str = APP, **settings: Any) -> GatewayProcess:
         """Not yet started. Unless told otherwise, it has an empty SQLite file."""
@@ -37,17 +41,28 @@ class Stage:
         """The URL of an empty database."""
         return await self.keep(new_database(await self.keep(shared_postgres())))
 
-    async def temporal_route(self, **options: Any) -> Calls:
-        """The echo handler on a stock worker, behind Temporal's own HTTP route."""
-        cluster, queue = await self.keep(shared_cluster(self.folder)), unique("stock")
-        await self.peer("stock_worker", cluster.address, cluster.handlers.namespace, queue)
-        route = cluster.own_route(await self.keep(cluster.endpoint(task_queue=queue)))
+    async def cluster(self) -> Cluster:
+        """The suite's one Temporal."""
+        self._cluster = self._cluster or await self.keep(shared_cluster(self.folder))
+        return self._cluster
+
+    async def worker_target(self, peer: str = "stock_worker") -> Endpoint:
+        """An endpoint in Temporal's registry for a stock worker, once that answers."""
+        cluster, queue = await self.cluster(), unique("stock")
+        await self.peer(peer, cluster.address, cluster.handlers.namespace, queue)
+        endpoint = await self.keep(cluster.endpoint(task_queue=queue))
+        route = cluster.own_route(endpoint)
 
         async def answers() -> bool:
             headers = {"Content-Type": "application/json"}
             return (await Http(route).post(f"/{ECHO}", data=BODY, headers=headers)).status == 200
 
         await eventually(answers)
+        return endpoint
+
+    async def temporal_route(self, **options: Any) -> Calls:
+        """The echo handler on a stock worker, behind Temporal's own HTTP route."""
+        route = (await self.cluster()).own_route(await self.worker_target())
         return Calls(f"{route}/{ECHO}", **options)
 
     async def bare_aiohttp(self, **options: Any) -> Calls:

@@ -21,12 +21,13 @@ _SCRIPT = Path(__file__).with_name("calls.lua")
 
 @dataclass
 class Calls:
-    """A contender: POSTs to one URL, each of which must be answered 200 with `expected`."""
+    """A contender: POSTs to one URL, each of which must be answered `status` with `expected`."""
 
     url: str
     connections: int = 64
     body: bytes = BODY
     expected: bytes = BODY
+    status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
     replays: int = 0
     """Go round `replay-0` and so on, this many, and expect replays. Default: a new ID each time."""
@@ -54,7 +55,8 @@ class Calls:
             body.write_bytes(self.body)
             expected.write_bytes(self.expected)
             process = await asyncio.create_subprocess_exec(
-                *(wrk, *options, self.url, "--", body, expected, prefix, str(self.replays)),
+                *(wrk, *options, self.url, "--", body, expected, prefix),
+                *(str(self.replays), str(self.status)),
                 stdout=asyncio.subprocess.PIPE,
             )
             output, _ = await process.communicate()

@@ -2,5 +2,5 @@
 
 A suite has a docstring, `TARGETS`, and `async def contenders(stage)`, which starts what it needs
 and returns a contender for each name. See `loadtest.bench.frame`. One with long rounds may cap them
-with `ROUNDS`.
+with `ROUNDS`, or stay out of the default run with `BY_NAME_ONLY`.
 """

@@ -1,0 +1,36 @@
+"""How long rows outlive a retention of one second, under 30 s or more of the echo's full load."""
+
+import asyncio
+from functools import partial
+
+from loadtest.bench.frame import Contender, Target
+from loadtest.bench.stage import Stage, calls_to
+from nexusgw.store.store import Store
+from tests.harness.names import unique
+
+# A purge runs every 5 s. One that manages half the rate of calls is 15 s behind after 30.
+TARGETS = [Target("longest overdue s", store, at_most=10) for store in ("SQLite", "PostgreSQL")]
+ROUNDS = 1
+
+_LEAST_SECONDS = 30
+_FIRST_TO_EXPIRE = "SELECT min(expires_at) FROM operations WHERE expires_at IS NOT NULL"
+
+
+async def contenders(stage: Stage) -> dict[str, Contender]:
+    return {
+        "SQLite": partial(_overdue, stage, f"sqlite:///{stage.folder / unique('ledger')}"),
+        "PostgreSQL": partial(_overdue, stage, await stage.postgres()),
+    }
+
+
+async def _overdue(stage: Stage, database: str, seconds: int) -> dict[str, float]:
+    policies, longest = {"bench/*": {"retention": "1s"}}, 0
+    async with stage.new_gateway(database=database, policies=policies) as gateway:
+        store = await Store.open(database)
+        load = asyncio.create_task(calls_to(gateway)(max(seconds, _LEAST_SECONDS)))
+        while not load.done():
+            await asyncio.wait([load], timeout=0.5)
+            if first := (await store.database.fetch(_FIRST_TO_EXPIRE))[0][0]:
+                longest = max(longest, store.now() - first)
+        await store.close()
+    return load.result() | {"longest overdue s": longest / 1000}
