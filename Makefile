@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test interop lint bench load chaos proto lock
+.PHONY: run test interop lint bench results load chaos proto lock
 
 run: .venv/.run
 	$(BIN)/nexusgw dev $(ARGS)
@@ -24,6 +24,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m loadtest.bench $(ARGS)
+
+results: .venv/.dev
+	$(BIN)/python -m loadtest.bench.publish $(ARGS)
 
 load: .venv/.dev
 	$(BIN)/python -m loadtest.scenarios $(ARGS)

@@ -1,8 +1,5 @@
 """The benchmark's arithmetic, and that it refuses to time wrong answers. No speed is asserted."""
 
-import pkgutil
-from importlib import import_module
-
 import pytest
 
 from loadtest.bench import suites
@@ -40,9 +37,9 @@ def test_a_target_is_judged_by_the_median_of_each_rounds_ratio():
     assert not Target("rate", "ours", at_most=29).is_met(samples)
 
 
-@pytest.mark.parametrize("name", [module.name for module in pkgutil.iter_modules(suites.__path__)])
+@pytest.mark.parametrize("name", suites.NAMES)
 def test_each_suite_has_what_the_frame_needs(name):
-    suite = import_module(f"{suites.__name__}.{name}")
+    suite = suites.load(name)
     assert suite.__doc__
     assert callable(suite.contenders)
     assert all((t.at_least is None) != (t.at_most is None) for t in suite.TARGETS)

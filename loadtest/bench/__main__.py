@@ -4,31 +4,31 @@ import argparse
 import asyncio
 import json
 import os
-import pkgutil
 import platform
+import re
 import sys
 import time
-from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
+import psutil
 from rich.console import Console
 
 from loadtest.bench import report, suites
-from loadtest.bench.frame import WrongAnswers, measure
+from loadtest.bench.frame import Samples, WrongAnswers, measure
 from loadtest.bench.stage import staged
-
-SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
+from loadtest.bench.suites import NAMES
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m loadtest.bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of: {', '.join(SUITES)}")
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of: {', '.join(NAMES)}")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=int, default=5, help="for each contender in a round")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every figure here")
     arguments = parser.parse_args()
-    if unknown := set(arguments.suites) - set(SUITES):
-        parser.error(f"no suite {', '.join(sorted(unknown))}; choose from {', '.join(SUITES)}")
+    if unknown := set(arguments.suites) - set(NAMES):
+        parser.error(f"no suite {', '.join(sorted(unknown))}; choose from {', '.join(NAMES)}")
     if min(arguments.rounds, arguments.seconds) < 1:
         parser.error("--rounds and --seconds must be at least 1")
     return arguments
@@ -37,25 +37,25 @@ def parse_arguments() -> argparse.Namespace:
 async def main(arguments: argparse.Namespace) -> bool:
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
     conditions = {
-        "platform": platform.platform(),
-        "python": platform.python_version(),
-        "cores": os.cpu_count(),
+        "machine": _machine(),
         "load_before": round(os.getloadavg()[0], 2),
         "rounds": arguments.rounds,
         "seconds": arguments.seconds,
     }
     console.print(", ".join(f"{name} {value}" for name, value in conditions.items()))
-    results = {}
-    for name in arguments.suites or SUITES:
-        suite = import_module(f"{suites.__name__}.{name}")
+    results, all_ran = {}, True
+    for name in arguments.suites or NAMES:
+        suite = suites.load(name)
         if not arguments.suites and getattr(suite, "BY_NAME_ONLY", False):
             continue
         began = time.monotonic()
         console.print(f"\n[bold]{name}[/]: {suite.__doc__.splitlines()[0]}")
-        async with staged() as stage:
-            contenders = await suite.contenders(stage)
-            rounds = min(arguments.rounds, getattr(suite, "ROUNDS", arguments.rounds))
-            samples = await measure(contenders, rounds, arguments.seconds)
+        try:
+            samples = await _run(suite, arguments.rounds, arguments.seconds)
+        except WrongAnswers as error:
+            console.print(f"{name} has no figures. {error}", style="bold red", markup=False)
+            all_ran = False
+            continue
         console.print(report.contenders_table(samples))
         if suite.TARGETS:
             console.print(report.targets_table(samples, suite.TARGETS))
@@ -63,11 +63,24 @@ async def main(arguments: argparse.Namespace) -> bool:
         results[name] = report.as_json(samples, suite.TARGETS)
         if arguments.json:
             arguments.json.write_text(json.dumps({**conditions, "suites": results}, indent=2))
-    return all(target["met"] for result in results.values() for target in result["targets"])
+    return all_ran and all(t["met"] for result in results.values() for t in result["targets"])
+
+
+async def _run(suite: ModuleType, rounds: int, seconds: int) -> Samples:
+    async with staged() as stage:
+        contenders = await suite.contenders(stage)
+        return await measure(contenders, min(rounds, getattr(suite, "ROUNDS", rounds)), seconds)
+
+
+def _machine() -> str:
+    details = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", details.read_text()) if details.exists() else None
+    return (
+        f"{os.cpu_count()} cores ({model[1] if model else platform.machine()}), "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GiB, "
+        f"{platform.system()}, Python {platform.python_version()}"
+    )
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(0 if asyncio.run(main(parse_arguments())) else 1)
-    except WrongAnswers as error:
-        sys.exit(str(error))
+    sys.exit(0 if asyncio.run(main(parse_arguments())) else 1)

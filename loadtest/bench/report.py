@@ -24,28 +24,38 @@ def contenders_table(samples: Samples) -> Table:
     metrics = list(dict.fromkeys(metric for figures in samples.values() for metric in figures))
     table = Table("Contender", *metrics, box=box.SIMPLE_HEAD)
     for name, figures in samples.items():
-        table.add_row(name, *(_spread(figures[m]) if m in figures else "" for m in metrics))
+        table.add_row(name, *(spread(figures[m]) if m in figures else "" for m in metrics))
     return table
 
 
 def targets_table(samples: Samples, targets: Sequence[Target]) -> Table:
     table = Table("Target", "Measured", "Must", "Aim", "", box=box.SIMPLE_HEAD)
     for target in targets:
-        who = " / ".join(filter(None, [target.contender, target.against]))
         table.add_row(
-            f"{target.metric}: {who}",
-            _spread(target.figures(samples)),
-            f"≥ {target.at_least:g}" if target.at_most is None else f"≤ {target.at_most:g}",
-            "" if target.aim is None else f"{target.aim:g}",
+            title(target),
+            spread(target.figures(samples)),
+            *bounds(target),
             "met" if target.is_met(samples) else "[bold red]missed",
         )
     return table
 
 
-def _spread(figures: Sequence[float]) -> str:
+def title(target: Target) -> str:
+    return f"{target.metric}: {' / '.join(filter(None, [target.contender, target.against]))}"
+
+
+def bounds(target: Target) -> tuple[str, str]:
+    """What it must be, and the aim."""
+    must = f"≥ {target.at_least:g}" if target.at_most is None else f"≤ {target.at_most:g}"
+    return must, "" if target.aim is None else f"{target.aim:g}"
+
+
+def spread(figures: Sequence[float]) -> str:
     """The median, then the lowest and the highest."""
-    return f"{_short(median(figures))} ({_short(min(figures))} to {_short(max(figures))})"
+    if len(figures) == 1:
+        return short(figures[0])
+    return f"{short(median(figures))} ({short(min(figures))} to {short(max(figures))})"
 
 
-def _short(figure: float) -> str:
+def short(figure: float) -> str:
     return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"

@@ -22,6 +22,9 @@ APP = "loadtest.bench.app:app"
 LASTING = "loadtest.bench.lasting:app"
 ECHO = "bench/echo"
 
+# Temporal's default of 100 a second would hold a gateway and its peer to the same rate.
+_UNTHROTTLED = {"history.outboundQueue.hostScheduler.maxTaskRPS": 100_000}
+
 
 class Stage:
     def __init__(self, folder: Path, stack: AsyncExitStack) -> None:
@@ -43,7 +46,7 @@ class Stage:
 
     async def cluster(self) -> Cluster:
         """The suite's one Temporal."""
-        self._cluster = self._cluster or await self.keep(shared_cluster(self.folder))
+        self._cluster = self._cluster or await self.keep(shared_cluster(self.folder, _UNTHROTTLED))
         return self._cluster
 
     async def worker_target(self, peer: str = "stock_worker") -> Endpoint:

@@ -103,8 +103,8 @@ async def new_cluster(address, http_url):
 
 
 @asynccontextmanager
-async def shared_cluster(folder):
-    """For tests that neither stop nor reconfigure Temporal."""
+async def shared_cluster(folder, config=None):
+    """For tests that neither stop Temporal nor need `config`, which the operator's own lacks."""
     if address := os.getenv("TEST_TEMPORAL_ADDRESS"):
         default_url = f"http://{address.rpartition(':')[0]}:7243"
         cluster = await new_cluster(address, os.getenv("TEST_TEMPORAL_HTTP_URL", default_url))
@@ -115,7 +115,7 @@ async def shared_cluster(folder):
                 request = operator.DeleteNamespaceRequest(namespace=client.namespace)
                 await client.operator_service.delete_namespace(request)
     else:
-        async with await TemporalServer.create(folder, persistent=False) as server:
+        async with await TemporalServer.create(folder, config, persistent=False) as server:
             yield await new_cluster(server.address, server.http_url)
 
 

@@ -4,3 +4,13 @@ A suite has a docstring, `TARGETS`, and `async def contenders(stage)`, which sta
 and returns a contender for each name. See `loadtest.bench.frame`. One with long rounds may cap them
 with `ROUNDS`, or stay out of the default run with `BY_NAME_ONLY`.
 """
+
+import pkgutil
+from importlib import import_module
+from types import ModuleType
+
+NAMES = [module.name for module in pkgutil.iter_modules(__path__)]
+
+
+def load(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")

@@ -13,6 +13,7 @@ TARGETS = [
     Target("peak MB", "10,000 owed", "1,000 owed", at_most=1.2),
     Target("peak MB", "10,000 owed", at_most=250, aim=150),
 ]
+ROUNDS = 1
 
 _DRAIN_SECONDS = 600
 
