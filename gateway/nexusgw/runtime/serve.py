@@ -15,6 +15,7 @@ import uvloop
 from nexusgw._app import App
 from nexusgw._log import log
 from nexusgw._tasks import Outage, Tasks
+from nexusgw.console.routes import ConsoleRoutes
 from nexusgw.gateway import Gateway
 from nexusgw.health import OK
 from nexusgw.runtime.assemble import Assembly, assemble
@@ -73,7 +74,8 @@ async def serve(
         if with_workers:
             gateway.health.checks["workers"] = "starting"
         loops = [*assembly.housekeeping(), *assembly.serving()]
-        async with _in_background(loops), listening(gateway, listener):
+        console = ConsoleRoutes(gateway).routes()
+        async with _in_background(loops), listening(gateway, listener, console):
             if with_workers:
                 await _run_workers(assembly, stop, lambda: on_ready(gateway))
             else:

@@ -3,6 +3,7 @@
 import base64
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 from aiohttp import web
 from yarl import URL
@@ -34,6 +35,11 @@ class Principal:
     def admin(self) -> bool:
         return self.key is None or self.key.admin
 
+    def as_admin(self) -> Self:
+        if not self.admin:
+            raise unauthorized(f"Key {self.name!r} is not an admin key.")
+        return self
+
     def reaches(self, endpoint: Endpoint) -> bool:
         return self.key is None or self.key.reaches(endpoint)
 
@@ -51,10 +57,12 @@ class Access:
             settings.temporal_callback_url, on_loopback=self._on_loopback
         )
 
-    async def authenticate(self, request: web.Request) -> Principal:
+    async def authenticate(self, request: web.Request, otherwise: str = "") -> Principal:
+        """`otherwise` is the secret to go by if `Authorization` holds none."""
         if self._on_loopback:
             _refuse_other_sites(request)
-        return await self.holder_of(_secret_in(request.headers.get("Authorization", "")))
+        secret = _secret_in(request.headers.get("Authorization", ""))
+        return await self.holder_of(secret if secret.startswith(SECRET_PREFIX) else otherwise)
 
     async def holder_of(self, secret: str) -> Principal:
         if not secret.startswith(SECRET_PREFIX):
@@ -69,11 +77,8 @@ class Access:
             raise unauthenticated("The API key is unknown, revoked or expired. Ask for a new one.")
         return Principal(key)
 
-    async def admin(self, request: web.Request) -> Principal:
-        principal = await self.authenticate(request)
-        if not principal.admin:
-            raise unauthorized(f"Key {principal.name!r} is not an admin key.")
-        return principal
+    async def admin(self, request: web.Request, otherwise: str = "") -> Principal:
+        return (await self.authenticate(request, otherwise)).as_admin()
 
     async def endpoint_for(
         self, principal: Principal, id_or_name: str, service: str, operation: str

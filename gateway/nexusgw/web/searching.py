@@ -19,13 +19,18 @@ class Search(Paged):
     since: datetime | None = None
     until: datetime | None = None
 
+    @property
+    def text(self) -> str | None:
+        """`q`, without the spaces and quotes that come along when it is pasted from a log."""
+        return (self.q or "").strip().strip('"') or None
+
     async def run(self, gateway: Gateway) -> list[Operation]:
         """One more than the limit, if there is another page."""
         registry, endpoint = gateway.registry, None
         if name := self.endpoint:  # A deleted endpoint's operations are still found by its ID.
             endpoint = await registry.find(name) or await registry.resolve(name)
         filter = Filter(
-            text=(self.q or "").strip().strip('"') or None,  # As pasted from a log.
+            text=self.text,
             request_id=self.request_id or None,
             workflow_id=self.workflow_id or None,
             endpoint_id=endpoint.id if endpoint else None,

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
 from aiohttp import web
@@ -54,10 +54,14 @@ def application(gateway: Gateway) -> web.Application:
 
 
 @asynccontextmanager
-async def listening(gateway: Gateway, listener: socket.socket) -> AsyncIterator[None]:
+async def listening(
+    gateway: Gateway, listener: socket.socket, pages: Iterable[web.RouteDef]
+) -> AsyncIterator[None]:
     loop, settings = asyncio.get_running_loop(), gateway.settings
     tls = _tls_context(settings)
-    runner = web.AppRunner(application(gateway), shutdown_timeout=1)
+    app = application(gateway)
+    app.add_routes(pages)
+    runner = web.AppRunner(app, shutdown_timeout=1)
     await runner.setup()
     manager = runner.server
     assert manager is not None

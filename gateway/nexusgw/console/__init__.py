@@ -1,0 +1,1 @@
+"""The pages at `/console`: rendered here, on the same code as the API."""

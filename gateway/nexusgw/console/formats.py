@@ -1,0 +1,84 @@
+"""Times, counts, JSON and URLs, as pages write them."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import msgspec
+
+from nexusgw.protocol.callbacks import format_time
+
+Time = int | str
+"""Milliseconds, as the ledger has them, or RFC 3339, as the services do."""
+
+_UNITS = (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1000))
+_SHOWN_CHARACTERS = 200_000
+
+
+def url(path: str, /, **query: object) -> str:
+    """A page of the console. Empty parameters are left out."""
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+    return f"/console{path}?{given}" if given else f"/console{path}"
+
+
+def workflow_url(ui: str, namespace: str, workflow_id: str, run_id: str | None) -> str:
+    """A workflow in Temporal's UI."""
+    run = (run_id, "history") if run_id else ()
+    parts = ("namespaces", namespace, "workflows", workflow_id, *run)
+    return "/".join((ui, *(quote(part, safe="") for part in parts)))
+
+
+def milliseconds(time: Time) -> int:
+    return time if isinstance(time, int) else round(datetime.fromisoformat(time).timestamp() * 1000)
+
+
+def span(length: int) -> str:
+    """Milliseconds, in the largest unit that they fill."""
+    for unit, size in _UNITS:
+        if length >= size:
+            return f"{length * 10 // size / 10 if length < 10 * size else length // size:g} {unit}"
+    return f"{max(length, 0)} ms"
+
+
+def relative(time: Time, now: int) -> str:
+    ahead = milliseconds(time) - now
+    for unit, size in _UNITS:
+        if whole := abs(ahead) // size:
+            return f"in {whole} {unit}" if ahead > 0 else f"{whole} {unit} ago"
+    return "now" if ahead > 0 else "just now"
+
+
+def clock(time: Time, now: int) -> str:
+    """In UTC, with the date unless that is today's."""
+    date, _, rest = format_time(milliseconds(time)).removesuffix("Z").partition("T")
+    return rest if date == str(datetime.fromtimestamp(now / 1000, UTC).date()) else f"{date} {rest}"
+
+
+def counted(number: int | str, noun: str) -> str:
+    """Protobuf's JSON writes a 64-bit number as text."""
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{int(number):,} {noun if int(number) == 1 else plural}"
+
+
+def indented(text: str) -> str:
+    """JSON text, laid out. It is never parsed, so no number is rounded."""
+    if len(text) > _SHOWN_CHARACTERS:
+        left = counted(len(text) - _SHOWN_CHARACTERS, "more character")
+        return f"{text[:_SHOWN_CHARACTERS]}\n… and {left}, which the API gives."
+    with suppress(ValueError, RecursionError):  # Python's SDK writes NaN.
+        return msgspec.json.format(text, indent=2)
+    return text
+
+
+def as_json(value: object) -> str:
+    return indented(json.dumps(value, ensure_ascii=False))
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "iso": lambda time: format_time(milliseconds(time)),
+    "number": lambda number: f"{int(number):,}",
+    **{f.__name__: f for f in (milliseconds, span, relative, clock, counted, indented, as_json)},
+}

@@ -1,0 +1,49 @@
+"""The first page, and what it sums up: the callbacks owed and the doctor's findings."""
+
+from collections import Counter, defaultdict
+
+from aiohttp import web
+
+from nexusgw.console.visit import Visit
+from nexusgw.doctor.doctor import examine
+from nexusgw.ledger.records import Delivery
+
+_OLDEST, _CALLBACKS = 8, 50
+
+
+async def overview(visit: Visit) -> web.Response:
+    gateway, store = visit.gateway, visit.gateway.store
+    totals: Counter[str] = Counter()
+    by_endpoint: dict[str, Counter[str]] = defaultdict(Counter)
+    for count in await store.operations.counts():
+        totals[count.state] += count.operations
+        by_endpoint[count.endpoint_id][count.state] += count.operations
+    busiest = sorted(by_endpoint.items(), key=lambda item: -item[1].total())
+    owed, owed_since = await store.outbox.backlog()
+    return visit.page(
+        "overview",
+        totals=totals,
+        endpoints=[(await gateway.registry.find(id), counts) for id, counts in busiest],
+        oldest=await store.operations.oldest_open(_OLDEST),
+        owed=owed,
+        owed_since=owed_since,
+        letters=await store.dead_letters.count(),
+    )
+
+
+async def callbacks(visit: Visit) -> web.Response:
+    store, shown = visit.gateway.store, []
+    for entry in await store.outbox.pending(_CALLBACKS):
+        if isinstance(entry, Delivery):
+            operation = entry.operation or await store.operations.get(entry.operation_id)
+            shown += [(entry, operation)] if operation else []
+    owed, _ = await store.outbox.backlog()
+    return visit.page("callbacks", deliveries=shown, owed=owed)
+
+
+async def doctor(visit: Visit) -> web.Response:
+    """It may take seconds, so the overview only links to it, and its script fills it in."""
+    by_severity = defaultdict(list)
+    for finding in await examine(visit.gateway):
+        by_severity[finding.severity].append(finding)
+    return visit.page("doctor", by_severity=by_severity)
