@@ -19,7 +19,9 @@ PANELS = [target["expr"] for panel in DASHBOARD["panels"] for target in panel["t
 VARIABLES = [variable["query"] for variable in DASHBOARD["templating"]["list"]]
 PAGE = (ROOT / "docs/reference/metrics.md").read_text()
 
-needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="no promtool on PATH")
+needs_promtool = pytest.mark.skipif(
+    not shutil.which("promtool"), reason="No promtool on PATH. Debian's `prometheus` has it."
+)
 
 
 @pytest.fixture(scope="module")
