@@ -33,6 +33,7 @@ Tags = Annotated[list[str] | None, Option("--tag", metavar="NAME=VALUE", help="M
 
 _POLL_SECONDS = 0.5
 _SHOWN_CHARACTERS = 200
+_SHOWN_FIRST = ("runId", "handler", "state", "waitingFor", "progress", "result", "error")
 
 
 @commands.command()
@@ -118,7 +119,9 @@ def show(
     run = runs.call("get", {"runId": run_id})
     if as_json:
         return print_json(run | {"history": list(_history(runs, run_id))})
-    print_record(run | {"progress": _percent(run["progress"])}, as_json)
+    print_record(
+        dict.fromkeys(_SHOWN_FIRST) | run | {"progress": _percent(run["progress"])}, as_json
+    )
     if not follow:
         print("", *map(_line, _history(runs, run_id)), sep="\n")
     return None
