@@ -13,6 +13,7 @@ from temporalio.worker import Worker
 
 from loadtest.bench.app import Bench
 from loadtest.bench.lasting import Echo, Lasting
+from loadtest.bench.runs import Empty
 
 
 async def stock_worker(address: str, namespace: str, task_queue: str) -> None:
@@ -28,6 +29,11 @@ async def lasting_worker(address: str, namespace: str, task_queue: str) -> None:
     await Worker(
         client, task_queue=task_queue, nexus_service_handlers=handlers, workflows=[Echo]
     ).run()
+
+
+async def empty_workflows(address: str, namespace: str, task_queue: str) -> None:
+    client = await Client.connect(address, namespace=namespace)
+    await Worker(client, task_queue=task_queue, workflows=[Empty]).run()
 
 
 async def bare_echo(port: str) -> None:

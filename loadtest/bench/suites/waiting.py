@@ -1,0 +1,48 @@
+"""The memory of a worker while 2,000 runs come to a wait, beside 400."""
+
+import asyncio
+from functools import partial
+
+from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.memory import peak_memory
+from loadtest.bench.runs import APP
+from loadtest.bench.stage import Stage
+from tests.harness.gateways import WorkerProcess
+from tests.harness.names import unique
+from tests.harness.temporal import Cluster, shared_cluster
+from tests.runs.client import Runs
+
+TARGETS = [Target("peak MB", "2,000 waiting", "400 waiting", at_most=1.2)]
+ROUNDS = 1
+
+_CALLERS = 20
+
+
+async def contenders(stage: Stage) -> dict[str, Contender]:
+    cluster = await stage.keep(shared_cluster(stage.folder))
+    return {f"{size:,} waiting": partial(_park, stage, cluster, size) for size in (400, 2000)}
+
+
+async def _park(stage: Stage, cluster: Cluster, size: int, seconds: int) -> dict[str, float]:
+    """A round lasts until every run is waiting, whatever `seconds` is."""
+    database = f"sqlite:///{stage.folder / unique('ledger')}"
+    settings = {"database": database, "task_queue": unique("queue"), **cluster.settings}
+    async with (
+        stage.new_gateway(APP, workers=False, **settings) as gateway,
+        WorkerProcess(APP, stage.folder, **settings) as worker,
+    ):
+        runs = Runs(gateway.http)
+
+        async def park(count: int):
+            started = [await runs.start("wait") for _ in range(count)]
+            for run in started:
+                await run.get(state="waiting")
+            return started[0]
+
+        async with peak_memory(worker) as memory:
+            oldest = await asyncio.gather(*(park(size // _CALLERS) for _ in range(_CALLERS)))
+        for run in oldest:
+            await run.event("go", run.id)
+            if await run.result() != run.id:
+                raise WrongAnswers("A waiting run did not get its event.")
+    return memory
