@@ -22,6 +22,9 @@ from nexusgw.web.nexus import NexusRoutes
 from nexusgw.web.probes import ProbeRoutes
 
 _BACKLOG = 2048
+# uvloop accepts one connection from each descriptor in a turn of the loop. Turns are long under
+# load, so with one descriptor a probe or a new caller would wait for seconds behind the others.
+_DESCRIPTORS = 16
 
 
 def bind(settings: Settings) -> socket.socket:
@@ -79,13 +82,17 @@ async def listening(
         )
 
     handshake = settings.limits.read_timeout if tls else None
-    server = await loop.create_server(
-        connection, sock=listener, backlog=_BACKLOG, ssl=tls, ssl_handshake_timeout=handshake
-    )
+    servers = [
+        await loop.create_server(
+            connection, sock=copy, backlog=_BACKLOG, ssl=tls, ssl_handshake_timeout=handshake
+        )
+        for copy in [listener, *(listener.dup() for _ in range(_DESCRIPTORS - 1))]
+    ]
     try:
         yield
     finally:
-        server.close()
+        for server in servers:
+            server.close()
         await runner.cleanup()
 
 
