@@ -1,6 +1,7 @@
 """The object store: a folder, or S3 and its like."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from obstore.store import ObjectStore
 
 _TIMEOUT = timedelta(seconds=8)
+_YES = ("true", "1", "yes", "on")
 _SEGMENT_LENGTH = 160  # A file name has 255 bytes, and a key in S3 has 1,024.
 
 
@@ -79,9 +81,12 @@ class Objects:
         if self.is_local:
             folder = Path(self.location.removeprefix("file://")).expanduser()
             return LocalStore(folder, automatic_cleanup=True, mkdir=True)
-        # Whoever calls has a schedule for trying again.
+        # Given any option for its client, the library reads no other from the environment.
+        allow_http = os.getenv("AWS_ALLOW_HTTP", "").strip().lower() in _YES
         return S3Store.from_url(
-            self.location, retry_config={"max_retries": 0}, client_options={"timeout": _TIMEOUT}
+            self.location,
+            retry_config={"max_retries": 0},  # Whoever calls has a schedule for trying again.
+            client_options={"timeout": _TIMEOUT, "allow_http": allow_http},
         )
 
     @contextmanager
