@@ -15,7 +15,7 @@ from msgspec import Struct
 from temporalio.api.common.v1 import Payload
 
 from nexusgw.protocol.errors import bad_request, quoted
-from nexusgw.protocol.json_text import to_utf8
+from nexusgw.protocol.json_text import is_json_lines, lines_to_array, to_utf8
 from nexusgw.protocol.msgpack import read_msgpack
 
 NULL = "binary/null"
@@ -43,6 +43,9 @@ _FORMS = {
 }
 # What `curl -d`, `fetch` and bare clients put on a body that is JSON.
 _TAKEN_AS_JSON = frozenset({"", "application/x-www-form-urlencoded", "text/plain", "text/json"})
+_JSON_LINES = frozenset(
+    f"application/{name}" for name in ("x-ndjson", "ndjson", "jsonl", "jsonlines", "x-jsonlines")
+)
 
 _CONTENT_TYPES = {
     BYTES: "application/octet-stream",
@@ -72,7 +75,7 @@ def parse_media_type(header: str) -> MediaType:
     (name, _), *pairs = message.get_params() or [("", "")]
     name = name.strip().lower()
     parameters = {key.lower(): value for key, value in pairs if isinstance(value, str)}
-    form = JSON if name.endswith("+json") else _FORMS.get(name)
+    form = JSON if name.endswith("+json") or name in _JSON_LINES else _FORMS.get(name)
     if form == JSON and parameters.get("format", "").lower() == "protobuf":
         form = PROTO_JSON
     return MediaType(name, form, parameters)
@@ -107,6 +110,8 @@ def to_payload(content: Content) -> Payload:
         data = to_utf8(data, media.parameters.get("charset"))
         if not data.strip():
             return make_payload(NULL)
+        if media.name in _JSON_LINES or (media.form is None and is_json_lines(data)):
+            data = lines_to_array(data)
     if form != ENVELOPE:
         message_type = media.parameters.get("message-type") if form in (PROTO, PROTO_JSON) else None
         return make_payload(form, data, message_type)

@@ -3,6 +3,7 @@
 import codecs
 import json
 import math
+import re
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
@@ -14,6 +15,8 @@ from nexusgw.protocol.errors import bad_request, quoted
 TOO_DEEP = f"The body is nested more than {limits.JSON_DEPTH} levels deep."
 # Python decodes these too, some in quadratic time, but no text is saved in them.
 _NOT_CHARSETS = frozenset({"idna", "punycode", "unicode-escape", "raw-unicode-escape"})
+_NEXT_LINE = re.compile(rb"\}[ \t]*[\r\n]\s*\{")  # No JSON text holds this.
+_VALUE_BEGINS = re.compile(r"[^\s\ufeff]")
 _SCALARS = frozenset({str, int, bool, type(None), bytes, datetime})
 
 
@@ -42,14 +45,33 @@ def parse_json(data: bytes, *, exact: bool = False) -> Any:
     except RecursionError:
         raise bad_request(TOO_DEEP) from None
     except json.JSONDecodeError as error:
-        raise bad_request(
-            f"The body is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}."
-        ) from None
+        where = f"line {error.lineno}, column {error.colno}"
+        advice = " Send JSON Lines as application/x-ndjson." if error.msg == "Extra data" else ""
+        raise bad_request(f"The body is not valid JSON: {error.msg} at {where}.{advice}") from None
     except ValueError:
         raise bad_request("The JSON is not UTF-8, or holds a number of over 4300 digits.") from None
     if data.count(b"[") + data.count(b"{") > limits.JSON_DEPTH:
         _check_depth(value)
     return value
+
+
+def is_json_lines(data: bytes) -> bool:
+    return _NEXT_LINE.search(data) is not None
+
+
+def lines_to_array(data: bytes) -> bytes:
+    """JSON Lines as one array. Each value keeps its own text, so no number is rounded."""
+    text, values, end = data.decode(), [], 0
+    # `curl -d` takes the line breaks out, so a value ends wherever its JSON does.
+    while found := _VALUE_BEGINS.search(text, end):
+        try:
+            _, end = _DECODER.raw_decode(text, found.start())
+        except (ValueError, RecursionError) as error:
+            problem = getattr(error, "msg", "a number is too long, or the nesting too deep")
+            line = text.count("\n", 0, found.start()) + 1
+            raise bad_request(f"Line {line} is not valid JSON: {problem}.") from None
+        values.append(text[found.start() : end])
+    return f"[{','.join(values)}]".encode()
 
 
 def refuse_nan(data: bytes) -> None:

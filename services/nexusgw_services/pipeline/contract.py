@@ -77,6 +77,12 @@ class Ingest(Model):
 class IngestBatch(RootModel[list[Ingest]]):
     root: list[Ingest] = Field(min_length=1, max_length=BATCH_EVENTS)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _one_line(cls, value: Any) -> Any:
+        """JSON Lines of one line, sent with no type, cannot be told from an object."""
+        return [value] if isinstance(value, dict) and "log_data" in value else value
+
 
 class Trial(Ingest):
     definition: Definition | None = None
