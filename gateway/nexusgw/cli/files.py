@@ -26,20 +26,41 @@ def read_text(name: str) -> str:
 
 
 def read_document(name: str) -> Any:
+    return parse_document(read_text(name), name)
+
+
+def parse_document(text: str, name: str) -> Any:
     """TOML by its suffix; otherwise JSON or YAML."""
     from ruamel.yaml import YAML
+    from ruamel.yaml.constructor import SafeConstructor
     from ruamel.yaml.error import YAMLError
 
-    text = read_text(name)
+    class DatesAsWritten(SafeConstructor):
+        pass
+
+    DatesAsWritten.add_constructor(
+        "tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str
+    )
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = DatesAsWritten
     try:
         if name.lower().endswith(".toml"):
             return tomllib.loads(text)
         if name.lower().endswith(".json"):
-            return json.loads(text)
-        return YAML(typ="safe", pure=True).load(text)
+            return json.loads(text, object_pairs_hook=_each_key_once)
+        return yaml.load(text)
     except YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "not YAML")
         where = f", line {mark.line + 1}" if mark else ""
         raise CommandError(f"{name}{where}: {problem}.", Exit.USAGE) from None
     except (ValueError, RecursionError) as error:
         raise CommandError(f"{name}: {error}.", Exit.USAGE) from None
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} is there twice")
+        found[key] = value
+    return found

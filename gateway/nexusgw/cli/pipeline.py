@@ -3,15 +3,17 @@
 import hashlib
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from contextlib import nullcontext
+from typing import Annotated, Any
 from urllib.parse import quote, unquote
 
 from typer import Argument, Option, Typer, confirm
 
 from nexusgw.cli.api import DEFAULT_URL, AsJson, Url, operation_path
-from nexusgw.cli.files import read_document, read_text
 from nexusgw.cli.output import CommandError, Exit, print_json, print_table, printable
+from nexusgw.cli.pipeline_files import DefinitionFile, Event, bad_line, read_events
 from nexusgw.cli.services import BuiltIn
 from nexusgw.protocol import limits
 
@@ -21,13 +23,9 @@ Name = Annotated[str, Argument(metavar="ORGANISATION/PROJECT/PIPELINE")]
 Events = Annotated[str, Argument(help="JSON Lines or a JSON array. - is standard input.")]
 
 _IDS = ("organisationId", "projectId", "pipelineId")
+_ID_LENGTH = 128
 _BATCH_EVENTS = 1000
 _BATCH_BYTES = limits.BODY_BYTES - limits.KIB
-
-
-class _Event(NamedTuple):
-    line: int
-    data: dict[str, Any]
 
 
 @commands.command()
@@ -37,7 +35,9 @@ def put(
     as_json: AsJson = False,
 ) -> None:
     """Check a pipeline, and make it the version that new events take."""
-    stored = BuiltIn(url, "pipeline").call("put", _definition(file))
+    source = DefinitionFile(file)
+    with source.naming_lines():
+        stored = BuiltIn(url, "pipeline").call("put", source.definition)
     if as_json:
         return print_json(stored)
     return print(f"Pipeline {_name(stored)} is at version {stored['version']}.")
@@ -74,13 +74,7 @@ def show(
     if as_json:
         return print_json(found)
     print(printable(f"Version {found['version']}, which starts at {found['startNodeId']}."))
-    rows = []
-    for id, node in found["nodes"].items():
-        edges = (edge for edge in found["edges"] if edge["from"] == id)
-        following = [f"{e['label']}: {e['to']}" if e["label"] else e["to"] for e in edges]
-        does = node.get("transformation_fn") or node.get("target_id")
-        rows.append((id, node["type"], does, following))
-    return print_table(("Node", "Type", "Function or target", "Next"), rows)
+    return print_table(("Node", "Type", "Function or target", "Next"), _node_rows(found))
 
 
 @commands.command()
@@ -105,11 +99,13 @@ def try_out(
 ) -> None:
     """Show what each node makes of each event. Nothing is delivered."""
     is_file = pipeline.lower().endswith((".yaml", ".yml", ".json"))
-    which = {"definition": _definition(pipeline)} if is_file else {"metadata": _ids(pipeline)}
+    source = DefinitionFile(pipeline) if is_file else None
+    which = {"definition": source.definition} if source else {"metadata": _ids(pipeline)}
     service, trials = BuiltIn(url, "pipeline"), []
-    for event in _events(events):
-        trial = service.call("test", which | {"log_data": event.data})
-        trials.append({"line": event.line} | trial)
+    with source.naming_lines() if source else nullcontext():
+        for event in read_events(events):
+            trial = service.call("test", which | {"log_data": event.data})
+            trials.append({"line": event.line} | trial)
     if as_json:
         print_json(trials)
     else:
@@ -133,12 +129,9 @@ def send(
     from rich.console import Console
     from rich.progress import Progress
 
-    service, ids, found = BuiltIn(url, "pipeline"), _ids(name), _events(events)
-    inputs = [
-        {"metadata": ids | {"messageId": message_id}, "log_data": event.data}
-        for event, message_id in zip(found, _message_ids(found, id_key), strict=True)
-    ]
-    batches, results = list(_batches(inputs, found)), []
+    service, ids, found = BuiltIn(url, "pipeline"), _ids(name), read_events(events)
+    inputs = list(_inputs(events, found, ids, id_key))
+    batches, results = list(_batches(events, inputs, found)), []  # Checked before any is sent.
     _require_pipeline(service, ids)
     with Progress(
         console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
@@ -170,62 +163,26 @@ def _require_pipeline(service: BuiltIn, ids: dict[str, str]) -> None:
         raise response.refusal()
 
 
-def _definition(file: str) -> Any:
-    if not isinstance(definition := read_document(file), dict):
-        raise CommandError(f"{file} must hold one pipeline, as a mapping.", Exit.USAGE)
-    try:  # YAML reads an unquoted date as a date.
-        return json.loads(json.dumps(definition, default=lambda date: date.isoformat()))
-    except (AttributeError, TypeError, ValueError):
-        raise CommandError(f"{file} holds a value that has no form in JSON.", Exit.USAGE) from None
+def _inputs(file: str, events: list[Event], ids: dict[str, str], key: str | None) -> Iterator[Any]:
+    content = json.dumps([event.data for event in events], sort_keys=True)
+    prefix = hashlib.sha256(content.encode()).hexdigest()[:20]
+    for n, (line, data, metadata) in enumerate(events):
+        if any(str(metadata.get(name, id)) != id for name, id in ids.items()):
+            raise bad_line(file, line, f"its metadata names another pipeline than {_name(ids)}")
+        id = data.get(key) if key else metadata.get("messageId")
+        if id is None and not key:
+            id = f"{prefix}-{n}"
+        if type(id) not in (str, int) or not 0 < len(str(id)) <= _ID_LENGTH:
+            wanted = f"an integer, or a string of 1 to {_ID_LENGTH} characters"
+            raise bad_line(file, line, f"{key or 'messageId'!r} must be {wanted}")
+        yield {"metadata": ids | {"messageId": str(id)}, "log_data": data}
 
 
-def _events(file: str) -> list[_Event]:
-    """JSON values one after another, on however many lines. All are read before any is sent."""
-    text = read_text(file).replace("\r\n", "\n").replace("\r", "\n")
-    decoder, events, line, at = json.JSONDecoder(parse_constant=_no_constant), [], 1, 0
-    while True:
-        # Files that were joined have a byte order mark in the middle.
-        while at < len(text) and (text[at].isspace() or text[at] in "\ufeff\x1a"):
-            line, at = line + (text[at] == "\n"), at + 1
-        if at == len(text):
-            break
-        try:
-            value, end = decoder.raw_decode(text, at)
-        except (ValueError, RecursionError) as error:
-            problem = error.msg if isinstance(error, json.JSONDecodeError) else "not JSON"
-            if isinstance(error, json.JSONDecodeError) and not text[at:].split("\n")[0][1:].strip():
-                line = error.lineno  # The value is spread over lines, so its first says little.
-            raise CommandError(f"{file}, line {line}: {problem}.", Exit.USAGE) from None
-        for data in value if isinstance(value, list) else [value]:
-            if not isinstance(data, dict):
-                raise CommandError(f"{file}, line {line}: an event is a JSON object.", Exit.USAGE)
-            events.append(_Event(line, data))
-        line, at = line + text.count("\n", at, end), end
-    if not events:
-        raise CommandError(f"{file} holds no events.", Exit.USAGE)
-    return events
-
-
-def _no_constant(name: str) -> None:
-    raise ValueError(name)
-
-
-def _message_ids(events: list[_Event], key: str | None) -> list[str]:
-    if key is None:
-        content = json.dumps([event.data for event in events], sort_keys=True)
-        prefix = hashlib.sha256(content.encode()).hexdigest()[:20]
-        return [f"{prefix}-{n}" for n in range(len(events))]
-    for line, data in events:
-        if type(data.get(key)) not in (str, int) or data[key] == "":
-            raise CommandError(f"Line {line}: {key!r} must be a string or an integer.", Exit.USAGE)
-    return [str(event.data[key]) for event in events]
-
-
-def _batches(inputs: list[Any], events: list[_Event]) -> Iterator[list[Any]]:
+def _batches(file: str, inputs: list[Any], events: list[Event]) -> Iterator[list[Any]]:
     batch, size = list[Any](), 0
     for input, event in zip(inputs, events, strict=True):
         if (length := len(json.dumps(input)) + len(", ")) > _BATCH_BYTES:
-            raise CommandError(f"Line {event.line}: the event is over 4 MiB.", Exit.USAGE)
+            raise bad_line(file, event.line, "the event is over 4 MiB")
         if len(batch) == _BATCH_EVENTS or size + length > _BATCH_BYTES:
             yield batch
             batch, size = [], 0
@@ -234,9 +191,23 @@ def _batches(inputs: list[Any], events: list[_Event]) -> Iterator[list[Any]]:
     yield batch
 
 
+def _node_rows(pipeline: dict[str, Any]) -> Iterator[tuple[str, str, str, list[str]]]:
+    """In the order in which an event can reach them. Those that it cannot come last."""
+    order, edges = [pipeline["startNodeId"]], defaultdict(list)
+    for edge in pipeline["edges"]:
+        edges[edge["from"]].append(edge)
+    for id in order:
+        order.extend(edge["to"] for edge in edges[id] if edge["to"] not in order)
+    for id in dict.fromkeys([*order, *pipeline["nodes"]]):
+        node = pipeline["nodes"][id]
+        following = [f"{e['label']}: {e['to']}" if e["label"] else e["to"] for e in edges[id]]
+        yield id, node["type"], node.get("transformation_fn") or node.get("target_id"), following
+
+
 def _trial_rows(trial: dict[str, Any]) -> Iterator[tuple[int, str, str]]:
     line = trial["line"]
-    for node, outputs in trial["node_outputs"].items():
+    for node in dict.fromkeys(step["to"] for step in trial["path"]):
+        outputs = trial["node_outputs"].get(node, ())
         yield from ((line, node, json.dumps(output, ensure_ascii=False)) for output in outputs)
     yield from ((line, d["nodeId"], f"goes to {d['targetId']}") for d in trial["deliveries"])
     yield from ((line, error["nodeId"], f"fails: {error['message']}") for error in trial["errors"])
