@@ -1,4 +1,5 @@
-# Two gateways behind a proxy, with workers, PostgreSQL and Temporal. See docs/guides/deploy.md.
+# Two gateways behind a proxy, with workers, PostgreSQL, MinIO and Temporal.
+# See docs/guides/deploy.md.
 name: nexusgw
 
 x-nexusgw: &nexusgw
@@ -8,6 +9,10 @@ x-nexusgw: &nexusgw
     NEXUSGW_CONFIG: /etc/nexusgw/nexusgw.toml
     NEXUSGW_DATABASE: postgresql://gateway@postgres:5432/gateway
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?choose one and put it in .env}
+    AWS_ENDPOINT_URL: http://minio:9000
+    AWS_ALLOW_HTTP: "true"
+    AWS_ACCESS_KEY_ID: gateway
+    AWS_SECRET_ACCESS_KEY: &minio-password ${MINIO_PASSWORD:-${POSTGRES_PASSWORD}}
   volumes:
     - ./deploy:/etc/nexusgw:ro
 
@@ -25,6 +30,7 @@ x-server: &server
   depends_on:
     first-keys: { condition: service_completed_successfully }
     temporal: { condition: service_healthy }
+    minio: { condition: service_healthy }
 
 x-probe: &probe
   interval: 5s
@@ -64,6 +70,24 @@ services:
       <<: *probe
       # Over TCP, which stays closed while the image sets up a new database.
       test: [CMD, pg_isready, --host=127.0.0.1, --port=5432, --username=gateway]
+
+  minio:
+    image: minio/minio:RELEASE.2025-01-20T14-49-07Z
+    restart: unless-stopped
+    # A folder that is there when MinIO starts is a bucket.
+    entrypoint: []
+    command: [sh, -c, "mkdir -p /data/failure-logs && exec minio server /data --address=0.0.0.0:9000"]
+    environment:
+      MINIO_ROOT_USER: gateway
+      MINIO_ROOT_PASSWORD: *minio-password
+      MINIO_BROWSER: "off"
+      MINIO_UPDATE: "off"
+    volumes:
+      - minio:/data
+    expose: [9000]
+    healthcheck:
+      <<: *probe
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9000/minio/health/cluster"]
 
   # Temporal's development server, on a SQLite file. In production, use your own cluster.
   temporal:
@@ -135,5 +159,6 @@ services:
 
 volumes:
   postgres:
+  minio:
   temporal:
   keys:

@@ -16,6 +16,7 @@ from nexusgw.runtime.dev_server import find_temporal
 from nexusgw.runtime.programs import conda_prefix
 from tests.harness.children import Child
 from tests.harness.gateways import ROOT, environment
+from tests.harness.minio import MINIO
 from tests.harness.names import free_port
 from tests.harness.postgres import PostgresServer, execute
 from tests.harness.proxy import CADDY
@@ -56,7 +57,8 @@ class Plain:
     async def up(self):
         """Each service starts as soon as those that it depends on are healthy, or done."""
         programs = [Path(sys.executable).parent, Path(await find_temporal()).parent]
-        programs += [await conda_prefix(CADDY) / "bin", await self._postgres()]
+        programs += [await conda_prefix(package) / "bin" for package in (CADDY, MINIO)]
+        programs.append(await self._postgres())
         self._path = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
 
         async def start(name):

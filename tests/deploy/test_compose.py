@@ -30,7 +30,7 @@ def test_every_image_is_pinned_and_ours_does_not_run_as_root(config):
     dockerfile = (ROOT / "Dockerfile").read_text()
     images = [s["image"] for s in json.loads(config)["services"].values() if "build" not in s]
     for image in images + re.findall(r"^FROM (\S+)", dockerfile, re.MULTILINE):
-        assert re.search(r":\d+\.\d+", image), image
+        assert re.search(r":(\d+\.\d+|RELEASE\.\d{4}-)", image), image
     assert re.search(r"^USER [1-9]", dockerfile.rpartition("\nFROM ")[2], re.MULTILINE)
 
 
@@ -55,6 +55,10 @@ async def test_the_services_work_together_as_plain_processes(config, tmp_path):
         assert first.json == {"message": "Hello, Ada!"}
         later = await callers.call("main", "greeter/greet_later", ADA)
         assert later == {"message": "Hello at last, Ada!"}
+
+        findings = (await admin.get("/admin/doctor")).json["findings"]
+        assert [finding["code"] for finding in findings if finding["check"] == "objects"] == ["OK"]
+        assert (tmp_path / "volumes" / "minio" / "failure-logs").is_dir()
 
         # A second `up` keeps the keys, and one gateway can leave without a caller noticing.
         await plain.run("first-keys")

@@ -2,6 +2,7 @@
 
 import json
 
+from nexusgw_services.pipeline.names import Address, workflow_id
 from tests.harness.names import unique
 from tests.harness.waiting import eventually
 
@@ -34,6 +35,11 @@ def to_each(targets):
 
 def hook(receiver, path, **fields):
     return {"type": "http", "url": receiver.url + path, **fields}
+
+
+def workflow_of(cluster, pipeline, message_id, suffix=""):
+    name = workflow_id(Address.of(pipeline.ids), message_id)
+    return cluster.handlers.get_workflow_handle(name + suffix)
 
 
 class Pipeline:

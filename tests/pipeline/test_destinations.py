@@ -5,8 +5,7 @@ import pytest
 from aiohttp import web
 
 from tests.harness.waiting import eventually
-from tests.pipeline.pipelines import hook
-from tests.pipeline.test_ingest import workflow_of
+from tests.pipeline.pipelines import hook, workflow_of
 
 POST = "/chat.postMessage"
 SECRET = "xoxb-never-in-history"

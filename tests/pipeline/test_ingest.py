@@ -5,18 +5,12 @@ import re
 import pytest
 from aiohttp import web
 
-from nexusgw_services.pipeline.names import Address, workflow_id
 from nexusgw_services.pipeline.tables import Tables
 from tests.harness.callers import failure_of
 from tests.harness.waiting import eventually
-from tests.pipeline.pipelines import Pipeline, end, fork, hook, step
+from tests.pipeline.pipelines import Pipeline, end, fork, hook, step, workflow_of
 
 BIG = 2**70 + 1
-
-
-def workflow_of(cluster, pipeline, message_id, suffix=""):
-    name = workflow_id(Address.of(pipeline.ids), message_id)
-    return cluster.handlers.get_workflow_handle(name + suffix)
 
 
 def come_back_in(seconds):
@@ -251,6 +245,24 @@ async def test_a_batch_has_a_result_for_each_event(on_each_store, receiver):
     [key] = await pipeline.http.objects.keys(f"events/{pipeline.name}/b")
     lines = (await pipeline.http.objects.get(key)).splitlines()
     assert [json.loads(line)["n"] for line in lines] == expected
+
+
+@pytest.mark.parametrize("kind", ["application/x-ndjson", "application/x-www-form-urlencoded"])
+async def test_a_batch_may_be_json_lines(pipeline, receiver, kind):
+    async def send(*lines):
+        return await pipeline.http.post(
+            "/nexus/endpoints/main/services/pipeline/ingest_batch",
+            data="\r\n".join(lines).encode("utf-8-sig"),
+            headers={"Content-Type": kind, "Prefer": "wait=30"},
+        )
+
+    await pipeline.put({"a": hook(receiver, "/a")})
+    lines = [json.dumps(pipeline.event({"n": BIG + n})) for n in range(3)]
+
+    assert "Line 3 is not" in (await send(*lines[:2], lines[2][:-1])).message
+    assert len((await send(lines[0], "", lines[1], "")).json["events"]) == 2
+    assert len((await send(lines[2])).json["events"]) == 1
+    assert sorted(request.json["n"] - BIG for request in receiver.requests) == [0, 1, 2]
 
 
 async def test_batches_that_overlap_deliver_each_event_once(on_each_store, receiver):

@@ -14,6 +14,7 @@ from nexusgw.runtime.serve import run_until_signal, serve
 from nexusgw.settings import Settings, SetupError, load_settings
 from nexusgw.targets.python.handlers import check_workflows
 from nexusgw.web.server import bind
+from nexusgw_services.pipeline.example import put_example
 
 
 def dev(
@@ -53,8 +54,13 @@ async def _run(
     def greet(gateway: Gateway) -> None:
         print(_greeting(gateway, server, is_example), flush=True)
 
+    async def prepare(gateway: Gateway) -> None:
+        await _register(gateway)
+        if is_example:
+            await put_example(gateway.store.database)
+
     async with server.running():
-        await serve(settings, app, listener, stop, _register, greet)
+        await serve(settings, app, listener, stop, prepare, greet)
 
 
 async def _register(gateway: Gateway) -> None:
@@ -79,6 +85,11 @@ def _greeting(gateway: Gateway, server: DevServer, is_example: bool) -> str:
             "",
             f"""  curl {url}/nexus/endpoints/main/services/greeter/greet -d '{{"name": "Ada"}}'""",
             f"  {sys.executable} -m nexusgw_services.example.caller {server.address}",
+            "",
+            "Try an event on its pipeline:",
+            "",
+            f"""  echo '{{"level": "error"}}' | {sys.executable} -m nexusgw """
+            f"pipeline test demo/shop/logs --url {url}",
         ]
     else:
         lines += ["See what it serves:", "", f"  curl {url}/nexus/endpoints/main/services"]
