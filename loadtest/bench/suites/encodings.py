@@ -11,7 +11,7 @@ from loadtest.bench.stage import Stage, calls_to
 # Adding under 20% to a call leaves over 1 / 1.2 of the rate.
 TARGETS = [Target("calls/s", "msgpack", "JSON", at_least=0.84)]
 
-_PATHS = [f"orders.lines.item_{n:02}.amount" for n in range(34)]
+_PATHS = [f"orders.lines.item{n:02}.amount" for n in range(35)]
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:
