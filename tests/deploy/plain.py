@@ -112,9 +112,9 @@ class Plain:
             (path := self.folder / "volumes" / mount["source"]).mkdir(parents=True, exist_ok=True)
             return path
         source = Path(mount["source"])
-        for file in source.iterdir() if source.is_dir() else [source]:
+        for file in filter(Path.is_file, [source, *source.rglob("*")]):
             copy = self.folder / name / file.relative_to(source.parent)
-            copy.parent.mkdir(exist_ok=True)
+            copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_text(self._addresses(name, file.read_text()))
         return self.folder / name / source.name
 
