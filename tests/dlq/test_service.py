@@ -102,6 +102,27 @@ async def test_a_second_job_is_refused_and_a_cancel_loses_nothing(dlq, gateway, 
     assert ([got.json for got in receiver.requests], await dlq.results(key)) == ([1], [2, 3])
 
 
+async def test_a_terminated_job_is_not_called_running(dlq, gateway, receiver, cluster):
+    key = await dlq.fill(f"{receiver.url}/slow", [1, 2])
+    token = (await gateway.start("dlq/merge", {"key": key, "rate": 0.001})).token
+    await receiver.got("/slow")
+
+    workflow = (await gateway.operation(token))["workflow"]["id"]
+    await cluster.handlers.get_workflow_handle(workflow).terminate()
+
+    assert ((await dlq.call("progress", key))["state"], await dlq.results(key)) == ("canceled", [2])
+
+
+async def test_a_letter_that_cannot_be_shown_stops_nothing(dlq, receiver):
+    key = await dlq.fill(receiver.url, [1], category="pipeline_event")  # It has no event.
+
+    [message] = await dlq.messages(key)
+
+    assert "unreadable" in message["payload"]
+    assert (await dlq.call("merge", key, filter={"text": "unreadable"}))["skipped"] == "1"
+    assert (await dlq.call("delete", key))["processed"] == "1"
+
+
 async def test_an_unknown_outcome_is_rerun_only_when_asked(dlq, gateway, till):
     till.charges, till.is_broken = [], True
     lost = await gateway.start("till/charge", 250, id=unique("charge"))

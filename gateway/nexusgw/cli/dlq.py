@@ -153,11 +153,15 @@ def _key(dlq: BuiltIn, given: tuple[str, str | None, str | None]) -> dict[str, s
         return wanted
     keys = [queue["key"] for queue in dlq.call("list", {}).get("queues", [])]
     matching = [key for key in keys if all(key.get(p, "") == name for p, name in wanted.items())]
-    if len(matching) != 1:
-        advice = "Give the source and target too" if matching else "Check the names"
+    if not matching:
         raise CommandError(
-            f"{len(matching)} queues match. {advice}, as `nexusgw dlq list` shows them.", Exit.USAGE
+            "No queue in `nexusgw dlq list` matches. For one that is empty by now, give the "
+            "category, source and target, with '' for no target.",
+            Exit.USAGE,
         )
+    if len(matching) > 1:
+        advice = "Give the source and target too, as `nexusgw dlq list` shows them"
+        raise CommandError(f"{len(matching)} queues match. {advice}.", Exit.USAGE)
     key: dict[str, str] = matching[0]
     return key
 

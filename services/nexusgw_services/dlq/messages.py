@@ -118,5 +118,12 @@ class Messages:
         return None
 
     async def _payload(self, letter: Letter) -> str:
+        """A letter that cannot be shown must not hide its queue, or hold up a job."""
         kind = self._host.letter_kinds.get(letter.record.category)
-        return await kind.payload(letter) if kind else letter.record.body or "null"
+        try:
+            return await kind.payload(letter) if kind else letter.record.body or "null"
+        except Outage:
+            raise
+        except Exception as error:
+            reference = log_fault("A dead letter could not be shown", error)
+            return json.dumps({"unreadable": reference, "body": letter.record.body})

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from nexusrpc.handler import StartOperationContext, service_handler, sync_operation
 from temporalio import nexus
+from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -98,13 +99,15 @@ class Dlq:
         self._host.require_named_grant()
         workflow_id, client = _workflow_id(_key_of(request)), await self._host.temporal.connected()
         try:
-            progress = await client.get_workflow_handle(workflow_id).query(
-                DlqJob.progress, rpc_timeout=_QUERY_TIMEOUT
-            )
+            handle = client.get_workflow_handle(workflow_id)
+            status = (await handle.describe(rpc_timeout=_QUERY_TIMEOUT)).status
+            progress = await handle.query(DlqJob.progress, rpc_timeout=_QUERY_TIMEOUT)
         except RPCError as error:
             if error.status == RPCStatusCode.NOT_FOUND:
                 raise not_found("This queue has had no job lately.") from None
             raise unavailable("No worker answered for the job. Run `nexusgw doctor`.") from None
+        if status is WorkflowExecutionStatus.TERMINATED and progress.state == "running":
+            progress.state = "canceled"  # It ran no code that could have said so.
         for operation in await self._host.open_on_workflow(workflow_id):
             progress.token = operation.token
         return progress
