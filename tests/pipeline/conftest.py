@@ -17,11 +17,17 @@ from tests.pipeline.pipelines import Pipeline
 @service_handler(name="till")
 class Till:
     def __init__(self):
-        self.calls = []
+        self.calls, self.errors = [], []
 
     @sync_operation
     async def note(self, ctx: StartOperationContext, event: dict) -> None:
         self.calls.append((nexusgw.caller().key, event))
+
+    @sync_operation
+    async def charge(self, ctx: StartOperationContext, event: dict) -> None:
+        if self.errors:
+            raise self.errors.pop(0)
+        self.calls.append(("charge", event))
 
 
 class Zip(PayloadCodec):

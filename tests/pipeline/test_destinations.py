@@ -3,6 +3,7 @@ import time
 
 import pytest
 from aiohttp import web
+from nexusrpc import HandlerError, HandlerErrorType
 
 from tests.harness.waiting import eventually
 from tests.pipeline.pipelines import hook, workflow_of
@@ -145,3 +146,16 @@ async def test_another_operation_is_a_destination(pipeline, till):
     await eventually(lambda: (None, {"from": pipeline.name}) in till.calls)
     [letter] = await pipeline.letters()
     assert (letter["target"], "Unknown operation" in letter["error"]) == ("b", True)
+
+
+async def test_an_operation_that_refuses_in_the_end_is_a_letter(pipeline, till):
+    kinds = (HandlerErrorType.UNAVAILABLE, HandlerErrorType.BAD_REQUEST)
+    till.errors[:] = [HandlerError("The till is shut.", type=kind) for kind in kinds]
+    await pipeline.put({"a": {"type": "nexus", "service": "till", "operation": "charge"}})
+
+    assert (await pipeline.ingest({"from": pipeline.name})).failure_type == "DeliveryFailed"
+
+    [letter] = await pipeline.letters()
+    assert letter["error"] == "OperationFailed: The till is shut."
+    await pipeline.merge()
+    await eventually(lambda: ("charge", {"from": pipeline.name}) in till.calls)

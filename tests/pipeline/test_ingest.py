@@ -4,9 +4,11 @@ import re
 
 import pytest
 from aiohttp import web
+from temporalio.client import WorkflowFailureError
 
 from nexusgw_services.pipeline.tables import Tables
 from tests.harness.callers import failure_of
+from tests.harness.names import unique
 from tests.harness.waiting import eventually
 from tests.pipeline.pipelines import Pipeline, end, fork, hook, step, workflow_of
 
@@ -63,6 +65,24 @@ async def test_a_workflow_calls_it_and_sees_a_failure(pipeline, receiver, cluste
         ("MainWorkflow", queue),
         ("TransformationWorkflow", f"{queue}-transform"),
     ]
+
+
+async def test_the_workflow_can_be_started_with_an_event(pipeline, receiver, cluster):
+    async def run(event):
+        queue = pipeline.http.parts.settings.task_queue
+        return await cluster.handlers.execute_workflow(
+            "MainWorkflow", event, id=unique("log_process"), task_queue=queue
+        )
+
+    await pipeline.put({"a": hook(receiver, "/a")})
+
+    result = await run(pipeline.event({"n": BIG}, "m"))
+
+    assert (await pipeline.ingest({}, "m")).json == result | {"duplicate": True}
+    assert [request.json for request in receiver.requests] == [{"n": BIG}]
+    with pytest.raises(WorkflowFailureError) as failed:
+        await run({"metadata": pipeline.ids})
+    assert "log_data" in failed.value.cause.message
 
 
 async def test_a_refused_delivery_is_one_letter_and_is_merged_alone(on_each_store, receiver):

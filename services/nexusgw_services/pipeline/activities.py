@@ -10,14 +10,17 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from nexusgw._log import log_fault
 from nexusgw._tasks import Outage
-from nexusgw_services.pipeline.language.graph import InvalidPipeline
-from nexusgw_services.pipeline.names import Address
+from nexusgw_services.pipeline.contract import Ingest
+from nexusgw_services.pipeline.language.graph import InvalidPipeline, explain
+from nexusgw_services.pipeline.language.values import to_json
+from nexusgw_services.pipeline.names import Address, digest
 from nexusgw_services.pipeline.planning import Planner
-from nexusgw_services.pipeline.records import Problem
+from nexusgw_services.pipeline.records import Event, Problem
 from nexusgw_services.pipeline.reports import results_of
 from nexusgw_services.pipeline.sending import Sender
 from nexusgw_services.pipeline.sources import Source
 from nexusgw_services.pipeline.tables import Tables
+from nexusgw_services.pipeline.workflows import job_for
 
 _EXPECTED = ApplicationErrorCategory.BENIGN  # The SDK does not log these.
 
@@ -28,6 +31,24 @@ class Activities:
         self._tables = tables
         self._planner = planner
         self._sender = sender
+
+    @activity.defn
+    async def store_event(self, given: dict[str, Any]) -> dict[str, Any]:
+        """What the operation `ingest` does before it starts the workflow."""
+        try:
+            asked = Ingest.model_validate(given)
+            text = to_json(asked.log_data)
+        except ValueError as error:
+            message = f"Invalid event: {explain(error)}."
+            raise ApplicationError(
+                message, type="InvalidEvent", non_retryable=True, category=_EXPECTED
+            ) from None
+        with _only_outages_retried():
+            info, address = activity.info(), asked.metadata.address
+            batch = digest(info.workflow_id, info.workflow_run_id)
+            event = Event.of(address, asked.metadata.message_id or batch, text)
+            await self._tables.add(batch, info.workflow_id or "", address, [event])
+            return job_for(batch, address, event.message_id)
 
     @activity.defn
     async def fetch_pipeline_config(self, job: dict[str, Any]) -> dict[str, Any]:

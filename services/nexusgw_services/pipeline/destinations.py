@@ -13,8 +13,10 @@ from nexusgw._tasks import Outage
 from nexusgw.host.host import Host
 from nexusgw.ledger.deliveries import Answer
 from nexusgw.outbound.client import NotAllowed, Reply, Unreachable
+from nexusgw.protocol.callbacks import Reader
 from nexusgw.protocol.content import JSON, make_payload
 from nexusgw.protocol.errors import quoted, unauthorized
+from nexusgw.protocol.failures import chain
 from nexusgw.settings import Secret, SetupError
 from nexusgw.store.objects import object_key
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
@@ -48,6 +50,10 @@ class DestinationError(Exception):
     def __init__(self, answer: Answer, *, maybe_done: bool) -> None:
         super().__init__(answer.text)
         self.answer, self.maybe_done = answer, maybe_done
+
+
+class OperationFailed(Exception):
+    """The outcome of every try under this key, whatever became of each."""
 
 
 def slack_text(target: Slack, data: Data) -> str:
@@ -123,7 +129,7 @@ class Destinations:
     async def _nexus(self, target: Nexus, parcel: Parcel) -> None:
         if target.key is None and self._host.settings.keys_required:
             raise unauthorized("The target names no key, and this gateway needs one.")
-        await self._host.submit(
+        operation = await self._host.submit(
             target.endpoint,
             target.service,
             target.operation,
@@ -131,6 +137,16 @@ class Destinations:
             request_id=parcel.key,
             caller=Caller(key=target.key),
         )
+        operation = await self._host.operations.ledger.wait(
+            operation, _TIMEOUT_SECONDS, lambda op: op.outcome or op.asynchronous or op.error
+        )
+        if operation.asynchronous or operation.state == "succeeded":
+            return
+        if operation.outcome is None:  # The gateway goes on trying, and our next try joins it.
+            raise DestinationError(Answer("The operation has not finished", None), maybe_done=True)
+        if operation.closed_by is not None:  # Otherwise its outcome is unknown, and a letter.
+            refusal = await self._host.operations.refusal(operation, Reader())
+            raise OperationFailed(": ".join(link.message for link in chain(refusal.failure)))
 
     async def _post(self, url: str, headers: Mapping[str, str], body: str) -> Reply:
         # Slack's answer repeats the message, more than once.
@@ -152,6 +168,8 @@ def _setback(error: Exception) -> Setback:
             return Setback(
                 problem, answer.final, error.maybe_done, answer.final, answer.retry_after
             )
+        case OperationFailed():
+            return Setback(problem, final=True, refused=True, ends_doubt=True)
         case NotAllowed() | InvalidPipeline():
             return Setback(problem, final=True)
         case Unreachable():

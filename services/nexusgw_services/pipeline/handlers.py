@@ -16,7 +16,7 @@ from nexusgw.protocol.errors import bad_request, not_found, unavailable
 from nexusgw_services.pipeline import authors, contract, reports
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.values import Data, to_json
-from nexusgw_services.pipeline.names import Address, digest, workflow_id
+from nexusgw_services.pipeline.names import Address, workflow_id
 from nexusgw_services.pipeline.records import Event
 from nexusgw_services.pipeline.sources import Source
 from nexusgw_services.pipeline.tables import Tables
@@ -119,7 +119,7 @@ class Pipelines:
         return await self._start(ctx, name, address, self._events(address, batch.root), None)
 
     def _events(self, address: Address, given: Sequence[contract.Ingest]) -> Sequence[Event]:
-        events, batch, pipeline = [], self._batch_id(), digest(*address)
+        events, batch = [], self._batch_id()
         for position, event in enumerate(given):
             if event.metadata.address != address:
                 raise bad_request(
@@ -127,7 +127,7 @@ class Pipelines:
                     "Send a batch for each pipeline."
                 )
             message_id = event.metadata.message_id or f"{batch}-{position}"
-            events.append(Event(message_id, digest(pipeline, message_id), _as_json(event.log_data)))
+            events.append(Event.of(address, message_id, _as_json(event.log_data)))
         return events
 
     async def _start(
@@ -140,7 +140,7 @@ class Pipelines:
     ) -> nexus.WorkflowHandle[Data]:
         batch = self._batch_id()
         with _as_replies():
-            await self._host.write(self._tables.addition(batch, name, address, events), (batch,))
+            await self._tables.add(batch, name, address, events)
         return await ctx.start_workflow(
             MainWorkflow.run,
             job_for(batch, address, message_id),

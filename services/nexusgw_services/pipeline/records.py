@@ -40,6 +40,10 @@ class Event(Record, frozen=True):
     original: str | None = None
     failures: int = 0
 
+    @classmethod
+    def of(cls, address: Address, message_id: str, json: str) -> Self:
+        return cls(message_id, digest(*address, message_id), json)
+
 
 class Plan(Record, frozen=True):
     """What became of a batch's events, by position, up to the point of sending."""
@@ -96,13 +100,14 @@ class Setback(NamedTuple):
     maybe_done: bool = False
     refused: bool = False
     retry_after: float = 0
+    ends_doubt: bool = False
 
 
 def after_try(parcel: Parcel, setback: Setback | None, retries: int, now: int) -> Parcel:
     parcel = replace(parcel, tries=parcel.tries + 1, booked=False)
     if setback is None:
         return replace(parcel, state="delivered", problem=None)
-    in_doubt = parcel.in_doubt or setback.maybe_done
+    in_doubt = (parcel.in_doubt or setback.maybe_done) and not setback.ends_doubt
     parcel = replace(parcel, problem=setback.problem, in_doubt=in_doubt)
     if setback.final or parcel.tries > retries:
         return replace(parcel, state="dead_lettered", refused=setback.refused and not in_doubt)

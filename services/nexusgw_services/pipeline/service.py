@@ -52,7 +52,7 @@ async def open_pipeline(host: Host) -> Service:
             WorkerSpec(
                 settings.task_queue,
                 [MainWorkflow],
-                [*fetching, steps.log_failure, steps.report_results],
+                [steps.store_event, *fetching, steps.log_failure, steps.report_results],
             ),
             WorkerSpec(
                 f"{settings.task_queue}-transform",

@@ -91,6 +91,9 @@ class Tables:
         now = self._database.now()
         return Statement(_ADD, (id, now, workflow, as_json(address), as_json(events)))
 
+    async def add(self, id: str, workflow: str, address: Address, events: Sequence[Event]) -> None:
+        await self._host.write(self.addition(id, workflow, address, events), (id,))
+
     async def batch(self, id: str) -> Batch:
         sql = "SELECT id, state, address, events FROM pipeline_batches WHERE id = $1"
         if (row := await self._database.lookup(sql, id)) is None:

@@ -36,6 +36,8 @@ def job_for(batch: str, address: Address, message_id: str | None) -> Data:
 class MainWorkflow:
     @workflow.run
     async def run(self, job: dict[str, Any]) -> dict[str, Any]:
+        if "batch" not in job:  # Started straight in Temporal, as Data Nadhi's server does it.
+            job = await _to_its_end(_step("store_event", job))
         problem = None
         try:
             await self._process(job)
