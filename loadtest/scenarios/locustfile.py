@@ -180,6 +180,7 @@ def prepare(environment: Environment, **_: Any) -> None:
     if not isinstance(environment.runner, MasterRunner):
         for scenario in environment.user_classes:
             scenario.prepare(environment.parsed_options)
+    gevent.get_hub().loop.update_now()  # Or the time spent on imports counts towards --run-time.
 
 
 @events.quitting.add_listener
