@@ -31,6 +31,8 @@ async def queues(visit: Visit) -> web.Response:
 async def queue(visit: Visit) -> web.Response:
     asked = _selection(visit)
     paging = {"pageSize": _PAGE, "pageToken": visit.query.get("cursor", "")}
+    if last := visit.query.get("last"):  # An operation's page knows where its letter is.
+        paging["maxMessageId"] = last
     page = await visit.read("dlq", "read", asked | paging)
     by_reason = defaultdict(list)
     for message in page.get("messages", []):

@@ -30,15 +30,16 @@ async def search(visit: Visit) -> web.Response:
 
 async def operation(visit: Visit) -> web.Response:
     store, found = visit.gateway.store, await visit.operation()
+    letters = await store.dead_letters.about(found.id)
     story = Story(
         found,
         await store.outbox.of(found.id),
         await store.replays.of(found.id),
-        [letter.record for letter in await store.dead_letters.about(found.id)],
+        [letter.record for letter in letters],
         store.now(),
     )
     built_in = found.route.endpoint_id == visit.main.id and found.route.service
-    return visit.page("operation", operation=found, story=story, built_in=built_in)
+    return visit.page("operation", operation=found, story=story, letters=letters, built_in=built_in)
 
 
 async def payload(visit: Visit) -> web.Response:
