@@ -33,7 +33,7 @@ class Card(BaseModel):
 
 @activity.defn
 async def pack(item: str) -> str:
-    activity.logger.info("Packing")
+    logging.getLogger("depot").info("Packing")
     return f"packed {item}"
 
 
@@ -95,6 +95,14 @@ class Depot:
         return _Anything()
 
 
+async def restock(run, item):
+    logging.getLogger("depot").info("Restocking")
+    raise LookupError("No such shelf")
+
+
 app = nexusgw.App(
-    handlers=[Depot(), Shop(), Trouble()], workflows=[Deliver, Stumble], activities=[pack]
+    handlers=[Depot(), Shop(), Trouble()],
+    workflows=[Deliver, Stumble],
+    activities=[pack],
+    runs={"restock": restock},
 )

@@ -76,7 +76,9 @@ async def test_one_trace_runs_from_the_caller_workflow_to_the_callback(process, 
         span = await collector.span(trace, name)
         assert await collector.lineage(span) == [*called, "nexusgw.start", *between, name]
         assert span.service == "nexusgw"
-    assert (await logged(process, "Packing", trace_id=trace))["span_id"]
+    packing = await logged(process, "Packing", trace_id=trace)
+    found = await process.http.get("/admin/operations", q=packing["workflow_id"])
+    assert [operation["operation"] for operation in found.json["items"]] == ["deliver"]
     await logged(process, "Delivering", trace_id=trace)
 
 
@@ -100,6 +102,17 @@ async def test_a_handler_and_its_log_are_inside_the_attempt(process, gateway, co
     }
     chatter = await collector.span(trace, "nexusgw.attempt", operation="chatter")
     await logged(process, "Reporting", trace_id=trace, span_id=chatter.id)
+
+
+async def test_a_run_and_its_log_are_in_the_trace_of_its_call(process, gateway, collector):
+    trace, headers = new_trace()
+    request = {"handler": "restock", "retry": {"maxAttempts": 1}}
+    await gateway.start("runs/execute", request, headers=headers, id="restock-1")
+
+    run = await collector.span(trace, "nexusgw.run", request_id="restock-1")
+    assert run.parent == (await collector.span(trace, "nexusgw.start")).id
+    await logged(process, "Restocking", request_id="restock-1", trace_id=trace, span_id=run.id)
+    await logged(process, "A run raised", request_id="restock-1", operation="execute")
 
 
 async def test_a_replay_links_to_the_trace_that_did_the_work(gateway, collector):

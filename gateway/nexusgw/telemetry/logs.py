@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
+from temporalio import activity
 from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 
 from nexusgw.telemetry import tracing
@@ -42,6 +43,8 @@ class _Formatter(logging.Formatter):
         entry: dict[str, Any] = {"message": record.getMessage()}
         if about := subject.get():
             entry |= describe(about)
+        if activity.in_activity():  # The console finds an operation by its workflow too.
+            entry["workflow_id"] = activity.info().workflow_id
         if tracing.tracer is not None:
             entry |= tracing.tracer.ids()
         extra = {name: value for name, value in vars(record).items() if name not in _NOT_EXTRA}

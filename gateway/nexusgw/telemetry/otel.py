@@ -16,7 +16,7 @@ from temporalio.contrib.opentelemetry import TracingInterceptor
 from nexusgw.settings import SetupError
 from nexusgw.telemetry.subject import Subject, describe
 
-_KINDS = {"attempt": SpanKind.INTERNAL, "callback": SpanKind.CLIENT}
+_KINDS = {"attempt": SpanKind.INTERNAL, "run": SpanKind.INTERNAL, "callback": SpanKind.CLIENT}
 _OTLP = {"http/protobuf": "otlp_proto_http", "grpc": "otlp_proto_grpc"}
 _W3C = TraceContextTextMapPropagator()
 

@@ -18,7 +18,7 @@ from nexusgw.telemetry.subject import subject
 if TYPE_CHECKING:
     from nexusgw.telemetry.otel import Tracer
 
-Step = Literal["attempt", "cancel", "complete", "callback"]
+Step = Literal["attempt", "cancel", "complete", "callback", "run"]
 
 _SWITCHES = (
     "OTEL_TRACES_EXPORTER",

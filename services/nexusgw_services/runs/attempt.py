@@ -2,7 +2,7 @@
 
 import asyncio
 import contextvars
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import msgspec
@@ -10,7 +10,10 @@ import msgspec
 from nexusgw._caller import current_caller
 from nexusgw._tasks import Outage
 from nexusgw.host.host import Host
+from nexusgw.ledger.records import Operation
 from nexusgw.protocol.durations import format_duration
+from nexusgw.telemetry import tracing
+from nexusgw.telemetry.subject import subject
 from nexusgw_services.runs import limits, rules
 from nexusgw_services.runs.bodies import Bodies, from_json, to_json
 from nexusgw_services.runs.context import Context
@@ -48,8 +51,13 @@ class Attempt:
 
     async def _supervise(self, handler: Handler) -> None:
         journal, context = self._journal, self._context
+        if operation := await patiently(
+            lambda: self._host.find_operation(journal.run.operation_id)
+        ):
+            subject.set((operation.route, operation.request_id))
         # An empty context: the function is no activity, and must not heartbeat its data.
-        function = asyncio.create_task(self._call(handler), context=contextvars.Context())
+        call = self._traced(handler, operation)
+        function = asyncio.create_task(call, context=contextvars.Context())
         try:
             in_time = await self._watch(function)
             ending = function.result() if function.done() else None
@@ -73,6 +81,10 @@ class Attempt:
         else:
             limit = format_duration(journal.run.timeout / 1000)
             await self._fail(Error("Timeout", f"The function ran for longer than its {limit}."))
+
+    async def _traced(self, handler: Handler, operation: Operation | None) -> bytes | BaseException:
+        with tracing.working_on(operation, "run") if operation else nullcontext():
+            return await self._call(handler)
 
     async def _call(self, handler: Handler) -> bytes | BaseException:
         current_caller.set(self._journal.run.caller)
