@@ -38,6 +38,10 @@ async def test_a_waiting_run_is_given_its_event_and_followed_to_its_end(page, ga
     await stays_text(page)
 
     await expect(page.get_by_label("Name")).to_have_value("decision")
+    await page.get_by_label("Body").fill("{approved}")
+    await press(page, "Raise it")
+    await sees(page, "JSON", "[role=alert]")
+    await expect(page.get_by_label("Body")).to_have_value("{approved}")
     await page.get_by_label("Body").fill('{"approved": true}')
     await press(page, "Raise it")
 

@@ -26,7 +26,7 @@ async def gateway(request, postgres_server, tmp_path_factory):
                     g.start("trouble/fail", "no", id="b"),
                     g.start("shop/echo", 1, id="a", on="other"),
                     g.using(key).start("shop/echo", 1, id="c"),
-                    g.using(key).start("trouble/fail", "no", id="d", on="other"),
+                    g.using(key).start("trouble/fail", "no", id="'a'", on="other"),
                 )
             ]
             yield g
@@ -47,6 +47,7 @@ async def listed(gateway, path):
     [
         ({}, [4, 3, 2, 1, 0]),
         ({"q": "a"}, [2, 0]),
+        *(({"q": q}, [2, 0]) for q in (' "a",', "`a`", "“a”", "request_id=a", '"request_id": "a"')),
         ({"state": "failed"}, [4, 1]),
         ({"endpoint": "main", "state": "succeeded"}, [3, 0]),
         ({"caller": " till "}, [4, 3]),
@@ -62,6 +63,12 @@ async def test_a_search_paged_to_its_end_finds_what_the_api_does(gateway, query,
     assert await listed(gateway, f"/console/operations?limit=2&{urlencode(form)}") == tokens
     items = (await gateway.get("/admin/operations", **query)).json["items"]
     assert [item["token"] for item in items] == tokens
+
+
+async def test_an_id_that_has_quotes_of_its_own_is_found_as_it_is(gateway):
+    reply = await gateway.get("/console/operations", q="'a'")
+
+    assert reply.headers["Location"] == f"/console/operations/{gateway.tokens[4]}"
 
 
 async def test_one_hit_leads_straight_to_it_but_a_filter_with_one_row_does_not(gateway):

@@ -1,5 +1,7 @@
 """A search for operations, as the API and the console both take it."""
 
+import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -7,6 +9,9 @@ from nexusgw.gateway import Gateway
 from nexusgw.ledger.records import Operation
 from nexusgw.store.search import Filter
 from nexusgw.web.paging import Paged
+
+# An ID as copied from a log or a message: with its field's name, in quotes, or before a comma.
+_PASTED = re.compile(r"""(?:"?\w+_id(?:=|": ?))?["'`“‘]?(.+?)["'`”’]?[,.]?""")  # noqa: RUF001
 
 
 class Search(Paged):
@@ -21,8 +26,7 @@ class Search(Paged):
 
     @property
     def text(self) -> str | None:
-        """`q`, without the spaces and quotes that come along when it is pasted from a log."""
-        return (self.q or "").strip().strip('"') or None
+        return (self.q or "").strip() or None
 
     async def run(self, gateway: Gateway) -> list[Operation]:
         """One more than the limit, if there is another page."""
@@ -39,7 +43,11 @@ class Search(Paged):
             since=_milliseconds(self.since),
             until=_milliseconds(self.until),
         )
-        return await gateway.store.operations.search(filter, self.before_id, self.limit + 1)
+        search = gateway.store.operations.search
+        found = await search(filter, self.before_id, self.limit + 1)
+        if not found and (pasted := _PASTED.fullmatch(self.text or "")) and pasted[1] != self.text:
+            found = await search(replace(filter, text=pasted[1]), self.before_id, self.limit + 1)
+        return found
 
 
 def _milliseconds(time: datetime | None) -> int | None:
