@@ -8,6 +8,7 @@ PAGES = [
     "README.md",
     "docs/quickstart.md",
     "docs/guides/dead-letters.md",
+    "docs/guides/observe.md",
     "docs/guides/runs.md",
     "docs/reference/payloads.md",
 ]
