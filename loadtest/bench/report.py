@@ -9,6 +9,8 @@ from rich.table import Table
 
 from loadtest.bench.frame import Samples, Target
 
+_COLUMNS = 8  # With more metrics than this, each gets a row.
+
 
 def as_json(samples: Samples, targets: Sequence[Target]) -> dict:
     return {
@@ -22,9 +24,16 @@ def as_json(samples: Samples, targets: Sequence[Target]) -> dict:
 
 def contenders_table(samples: Samples) -> Table:
     metrics = list(dict.fromkeys(metric for figures in samples.values() for metric in figures))
-    table = Table("Contender", *metrics, box=box.SIMPLE_HEAD)
-    for name, figures in samples.items():
-        table.add_row(name, *(spread(figures[m]) if m in figures else "" for m in metrics))
+    if len(metrics) > _COLUMNS:
+        rows = {m: {name: f[m] for name, f in samples.items() if m in f} for m in metrics}
+        return _grid("Figure", list(samples), rows)
+    return _grid("Contender", metrics, samples)
+
+
+def _grid(corner: str, columns: Sequence[str], rows: Samples) -> Table:
+    table = Table(corner, *columns, box=box.SIMPLE_HEAD)
+    for name, figures in rows.items():
+        table.add_row(name, *(spread(figures[c]) if c in figures else "" for c in columns))
     return table
 
 
