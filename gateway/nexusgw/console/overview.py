@@ -1,5 +1,6 @@
 """The first page, and what it sums up: the callbacks owed and the doctor's findings."""
 
+import asyncio
 from collections import Counter, defaultdict
 
 from aiohttp import web
@@ -32,11 +33,11 @@ async def overview(visit: Visit) -> web.Response:
 
 
 async def callbacks(visit: Visit) -> web.Response:
-    store, shown = visit.gateway.store, []
-    for entry in await store.outbox.pending(_CALLBACKS):
-        if isinstance(entry, Delivery):
-            operation = entry.operation or await store.operations.get(entry.operation_id)
-            shown += [(entry, operation)] if operation else []
+    store = visit.gateway.store
+    pending = [e for e in await store.outbox.pending(_CALLBACKS) if isinstance(e, Delivery)]
+    rows = await asyncio.gather(*(store.operations.get(each.operation_id) for each in pending))
+    about = (each.operation or row for each, row in zip(pending, rows, strict=True))
+    shown = [(each, found) for each, found in zip(pending, about, strict=True) if found]
     owed, _ = await store.outbox.backlog()
     return visit.page("callbacks", deliveries=shown, owed=owed)
 

@@ -55,7 +55,7 @@ class Visit:
         )
 
     def json_field(self, name: str) -> Any:
-        text = self.form.get(name, "").strip()
+        text = self.form.get(name, "").removeprefix("\ufeff").strip()
         return parse_json(text.encode()) if text else None
 
     def required(self, name: str) -> str:

@@ -1,7 +1,7 @@
 """Finding operations. No search reads more than a page's worth of each index that it uses."""
 
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nexusgw.ledger import identifiers
 from nexusgw.store import tallies
@@ -55,6 +55,8 @@ async def _queries(database: Database, filter: Filter, low: int, high: int) -> A
         yield "id >= ? AND id < ? ORDER BY id DESC", [low, high]
     else:
         if filter.state in (None, "running"):
+            # Naming the state only as the index does lets that answer without the rows.
+            narrowed, narrowing = _conditions(replace(filter, state=None))
             clauses = f"state = 'running' AND id >= ? AND id < ?{narrowed} ORDER BY id DESC"
             yield clauses, [low, high, *narrowing]
         for strand in await tallies.read(database):

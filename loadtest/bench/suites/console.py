@@ -5,6 +5,8 @@ from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
+import aiohttp
+
 import nexusgw
 from loadtest.bench.app import Bench
 from loadtest.bench.filler import DEAD, HOOK, OPEN, ORIGINALS, UNKNOWN, fill, name
@@ -34,14 +36,16 @@ class Page(NamedTuple):
 
 
 class Site(NamedTuple):
-    http: Http
+    browser: aiohttp.ClientSession
+    """It keeps its connection, as a browser does."""
     pages: dict[str, Page]
 
     async def milliseconds(self, title: str) -> float:
         page, began = self.pages[title], perf_counter()
-        reply = await self.http.get(page.path)
+        reply = await self.browser.get(page.path, allow_redirects=False)
+        body = await reply.read()
         took = perf_counter() - began
-        answer = reply.headers.get("Location") or reply.body.decode()
+        answer = reply.headers.get("Location") or body.decode()
         if reply.status not in (200, 303) or page.shows not in answer:
             raise WrongAnswers(f"{page.path} gave {reply.status}, without {page.shows!r}.")
         return took * 1000
@@ -74,7 +78,7 @@ async def site(stage: Stage, database: str, size: int) -> Site:
     settings = {"database": database, "task_queue": unique("queue"), **cluster.settings}
     http = (await stage.gateway(f"{__name__}:app", **settings)).http
     pages = await _of_the_ledger(http, size) | await _of_the_services(http)
-    return Site(http, pages)
+    return Site(await stage.keep(aiohttp.ClientSession(http.url)), pages)
 
 
 async def _of_the_ledger(http: Http, size: int) -> dict[str, Page]:

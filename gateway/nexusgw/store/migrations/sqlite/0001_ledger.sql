@@ -30,7 +30,8 @@ CREATE INDEX operations_followed ON operations (id) WHERE followed;
 CREATE INDEX operations_by_workflow ON operations (workflow_id) WHERE workflow_id IS NOT NULL;
 CREATE INDEX operations_by_caller_workflow ON operations (caller_workflow_id)
     WHERE caller_workflow_id IS NOT NULL;
-CREATE INDEX operations_open ON operations (id, endpoint_id) WHERE state = 'running';
+CREATE INDEX operations_open ON operations (id, endpoint_id, caller_key, caller_namespace)
+    WHERE state = 'running';
 CREATE INDEX operations_closed ON operations (strand, id) WHERE strand IS NOT NULL;
 
 CREATE TABLE tallies (
