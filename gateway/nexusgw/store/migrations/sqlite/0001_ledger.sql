@@ -69,7 +69,8 @@ CREATE TABLE outbox (
 );
 CREATE INDEX outbox_by_operation ON outbox (operation_id) WHERE operation_id IS NOT NULL;
 CREATE INDEX outbox_due ON outbox (due_at, destination) WHERE due_at IS NOT NULL;
-CREATE INDEX outbox_owed ON outbox (owed_since, due_at) WHERE due_at IS NOT NULL AND owed_since IS NOT NULL;
+CREATE INDEX outbox_owed ON outbox (owed_since, due_at)
+    WHERE due_at IS NOT NULL AND owed_since IS NOT NULL;
 
 CREATE TABLE dead_letters (
     id            INTEGER PRIMARY KEY AUTOINCREMENT,
