@@ -137,6 +137,7 @@ class Limits(Section):
     rate: float | None = Field(None, gt=0, allow_inf_nan=False)
     burst: int | None = Field(None, ge=1)
     in_flight: int = Field(2000, ge=1)
+    runs: int = Field(100, ge=1, le=100_000)
     idle_timeout: PositiveDuration = 75
     read_timeout: PositiveDuration = 30
 

@@ -17,6 +17,8 @@ from nexusgw.doctor.doctor import examine
 from nexusgw.ledger.records import Change, Lease
 from nexusgw.runtime.assemble import assemble
 from nexusgw.settings import Settings
+from nexusgw_services.pipeline import upkeep as pipeline_upkeep
+from nexusgw_services.runs import upkeep as runs_upkeep
 from tests.harness.callers import calling
 from tests.harness.gateways import ROOT, in_process, nexusgw
 from tests.harness.names import free_port, unique
@@ -200,7 +202,10 @@ async def test_it_starts_no_workflow(cluster, sqlite):
 
 def test_the_reference_lists_every_code_with_its_severity():
     page = (ROOT / "docs/reference/doctor.md").read_text()
-    known = [code for code in vars(findings).values() if isinstance(code, findings.Code)]
+    defined = [
+        v for module in (findings, pipeline_upkeep, runs_upkeep) for v in vars(module).values()
+    ]
+    known = [code for code in defined if isinstance(code, findings.Code)]
 
     assert set(re.findall(r"`([A-Z_]+)` \| (warning|blocker) ", page)) == {
         (code.name, code.severity) for code in known

@@ -1,5 +1,6 @@
 # ruff: noqa: F811
 import asyncio
+import re
 
 import pytest
 
@@ -43,6 +44,13 @@ async def test_list_show_event_and_cancel(runs, cli):
     assert (await cli("run", "cancel", run_id)).out == "Cancel requested.\n"
     shown = (await cli("run", "show", run_id, "--follow", "--json")).json
     assert (shown["state"], shown["history"][0]["value"]) == ("canceled", 2)
+
+
+@on_sqlite
+async def test_show_gives_a_result_as_json(runs, cli):
+    run = await runs.script(lambda run: asyncio.sleep(0, [None, "2"]))
+    await run.outcome()
+    assert re.search(r'^result +\[null, "2"\]', (await cli("run", "show", run.id)).out, re.M)
 
 
 @on_sqlite

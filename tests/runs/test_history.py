@@ -13,6 +13,7 @@ from nexusgw_services.runs.activities import Activities
 from nexusgw_services.runs.coordinator import RunCoordinator
 from tests.harness.names import unique
 from tests.harness.waiting import eventually
+from tests.runs.app import gates
 from tests.runs.client import AT_ONCE, activities, assert_bounded, serialized
 
 HISTORIES = Path(__file__).with_name("histories")
@@ -85,6 +86,34 @@ async def test_37_waits_for_events_roll_over_within_bounds(runs, cluster):
     chain = await run.chain(cluster)
     assert (len(activities(*chain)), len(chain)) == (75, 3)
     assert_bounded(chain)
+
+
+async def test_it_rolls_over_early_when_the_server_advises_it(runs, cluster):
+    """Temporal does so once a history has 4 MiB."""
+    run = await runs.start("collect", 1)
+    await run.reached_wait(1)
+    handle = await run.coordinator(cluster)
+    for _ in range(3):
+        await handle.signal("padding", bytes(1_500_000))
+    await run.event("item", 1)
+    assert await run.result() == [1]
+    assert [len(activities(history)) for history in await run.chain(cluster)] in ([1, 2], [2, 1])
+
+
+async def test_an_attempt_heartbeats_and_has_its_handlers_time(runs, cluster, monkeypatch):
+    async def has_beaten():
+        pending = (await handle.describe()).raw_description.pending_activities
+        return any(activity.HasField("last_heartbeat_time") for activity in pending)
+
+    monkeypatch.setattr("nexusgw_services.runs.activities.HEARTBEAT_SECONDS", 0.05)
+    run = await runs.script(lambda run: gates[run.id].wait())
+    await run.get(state="running")
+    handle = await run.coordinator(cluster)
+    await eventually(has_beaten)
+    run.gate.set()
+    [history] = await run.chain(cluster)
+    asked = history.events[4].activity_task_scheduled_event_attributes
+    assert (asked.heartbeat_timeout.seconds, asked.start_to_close_timeout.seconds) == (30, 630)
 
 
 async def test_an_event_at_the_moment_of_rollover_is_carried_over(runs, cluster, monkeypatch):

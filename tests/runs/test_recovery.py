@@ -1,6 +1,7 @@
 """Workers that die, or are not there, behind a gateway that has no handler code.
 
-Temporal takes 30 s to miss a dead worker, so both stores share that time.
+Temporal takes 30 s to miss a dead worker, so both stores share that time, and a run of 1,000
+transitions fills it.
 """
 
 import asyncio
@@ -13,7 +14,9 @@ from tests.harness.gateways import WorkerProcess, in_process
 from tests.harness.names import unique
 from tests.harness.postgres import new_database
 from tests.harness.waiting import eventually
-from tests.runs.client import Runs
+from tests.runs.client import Runs, activities, assert_bounded
+
+pytestmark = pytest.mark.timeout(600)
 
 ONCE = {"maxAttempts": 1}
 
@@ -48,10 +51,13 @@ async def through_a_crash(folder, database, cluster):
         seen.unserved = await unserved.get()
 
         async with worker:
+            long = await runs.start("nap", 500)
             seen.unserved_result = await unserved.result()
             seen.dropped = await dropped.ending(), await dropped.history("sleep")
             seen.in_wait = await in_wait.result(), steps(in_wait)
             seen.in_step = await in_step.result(), steps(in_step), await in_step.get()
+            await eventually(lambda: long.history("sleep"))
+            seen.long = await long.chain(cluster), await long.result()
         return seen
 
 
@@ -89,6 +95,12 @@ def test_a_run_started_with_no_worker_waits_for_one(seen):
 
 def test_a_run_canceled_with_no_worker_never_begins(seen):
     assert seen.dropped == ("canceled", [])
+
+
+def test_1000_transitions_keep_each_history_within_bounds(seen):
+    chain, result = seen.long
+    assert (result, len(activities(*chain)), len(chain)) == (500, 1001, 32)
+    assert_bounded(chain)
 
 
 def test_a_host_with_no_handler_code_checks_against_what_workers_recorded(seen):

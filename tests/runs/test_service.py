@@ -72,6 +72,7 @@ async def test_a_run_is_named_by_its_token_unless_the_caller_names_it(runs, gate
         ({"handler": "scripted", "payload": "x" * MIB}, "the limit is 1 MiB"),
         ({"handler": "scripted", "payload": "\ud800"}, "JSON"),
         ({"taskQueue": "other"}, "taskQueue: unknown name"),
+        ({"caller": "admin"}, "caller: unknown name"),
         ({"runId": "a\0b"}, "runId: must be 1 to 200 printable characters"),
         ({"startAt": "2030-01-01T00:00"}, "timezone"),
         ({"startAt": "9999-12-31T23:59Z"}, "at most 3,650 days"),
@@ -79,11 +80,12 @@ async def test_a_run_is_named_by_its_token_unless_the_caller_names_it(runs, gate
         ({"retry": {"initialDelay": 5}}, "a number and a unit"),
     ],
 )
-async def test_a_bad_start_is_a_400_that_leaves_no_run(gateway, fields, said):
+async def test_a_bad_start_is_a_400_that_leaves_both_ids_free(gateway, fields, said):
     request = {"handler": "approve", "payload": {"cents": 1}, "runId": unique("run")}
-    reply = await gateway.start("runs/execute", request | fields)
+    reply = await gateway.start("runs/execute", request | fields, id=request["runId"])
     assert (reply.status, said in reply.message) == (400, True), reply
-    assert (await gateway.call("runs/get", {"runId": request["runId"]})).status == 404
+    mended = request | {"startAt": from_now(days=1)}
+    assert (await gateway.start("runs/execute", mended, id=request["runId"])).status == 201
 
 
 async def test_only_list_may_be_called_with_no_input(gateway):
@@ -144,12 +146,11 @@ async def test_runs_with_one_concurrency_key_take_turns(runs):
     await second.cancel()
     assert await second.ending() == "canceled"
     await first.event("item")
-    [winner] = await eventually(lambda: [run for run in (third, fourth) if run.did])
-    loser = fourth if winner is third else third
-    assert (await loser.get())["state"] == "queued"
-    winner.gate.set()
-    loser.gate.set()
-    assert [await winner.result(), await loser.result()] == [1, 1]
+    await eventually(lambda: third.did)
+    assert (await fourth.get())["state"] == "queued"
+    third.gate.set()
+    fourth.gate.set()
+    assert [await third.result(), await fourth.result()] == [1, 1]
 
 
 async def test_a_cancel_ends_a_run_in_each_open_state(runs):
@@ -177,6 +178,14 @@ async def test_a_cancel_leaves_a_closed_run_as_it_is(runs):
     assert (await run.result(), (await run.get())["state"]) == (0, "succeeded")
 
 
+async def test_the_callers_deadline_cancels_the_run(runs, gateway):
+    request = {"handler": "collect", "payload": 1}
+    reply = await gateway.start("runs/execute", request, headers={"Operation-Timeout": "10ms"})
+    run = Started(runs, reply.token, reply.token)
+    assert (await run.outcome()).failure_type == "OperationTimeout"
+    assert (await run.get(state="canceled"))["cancelRequested"]
+
+
 async def test_a_cancel_in_temporal_cancels_the_run(runs, cluster):
     run = await runs.script(held)
     await eventually(lambda: run.did)
@@ -197,6 +206,7 @@ async def test_lists_and_histories_are_filtered_and_paged(runs):
     head = await runs.call("history", runId=started[0].id, pageSize=2)
     tail = await runs.call("history", runId=started[0].id, after=head["entries"][-1]["position"])
     assert (head["hasMore"], tail["hasMore"]) == (True, False)
+    assert tail["state"] == "succeeded"
     assert head["entries"] + tail["entries"] == await started[0].history()
 
 

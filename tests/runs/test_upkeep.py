@@ -4,15 +4,23 @@ import asyncio
 import base64
 import dataclasses
 import json
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from temporalio.converter import DataConverter
+from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError
 from temporalio.testing import ActivityEnvironment
 
 import nexusgw
 from nexusgw.settings import SetupError
+from nexusgw.store.database import Statement
+from nexusgw_services.runs import rules
 from nexusgw_services.runs.coordinator import Transition, Verdict
+from nexusgw_services.runs.errands import Errands
+from nexusgw_services.runs.leases import Leases
 from tests.harness.gateways import in_process
 from tests.harness.names import unique
 from tests.harness.waiting import eventually
@@ -126,6 +134,48 @@ async def test_a_run_that_keeps_losing_its_worker_spends_an_attempt(runs, gatewa
     await asyncio.gather(*lost)
 
 
+async def test_a_worker_without_the_handler_leaves_the_run_to_others_for_a_while(
+    runs, gateway, monkeypatch
+):
+    later = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+    run = await runs.start("nap", 0, startAt=later, retry={"maxAttempts": 1})
+    activities = service_of(gateway).workers[0].activities[0].__self__
+    monkeypatch.delitem(activities._handlers.own, "nap")
+    monkeypatch.setattr(rules, "is_claimable", lambda run, now, fence: fence[0] == 1000)
+    with pytest.raises(ApplicationError, match="does not have the run's handler"):
+        await deliver_attempt(gateway, run, 1000, tries=9)
+    await deliver_attempt(gateway, run, 1000, tries=10)
+    assert (await run.outcome()).failure_type == "UnknownHandler"
+
+
+async def test_a_concurrency_key_goes_to_the_first_in_line_even_by_a_slow_clock(
+    runs, gateway, monkeypatch
+):
+    async def end_late(self, notice):
+        await holder.gate.wait()
+        await end(self, notice)
+
+    def released_a_minute_ahead(self, run):
+        sql, (number, now) = releasing(self, run)
+        return Statement(sql, (number, now + 60_000))
+
+    key, end, releasing = unique("account"), Errands._end, Leases.releasing
+    holder = await runs.start("collect", 1, concurrencyKey=key)
+    await holder.get(state="waiting")
+    first = await runs.start("nap", 0, concurrencyKey=key)
+    assert (await deliver_attempt(gateway, first, 1, tries=1)).next == "wait"
+
+    monkeypatch.setattr(Errands, "_end", end_late)
+    monkeypatch.setattr(Leases, "releasing", released_a_minute_ahead)
+    await holder.event("item")
+    await holder.get(state="succeeded")
+    newcomer = await runs.start("nap", 0, concurrencyKey=key)
+    await deliver_attempt(gateway, newcomer, 1, tries=1)
+    holder.gate.set()
+    ended = [(await run.get(state="succeeded"))["closedAt"] for run in (first, newcomer)]
+    assert ended == sorted(ended)
+
+
 async def test_merging_an_exhausted_run_links_a_new_operation_that_keeps_its_steps(runs, gateway):
     run = await runs.script(exhausting, payload={"order": 7}, retry={"maxAttempts": 2, **AT_ONCE})
     assert (await run.outcome()).failure_type == "OSError"
@@ -231,6 +281,36 @@ async def test_bodies_are_stored_through_the_codec_and_its_outage_repeats_no_ste
     stored = [base64.b64decode(json.loads(record).get("body", "")) for (record,) in rows]
     [large] = tmp_path.glob("objects/runs/*/*")
     assert secret.encode() not in b"".join([*stored, large.read_bytes()])
+
+
+async def test_a_worker_runs_no_more_functions_at_once_than_its_limit(sqlite, cluster):
+    async def function(run):
+        count(run, "began")
+        await gates[run.id].wait()
+
+    async def is_scheduled():
+        with suppress(RPCError):  # Its start is still in the outbox.
+            described = await (await second.coordinator(cluster)).describe()
+            return described.raw_description.pending_activities
+
+    async with in_process(app, sqlite, limits={"runs": 1}, **cluster.settings) as gateway:
+        first = await Runs(gateway).script(function)
+        await eventually(lambda: first.did)
+        second = await Runs(gateway).script(function)
+        second.gate.set()
+        await eventually(is_scheduled)
+        assert not second.did
+        first.gate.set()
+        assert await second.ending() == "succeeded"
+
+
+async def test_the_doctor_of_a_host_with_no_functions_misses_the_workers(sqlite, cluster):
+    settings = {"workers": False, "task_queue": unique("queue"), **cluster.settings}
+    async with in_process(app, sqlite, **settings) as gateway:
+        await Runs(gateway).start("nap", 1)
+    async with in_process(nexusgw.App(), sqlite, **settings) as gateway:
+        [report] = [report async for report in service_of(gateway).checks["run workers"]()]
+    assert (report.code.name, "-runs'" in report.message) == ("NO_POLLERS", True)
 
 
 async def one_argument(run): ...

@@ -1,6 +1,7 @@
 """`run`."""
 
 import json
+import shlex
 import sys
 import time
 import uuid
@@ -32,6 +33,7 @@ Body = Annotated[str, Argument(help="JSON, @FILE, or - for standard input.")]
 Tags = Annotated[list[str] | None, Option("--tag", metavar="NAME=VALUE", help="May be repeated.")]
 
 _POLL_SECONDS = 0.5
+_OPEN = ("queued", "running", "waiting")
 _SHOWN_CHARACTERS = 200
 _SHOWN_FIRST = ("runId", "handler", "state", "waitingFor", "progress", "result", "error")
 
@@ -119,9 +121,12 @@ def show(
     run = runs.call("get", {"runId": run_id})
     if as_json:
         return print_json(run | {"history": list(_history(runs, run_id))})
-    print_record(
-        dict.fromkeys(_SHOWN_FIRST) | run | {"progress": _percent(run["progress"])}, as_json
-    )
+    shown = {
+        "progress": _percent(run["progress"]),
+        "result": _json(run["result"]) if run["state"] == "succeeded" else None,
+        "progressDetails": run["progressDetails"] and _json(run["progressDetails"]),
+    }
+    print_record(dict.fromkeys(_SHOWN_FIRST) | run | shown, as_json)
     if not follow:
         print("", *map(_line, _history(runs, run_id)), sep="\n")
     return None
@@ -181,29 +186,26 @@ def _runs(runs: BuiltIn, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from page["runs"]
 
 
-def _history(runs: BuiltIn, run_id: str, after: int = 0) -> Iterator[dict[str, Any]]:
-    page: dict[str, Any] = {"hasMore": True}
-    while page["hasMore"]:
+def _history(runs: BuiltIn, run_id: str, *, to_its_end: bool = False) -> Iterator[dict[str, Any]]:
+    after = 0
+    while True:
         page = runs.call("history", {"runId": run_id, "after": after, "pageSize": 1000})
         for entry in page["entries"]:
             after = entry["position"]
             yield entry
+        if not page["hasMore"]:
+            if not to_its_end or page["state"] not in _OPEN:
+                return
+            time.sleep(_POLL_SECONDS)
 
 
 def _follow(runs: BuiltIn, run_id: str) -> None:
     """Print the history as it grows, on standard error, until the run has ended."""
-    after = 0
     try:
-        while True:
-            has_ended = runs.call("get", {"runId": run_id})["closedAt"] is not None
-            for entry in _history(runs, run_id, after):
-                print(_line(entry), file=sys.stderr)
-                after = entry["position"]
-            if has_ended:
-                return
-            time.sleep(_POLL_SECONDS)
+        for entry in _history(runs, run_id, to_its_end=True):
+            print(_line(entry), file=sys.stderr)
     except KeyboardInterrupt:
-        complain(f"The run goes on. See it with: nexusgw run show {run_id}")
+        complain(f"The run goes on. See it with: nexusgw run show {shlex.quote(run_id)}")
         raise
 
 
@@ -218,9 +220,13 @@ def _line(entry: dict[str, Any]) -> str:
     elif "until" in entry and "outcome" not in entry:
         words.append(f"until {entry['until']}")
     if value is not None:
-        words.append(json.dumps(value, ensure_ascii=False))
+        words.append(_json(value))
     said = "  ".join(str(word)[:_SHOWN_CHARACTERS] for word in words if word)
     return printable(f"{entry['at']}  {kind:<10}  {said}".rstrip())
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _percent(fraction: float | None) -> str | None:

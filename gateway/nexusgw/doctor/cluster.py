@@ -12,7 +12,7 @@ from nexusgw._reports import Report, ok
 from nexusgw.doctor import findings
 from nexusgw.gateway import Gateway
 from nexusgw.targets.runs import Runs
-from nexusgw.targets.temporal import NamespaceMissing
+from nexusgw.targets.temporal import NamespaceMissing, Temporal
 
 _SAMPLE = 25
 _POLL_SECONDS = 70  # A live worker polls at least once a minute. Temporal lists one for five.
@@ -39,23 +39,22 @@ async def health(gateway: Gateway) -> AsyncIterator[Report]:
 
 
 async def pollers(gateway: Gateway) -> AsyncIterator[Report]:
-    client = await gateway.temporal.connected()
     for name, kind in gateway.task_queues:
-        request = DescribeTaskQueueRequest(
-            namespace=client.namespace,
-            task_queue=TaskQueue(name=name),
-            task_queue_type=_KINDS[kind],
-        )
-        listed = (await client.workflow_service.describe_task_queue(request)).pollers
-        live = [p for p in listed if time.time() - p.last_access_time.ToSeconds() < _POLL_SECONDS]
-        builds = sorted({poller.deployment_options.build_id or "unknown" for poller in live})
-        message = (
-            f"The {kind} queue {name!r} has pollers: {len(live)}, builds: {', '.join(builds)}."
-        )
-        if not live:
-            yield Report(findings.NO_POLLERS, f"Nothing polls the {kind} queue {name!r}.")
-        else:
-            yield Report(findings.MIXED_BUILDS, message) if len(builds) > 1 else ok(message)
+        yield await pollers_of(gateway.temporal, name, kind)
+
+
+async def pollers_of(temporal: Temporal, name: str, kind: str) -> Report:
+    client = await temporal.connected()
+    request = DescribeTaskQueueRequest(
+        namespace=client.namespace, task_queue=TaskQueue(name=name), task_queue_type=_KINDS[kind]
+    )
+    listed = (await client.workflow_service.describe_task_queue(request)).pollers
+    live = [p for p in listed if time.time() - p.last_access_time.ToSeconds() < _POLL_SECONDS]
+    if not live:
+        return Report(findings.NO_POLLERS, f"Nothing polls the {kind} queue {name!r}.")
+    builds = sorted({poller.deployment_options.build_id or "unknown" for poller in live})
+    message = f"The {kind} queue {name!r} has pollers: {len(live)}, builds: {', '.join(builds)}."
+    return Report(findings.MIXED_BUILDS, message) if len(builds) > 1 else ok(message)
 
 
 async def open_operations(gateway: Gateway) -> AsyncIterator[Report]:

@@ -47,6 +47,8 @@ class LetterKind(ABC):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Service:
     handlers: Sequence[object] = ()
+    input_checks: Mapping[str, Callable[[Any], Awaitable[None]]] = field(default_factory=dict)
+    """By `SERVICE/OPERATION`. Each runs before the claim, so what it refuses is not stored."""
     workers: Sequence[WorkerSpec] = ()
     policies: Mapping[str, Policy] = field(default_factory=dict)
     """Defaults. A field that the settings give for the same pattern wins."""

@@ -79,7 +79,9 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
         host = Host(settings, temporal, Objects(settings), outbound, store, registry, keyring)
         services = await _built_in(host, app)
         task_queue = app.task_queue or settings.task_queue
-        python = PythonTarget(app, [h for s in services for h in s.handlers], temporal, task_queue)
+        handlers = [handler for service in services for handler in service.handlers]
+        input_checks = _union(service.input_checks.items() for service in services)
+        python = PythonTarget(app, handlers, temporal, task_queue, input_checks)
         targets = Targets(settings, registry, python, temporal, outbound)
         stack.callback(targets.close)
 

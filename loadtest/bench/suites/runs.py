@@ -8,7 +8,6 @@ from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.runs import APP, Empty, in_turn
 from loadtest.bench.stage import Stage
 from tests.harness.names import unique
-from tests.harness.temporal import shared_cluster
 
 TARGETS = [
     Target("ended/s", "runs of 1 step", "empty workflows", at_least=0.25, aim=0.4),
@@ -19,7 +18,7 @@ _CALLERS = 32
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:
-    cluster, queue = await stage.keep(shared_cluster(stage.folder)), unique("empty")
+    cluster, queue = await stage.cluster(), unique("empty")
     gateway = await stage.gateway(APP, task_queue=unique("queue"), **cluster.settings)
     await stage.peer("empty_workflows", cluster.address, cluster.handlers.namespace, queue)
     session = await stage.keep(aiohttp.ClientSession(headers={"Prefer": "wait=60"}))

@@ -9,7 +9,7 @@ from loadtest.bench.runs import APP
 from loadtest.bench.stage import Stage
 from tests.harness.gateways import WorkerProcess
 from tests.harness.names import unique
-from tests.harness.temporal import Cluster, shared_cluster
+from tests.harness.temporal import Cluster
 from tests.runs.client import Runs
 
 TARGETS = [Target("peak MB", "2,000 waiting", "400 waiting", at_most=1.2)]
@@ -19,7 +19,7 @@ _CALLERS = 20
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:
-    cluster = await stage.keep(shared_cluster(stage.folder))
+    cluster = await stage.cluster()
     return {f"{size:,} waiting": partial(_park, stage, cluster, size) for size in (400, 2000)}
 
 

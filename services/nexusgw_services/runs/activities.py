@@ -65,10 +65,14 @@ class Activities:
         return self._verdict(run)
 
     async def _take_key(self, run: Run) -> bool:
-        leases = self._store.leases
-        await self._store.change(
-            run, lambda run, _: None if run.is_closed else Change(run), leases.taking_key(run)
-        )
+        """Only the first in line may, so that a newcomer cannot take a key as it changes hands."""
+        store, leases = self._store, self._store.leases
+        assert run.concurrency_key is not None
+        first = await store.next_in_line(run.concurrency_key)
+        if first is None or first.number >= run.number:
+            await store.change(
+                run, lambda run, _: None if run.is_closed else Change(run), leases.taking_key(run)
+            )
         return await leases.has_key(run)
 
     async def _resolve(self, operation_id: int) -> Verdict:

@@ -18,6 +18,8 @@ from nexusgw.store.objects import object_key
 from nexusgw_services.runs import limits
 from nexusgw_services.runs.records import Artifact, Entry, Run
 
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
 
 class InvalidValue(FinalError):
     pass
@@ -25,9 +27,10 @@ class InvalidValue(FinalError):
 
 def to_json(what: str, value: Any, limit: int = limits.BODY_BYTES) -> bytes:
     try:
-        data = msgspec.json.encode(value, enc_hook=_plain)
+        # msgspec knows more types than `json` does, but would write NaN as null.
+        data = _encode(msgspec.to_builtins(value, str_keys=True, enc_hook=_plain)).encode()
     except (TypeError, ValueError, RecursionError) as error:
-        reason = error if isinstance(error, TypeError) else type(error).__name__
+        reason = error if type(error) in (TypeError, ValueError) else type(error).__name__
         raise InvalidValue(f"{what} has no form in JSON: {reason}.") from None
     limits.check_size(what, data, limit)
     return data

@@ -13,6 +13,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from datetime import timedelta
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 from msgspec.structs import replace
@@ -92,7 +94,7 @@ class Context:
             return await self._read(f"Checkpoint {name!r}", saved, as_type) if saved else default
 
     async def progress(self, fraction: float, message: str = "", details: Any = None) -> None:
-        if not 0 <= fraction <= 1:
+        if not (isinstance(fraction, Real | Decimal) and 0 <= float(fraction) <= 1):
             raise InvalidValue("Progress must be a fraction from 0 to 1.")
         entry = Entry(kind="progress", key="progress", fraction=float(fraction))
         await self._report("A progress report", entry, message, details)
@@ -102,11 +104,7 @@ class Context:
 
     async def artifact(self, name: str, data: bytes | str, content_type: str | None = None) -> None:
         async with self._call():
-            is_text, content = (
-                isinstance(data, str),
-                data.encode() if isinstance(data, str) else data,
-            )
-            limits.check_size(f"Artifact {_checked(name)!r}", content, limits.ARTIFACT_BYTES)
+            is_text, content = isinstance(data, str), _content(f"Artifact {_checked(name)!r}", data)
             default = "text/plain; charset=utf-8" if is_text else "application/octet-stream"
             sha256 = hashlib.sha256(content).hexdigest()
             artifact = Artifact(len(content), sha256, _checked(content_type or default), is_text)
@@ -213,8 +211,19 @@ def _checked(name: str) -> str:
         raise InvalidValue(f"A name {error}.") from None
 
 
+def _content(what: str, data: bytes | str) -> bytes:
+    try:
+        content = data.encode() if isinstance(data, str) else bytes(memoryview(data))
+    except (TypeError, UnicodeError):
+        raise InvalidValue(f"{what} must be bytes, or a string of valid Unicode.") from None
+    limits.check_size(what, content, limits.ARTIFACT_BYTES)
+    return content
+
+
 def _milliseconds(duration: timedelta | float) -> int:
     seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if not isinstance(seconds, Real | Decimal):
+        raise InvalidValue("A duration must be a timedelta, or a number of seconds.")
     if not seconds <= limits.LONGEST_DAYS * 86400:
         raise InvalidValue(f"A duration must be at most {limits.LONGEST_DAYS:,} days.")
     return round(max(seconds, 0) * 1000)

@@ -128,6 +128,7 @@ class HistoryEntry(TypedDict):
 class HistoryPage(TypedDict):
     entries: list[HistoryEntry]
     hasMore: bool
+    state: State
 
 
 class ArtifactPart(TypedDict):

@@ -21,10 +21,10 @@ from nexusgw_services.runs.records import Change, Entry, Notice, Retry, Run
 from nexusgw_services.runs.store import Store
 
 
-async def accept(bodies: Bodies, what: str, value: Any) -> bytes:
-    """A caller's value as a body, or a 400."""
+def accept(what: str, value: Any) -> bytes:
+    """A caller's value as JSON, or a 400."""
     try:
-        return await bodies.seal(to_json(what, value))
+        return to_json(what, value)
     except FinalError as error:
         raise bad_request(str(error)) from None
 
@@ -36,11 +36,19 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
         self._bodies = bodies
         self._handlers = handlers
 
+    async def check(self, request: ExecuteRequest | None) -> None:
+        if request is None:
+            raise bad_request("This operation needs an input. handler: required, but missing.")
+        if request.run_id is not None and await self._store.named(request.run_id):
+            return  # This request makes no run, and a merge brings no payload.
+        accept("The payload", request.payload)
+        await self._handlers.check(request.handler, request.payload)
+        if _start_at(request) > self._store.now() + limits.LONGEST_DAYS * 86_400_000:
+            raise bad_request(f"startAt must be at most {limits.LONGEST_DAYS:,} days from now.")
+
     async def start(
         self, ctx: StartOperationContext, input: ExecuteRequest
     ) -> StartOperationResultAsync:
-        if input is None:
-            raise bad_request("This operation needs an input. handler: required, but missing.")
         operation = self._host.operation()
         run_id = input.run_id or operation.token
         while (run := await self._store.named(run_id)) is None:
@@ -59,12 +67,9 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
         await self._store.change(await self._store.of_operation(int(token)), rules.request_cancel)
 
     async def _new(self, run_id: str, operation: Operation, request: ExecuteRequest) -> Change:
-        payload = await accept(self._bodies, "The payload", request.payload)
-        timeout = await self._handlers.admit(request.handler, request.payload)
+        payload = await self._bodies.seal(accept("The payload", request.payload))
+        timeout = await self._handlers.timeout(request.handler)
         now, retry = self._store.now(), request.retry or RetryPolicy()
-        start_at = max(round(request.start_at.timestamp() * 1000), 0) if request.start_at else 0
-        if start_at > now + limits.LONGEST_DAYS * 86_400_000:
-            raise bad_request(f"startAt must be at most {limits.LONGEST_DAYS:,} days from now.")
         longest = retry.max_delay
         if "max_delay" not in retry.model_fields_set:  # A default must not cut what was asked for.
             longest = max(longest, retry.initial_delay)
@@ -87,7 +92,11 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
             updated_at=now,
             operation_id=operation.id,
             token=operation.token,
-            not_before=start_at,
+            not_before=_start_at(request),
         )
         entry = Entry(kind="payload", key="payload", body=payload)
         return Change(run, (entry,), notice=Notice("start", operation.id))
+
+
+def _start_at(request: ExecuteRequest) -> int:
+    return max(round(request.start_at.timestamp() * 1000), 0) if request.start_at else 0

@@ -55,18 +55,19 @@ class Handlers:
             gone = [(name,) for (name,) in names if name not in self.own]
             await transaction.run("DELETE FROM run_handlers WHERE name = $1", gone)
 
-    async def admit(self, name: str, payload: Any) -> int:
-        """Return the handler's timeout, or raise a 400 that says what is wrong."""
+    async def check(self, name: str, payload: Any) -> None:
+        """Raise a 400 that says what is wrong."""
         try:
             if own := self.own.get(name):
                 convert(own.payload_type, payload)
-                return own.timeout
-            recorded = await self._recorded(name)
-            _validate(recorded.schema, payload)
+            else:
+                _validate((await self._recorded(name)).schema, payload)
         except WrongField as error:
             wrong = WrongField(error.problem, ("payload", *error.path))
             raise bad_request(f"Invalid input: {wrong}.") from None
-        return recorded.timeout
+
+    async def timeout(self, name: str) -> int:
+        return (self.own.get(name) or await self._recorded(name)).timeout
 
     async def _recorded(self, name: str) -> _Recorded:
         sql = "SELECT name, record FROM run_handlers WHERE name = $1"

@@ -6,13 +6,14 @@ from nexusgw_services.runs.records import Run, digest
 _FOR_EVER = 2**62
 _KEPT_MS = 24 * 3600 * 1000
 
-# Tokens start at the time, so they still rise after a row has been purged.
+# Tokens start at the time, so they still rise after a row has been purged. A released lease has
+# holder 0, and is free even to a replica whose clock is behind: nobody would tell it a second time.
 _TAKE = """
     INSERT INTO run_leases AS old (name, holder, token, until) VALUES ($1, $2, $3, $4)
     ON CONFLICT (name) DO UPDATE
     SET holder = $2, until = $4,
         token = old.token + CASE WHEN old.holder = $2 AND old.until > $3 THEN 0 ELSE 1 END
-    WHERE old.holder = $2 OR old.until <= $3
+    WHERE old.holder IN ($2, 0) OR old.until <= $3
 """
 _READ = "SELECT name, holder, token FROM run_leases WHERE name = $1"
 _RELEASE = "UPDATE run_leases SET holder = 0, until = $2 WHERE holder = $1"

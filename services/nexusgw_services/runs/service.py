@@ -50,27 +50,31 @@ async def open_runs(host: Host, functions: Mapping[str, RunFunction | RunHandler
     store, bodies = Store(host), Bodies(host)
     own, upkeep = Activities(host, store, bodies, handlers), Upkeep(host, store)
     activities = [own.execute_attempt, own.resolve_wait, own.record_cancellation]
-    worker = WorkerSpec(task_queue(host), [RunCoordinator], activities, _WORKER_OPTIONS)
+    options = {**_WORKER_OPTIONS, "max_concurrent_activities": host.settings.limits.runs}
+    worker = WorkerSpec(task_queue(host), [RunCoordinator], activities, options)
+    execute = Execute(host, store, bodies, handlers)
+    checks = {"runs": upkeep.check_coordinators}
     return Service(
-        handlers=[Runs(host, store, bodies, handlers)],
+        handlers=[Runs(host, store, bodies, execute)],
+        input_checks={"runs/execute": execute.check},
         workers=[worker] if functions else [],
         on_workers_start=handlers.record if functions else None,
         policies=_POLICIES,
         letters={rules.LETTER_CATEGORY: ExhaustedRuns(host, store, bodies)},
         errands={ERRAND: Errands(host, store, bodies).deliver},
         passes=[(upkeep.expire, _EXPIRY_SECONDS)],
-        checks={"runs": upkeep.check_coordinators},
+        checks=checks if functions else {**checks, "run workers": upkeep.check_workers},
     )
 
 
 @service_handler(name="runs")
 class Runs:
-    def __init__(self, host: Host, store: Store, bodies: Bodies, handlers: Handlers) -> None:
+    def __init__(self, host: Host, store: Store, bodies: Bodies, execute: Execute) -> None:
         self._host = host
         self._store = store
         self._bodies = bodies
         self._views = Views(store, bodies)
-        self._execute = Execute(host, store, bodies, handlers)
+        self._execute = execute
 
     @operation_handler
     def execute(self) -> OperationHandler[contract.ExecuteRequest, Any]:
@@ -88,7 +92,7 @@ class Runs:
             key=digest("event", request.event_id),
             name=request.name,
             event_id=request.event_id,
-            body=await accept(self._bodies, "The event's body", request.body),
+            body=await self._bodies.seal(accept("The event's body", request.body)),
         )
         while (earlier := await self._store.entry(run, event.key)) is None:
             if await self._store.commit(rules.raise_event(run, self._store.now(), event)):

@@ -8,6 +8,7 @@ from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
 from nexusgw._reports import Code, Report, ok
+from nexusgw.doctor.cluster import pollers_of
 from nexusgw.host.host import Host
 from nexusgw.host.service import LetterKind
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS
@@ -17,6 +18,7 @@ from nexusgw.store.dead_letters import Letter
 from nexusgw_services.runs import rules
 from nexusgw_services.runs.bodies import Bodies, objects_of
 from nexusgw_services.runs.coordinator import workflow_id
+from nexusgw_services.runs.errands import task_queue
 from nexusgw_services.runs.records import Run
 from nexusgw_services.runs.store import Store
 
@@ -96,6 +98,11 @@ class Upkeep:
             if run.has_objects:
                 await self._host.objects.delete_under(objects_of(run))
             await self._store.delete(run)
+
+    async def check_workers(self) -> AsyncIterator[Report]:
+        """For a host with no functions, whose own task queues do not include that of the runs."""
+        if await self._store.oldest_open(1):
+            yield await pollers_of(self._host.temporal, task_queue(self._host), "activity")
 
     async def check_coordinators(self) -> AsyncIterator[Report]:
         if sample := await self._store.oldest_open(_SAMPLE):

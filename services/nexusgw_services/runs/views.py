@@ -60,6 +60,7 @@ class Views:
     async def history(
         self, run: Run, request: contract.HistoryRequest, *, for_operator: bool
     ) -> contract.HistoryPage:
+        """The state is read first, so after a final one there is nothing more to come."""
         found: list[contract.HistoryEntry] = []
         after, size = request.after, 0
         while page := await self._store.history(run, after, _IN_MEMORY):
@@ -67,10 +68,10 @@ class Views:
                 shown = await self._entry(entry, for_operator)
                 size += len(json.dumps(shown))
                 if len(found) == request.page_size or (found and size > limits.PAGE_BYTES):
-                    return {"entries": found, "hasMore": True}
+                    return {"entries": found, "hasMore": True, "state": run.state}
                 found.append(shown)
                 after = entry.position
-        return {"entries": found, "hasMore": False}
+        return {"entries": found, "hasMore": False, "state": run.state}
 
     async def artifact(self, run: Run, name: str, offset: int) -> contract.ArtifactPart:
         entry = await self._store.entry(run, digest("artifact", name))

@@ -4,7 +4,7 @@ import asyncio
 import copy
 import dataclasses
 import inspect
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -52,7 +52,12 @@ _NEEDS_TEMPORAL = "This operation needs Temporal. Start the gateway with --tempo
 
 class PythonTarget(Target):
     def __init__(
-        self, app: App, built_in: Sequence[object], temporal: Temporal, task_queue: str
+        self,
+        app: App,
+        built_in: Sequence[object],
+        temporal: Temporal,
+        task_queue: str,
+        input_checks: Mapping[str, Callable[[Any], Awaitable[None]]],
     ) -> None:
         check_workflows(app.handlers, app.workflows)
         options = app.worker_options
@@ -66,6 +71,7 @@ class PythonTarget(Target):
             raise SetupError(f"The service name {min(clash)!r} is the gateway's own. Rename yours.")
         self._handlers = {name: h for h in (theirs, ours) for name in h.service_handlers}
         self.services = {**theirs.service_handlers, **ours.service_handlers}
+        self._input_checks = input_checks
         self._instances = [*app.handlers, *built_in]
         self._converter = with_checks(app.data_converter or DataConverter.default)
         self._converter_for = lru_cache(maxsize=1024)(self._with_context)
@@ -136,6 +142,8 @@ class PythonTarget(Target):
         value = read_input(converter.payload_converter, decoded, definition.input_type)
         if value is None and caller.namespace is None:  # A workflow gets what a worker would do.
             require_input(definition.input_type)
+        if check := self._input_checks.get(f"{route.service}/{route.operation}"):
+            await check(value)
         return LazyValue(_AlreadyRead(value), headers={})
 
     async def start(self, call: Call) -> Answer:
