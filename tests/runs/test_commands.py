@@ -60,6 +60,7 @@ async def test_show_gives_a_result_as_json(runs, cli):
         (("start", "nap", "yes"), 2, "A string needs its quotes"),
         (("start", "nap", "1", "--tag", "team"), 2, "NAME=VALUE"),
         (("start", "nap", "1", "--at", "soon"), 2, "not a time"),
+        (("event", "any", "go", "@/dev/null"), 2, "is empty"),
         (("start", "nop"), 4, "Known handlers"),
         (("start", "scripted", "--max-attempts", "1"), 1, "Failed: The run raised KeyError"),
         (("show", "nobody"), 4, "no run 'nobody'"),

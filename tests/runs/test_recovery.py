@@ -14,7 +14,8 @@ from tests.harness.gateways import WorkerProcess, in_process
 from tests.harness.names import unique
 from tests.harness.postgres import new_database
 from tests.harness.waiting import eventually
-from tests.runs.client import Runs, activities, assert_bounded
+from tests.runs.app import app
+from tests.runs.client import Runs, Started, activities, assert_bounded
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -101,6 +102,26 @@ def test_1000_transitions_keep_each_history_within_bounds(seen):
     chain, result = seen.long
     assert (result, len(activities(*chain)), len(chain)) == (500, 1001, 32)
     assert_bounded(chain)
+
+
+async def test_two_replicas_share_runs_and_count_each_event_once(cluster, postgres_server):
+    settings = {"task_queue": unique("queue"), **cluster.settings}
+    async with (
+        new_database(postgres_server) as database,
+        in_process(app, database, **settings) as one,
+        in_process(app, database, **settings) as other,
+    ):
+
+        async def through_both(first, second):
+            run = await Runs(first).start("collect", 3, concurrencyKey="shared")
+            twin = Started(Runs(second), run.id, run.token)
+            for n in range(3):
+                sent = await asyncio.gather(*(r.event("item", n, f"e{n}") for r in (run, twin)))
+                assert sorted(reply.json["duplicate"] for reply in sent) == [False, True]
+            return await twin.result()
+
+        results = await asyncio.gather(through_both(one, other), through_both(other, one))
+    assert results == [[0, 1, 2]] * 2
 
 
 def test_a_host_with_no_handler_code_checks_against_what_workers_recorded(seen):

@@ -164,12 +164,17 @@ def cancel(run_id: RunId, url: Url = DEFAULT_URL, as_json: AsJson = False) -> No
 
 
 def _value(body: str) -> Any:
-    text = read_text(body.removeprefix("@")) if body == "-" or body.startswith("@") else body
+    is_file = body == "-" or body.startswith("@")
+    text = read_text(body.removeprefix("@")) if is_file else body
+    if is_file and not text.strip():  # An event cannot be taken back.
+        source = "Standard input" if body == "-" else body[1:]
+        raise CommandError(f"{source} is empty. To send no value, leave it out.", Exit.USAGE)
     try:
         return json.loads(text) if text.strip() else None
     except (ValueError, RecursionError) as error:
-        advice = """A string needs its quotes: '"yes"'."""
-        raise CommandError(f"The body is not valid JSON: {error}. {advice}", Exit.USAGE) from None
+        is_word = not is_file and not text.lstrip().startswith(("{", "["))
+        advice = """ A string needs its quotes: '"yes"'.""" if is_word else ""
+        raise CommandError(f"The body is not valid JSON: {error}.{advice}", Exit.USAGE) from None
 
 
 def _tags(given: list[str] | None) -> dict[str, str]:
