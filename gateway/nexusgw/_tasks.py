@@ -26,7 +26,7 @@ class Tasks:
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         # An empty context, so that one operation's identity never leaks into another's task.
-        task = asyncio.create_task(work, context=Context())
+        task = asyncio.get_running_loop().create_task(work, context=Context())
         self._running.add(task)
         task.add_done_callback(self._finished)
         return task

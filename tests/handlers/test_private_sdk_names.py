@@ -19,6 +19,7 @@ CONTEXT_FIELDS = "client info nexus_context _runtime_metric_meter _worker_shutdo
 PINNED = {
     "common:_CompositeEvent": "thread_event async_event",
     "common:_CompositeEvent.set": "self",
+    "converter._payload_converter:_get_transfer_type_converter": "value_type",
     "nexus._link_conversion:nexus_link_to_temporal_link": "nexus_link",
     "nexus._operation_context:_in_nexus_backing_start_context": "",
     "nexus._operation_context:_TemporalCancelOperationContext": CONTEXT_FIELDS,

@@ -169,7 +169,7 @@ TestAnyOrder.settings = settings(max_examples=250, stateful_step_count=30)
 async def test_racing_writers_and_readers_of_a_real_store_agree(database):
     async def race(seed):
         operation = new_operation(ledger.now())
-        await ledger.insert(Change(operation))
+        await ledger.store.operations.insert(Change(operation))
         later = LEASE_MS * 2
         events = [
             lambda op, now: rules.claim(op, now + later, "second", LEASE_MS),

@@ -45,6 +45,16 @@ async def pooled(postgres, tmp_path):
         yield f"postgresql://gateway@127.0.0.1:{port}/gateway"
 
 
+async def test_statements_are_prepared_only_on_a_direct_connection(pooled, postgres):
+    async def prepared_at(url):
+        async with opened(url) as store, store.database.transaction() as transaction:
+            [(count,)] = await transaction.run("SELECT count(*) FROM pg_prepared_statements")
+            return count
+
+    assert await prepared_at(pooled) == 0
+    assert await prepared_at(postgres) > 0
+
+
 async def test_replicas_migrate_write_and_read_through_two_shared_sessions(pooled):
     async def life_of(store, id):
         new = closed(id)

@@ -24,7 +24,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     pass
 
 
-class Route(Record, frozen=True):
+class Route(Record, frozen=True, cache_hash=True):
     endpoint_id: str
     endpoint: str
     """The endpoint's name when the operation began. Codecs may derive keys from it."""

@@ -1,7 +1,8 @@
 """The attempts that this process is running, and their leases."""
 
 import asyncio
-import os
+import itertools
+import secrets
 
 from nexusgw._tasks import Outage
 from nexusgw.ledger import rules
@@ -21,6 +22,7 @@ class Attempts:
         self._ledger.listeners.append(self._changed)
         self._running: dict[int, Attempt] = {}
         self._tasks = around.tasks
+        self._owners = itertools.count(secrets.randbits(63))
         self._claiming = 0
         self.stopping = False
 
@@ -30,7 +32,7 @@ class Attempts:
     def new_lease(self) -> Lease:
         if self.stopping:
             raise unavailable("This gateway is shutting down. Try again.")
-        return Lease(os.urandom(8).hex(), self._ledger.now() + self._ledger.lease_ms)
+        return Lease(f"{next(self._owners):016x}", self._ledger.now() + self._ledger.lease_ms)
 
     def may_claim(self, operation: Operation) -> bool:
         if not rules.is_claimable(operation, self._ledger.now()):
@@ -47,7 +49,7 @@ class Attempts:
         assert operation.lease is not None
         self._claiming += 1
         try:
-            inserted = await self._ledger.insert(change)
+            inserted = await self._ledger.store.operations.insert(change)
         except CommitUnknown:
             self._tasks.spawn(self._undo_claim(operation.id, operation.lease.owner))
             raise

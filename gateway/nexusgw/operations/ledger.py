@@ -25,7 +25,7 @@ class Ledger:
         self.now = store.database.now
         self.lease_ms = round(lease * 1000)
         self.listeners: list[Callable[[Change], None]] = []
-        """Called after each commit that this process makes."""
+        """Called after each change that this process commits to an existing operation."""
         self._waiters: dict[int, set[asyncio.Event]] = defaultdict(set)
 
     def may_take_over(self) -> bool:
@@ -46,24 +46,20 @@ class Ledger:
             raise not_found("The operation has passed out of retention.")
         return latest
 
-    async def insert(self, change: Change) -> bool:
-        inserted = await self.store.operations.insert(change)
-        if inserted:
-            self._publish(change)
-        return inserted
-
     async def change(self, operation: Operation, rule: Rule) -> Operation:
         """Apply a rule to the latest revision, and return the operation as it then stands."""
         while (change := rule(operation, self.now())) is not None:
-            if changed := await self._commit(change):
-                return changed
+            if await self.store.operations.update(change := _revised(change)):
+                return self._publish(change)
             operation = await self.reload(operation)
         return operation
 
     async def try_change(self, operation: Operation, rule: Rule) -> Operation | None:
         """Apply a rule to this very revision. Of several who try, only one gets an answer."""
         change = rule(operation, self.now())
-        return await self._commit(change) if change else None
+        if change and await self.store.operations.update(change := _revised(change)):
+            return self._publish(change)
+        return None
 
     async def wait(
         self, operation: Operation, seconds: float, until: Callable[[Operation], object]
@@ -92,16 +88,14 @@ class Ledger:
         operation_id = id_in(token)
         return None if operation_id is None else await self.store.operations.get(operation_id)
 
-    async def _commit(self, change: Change) -> Operation | None:
-        revised = replace(change.operation, revision=change.operation.revision + 1)
-        change = replace(change, operation=revised)
-        if not await self.store.operations.update(change):
-            return None
-        self._publish(change)
-        return revised
-
-    def _publish(self, change: Change) -> None:
+    def _publish(self, change: Change) -> Operation:
         for waiter in self._waiters.get(change.operation.id, ()):
             waiter.set()
         for listener in self.listeners:
             listener(change)
+        return change.operation
+
+
+def _revised(change: Change) -> Change:
+    operation = change.operation
+    return replace(change, operation=replace(operation, revision=operation.revision + 1))

@@ -6,8 +6,8 @@ from typing import Any
 from nexusgw._caller import Caller
 from nexusgw._tasks import repeat
 from nexusgw.ledger import outcomes, rules
-from nexusgw.ledger.policy import Policies, Policy, policy_for
-from nexusgw.ledger.records import Input, Operation, Outcome, Route
+from nexusgw.ledger.policy import Policies, policy_for
+from nexusgw.ledger.records import Input, Operation, Outcome, Route, Terms
 from nexusgw.operations import telling
 from nexusgw.operations.admission import Admission
 from nexusgw.operations.attempt import Surroundings
@@ -36,6 +36,7 @@ from nexusgw.targets.targets import Targets
 _SWEEP_SECONDS = 0.25  # With the deadline's grace, an operation fails within a second.
 _PURGE_SECONDS = 5
 _REPLAYS_SECONDS = 2
+_ROUTES = 4096
 
 
 class Operations:
@@ -50,6 +51,7 @@ class Operations:
     ) -> None:
         """`policies` are those of the built-in endpoint."""
         self._policies = policies
+        self._routes: dict[tuple[str, int, str, str], tuple[Route, Terms]] = {}
         self._settings = settings
         self._targets = targets
         self._outbound = outbound
@@ -81,10 +83,9 @@ class Operations:
         """Raises a `Refusal` if the handler gave a handler error, now or on an earlier call."""
         if request.callback is not None and not request.reader.temporal:
             self._outbound.check(request.callback.url, "callback URL")
-        route, target = Route(endpoint.id, endpoint.name, service, name), self._targets.of(endpoint)
-        start = Start(self._starts, target, route, caller, request)
+        (route, terms), target = self._route(endpoint, service, name), self._targets.of(endpoint)
         try:
-            reply = await start.run(self._policy(endpoint, route))
+            reply = await Start(self._starts, target, route, caller, request).run(terms)
         except Refusal as refusal:
             await telling.readable_failure(refusal.failure, target.codec(route), request.reader)
             raise
@@ -105,10 +106,9 @@ class Operations:
         rerun_of: Operation | None = None,
     ) -> Operation:
         """Start an operation with nobody waiting. Under any policy, a request ID starts one."""
-        route, target = Route(endpoint.id, endpoint.name, service, name), self._targets.of(endpoint)
-        policy = self._policy(endpoint, route)
+        (route, terms), target = self._route(endpoint, service, name), self._targets.of(endpoint)
         operation = await submit(
-            self.ledger, target, route, policy, caller, request_id, input, rerun_of
+            self.ledger, target, route, terms, caller, request_id, input, rerun_of
         )
         self.sweeper.wake.set()
         return operation
@@ -185,9 +185,15 @@ class Operations:
         await self.outbox.tasks.cancel()
         await self.sweeper.tasks.cancel()
 
-    def _policy(self, endpoint: Endpoint, route: Route) -> Policy:
-        policies = self._policies if endpoint.built_in else endpoint.policies
-        return policy_for(policies, route.service, route.operation)
+    def _route(self, endpoint: Endpoint, service: str, name: str) -> tuple[Route, Terms]:
+        key = (endpoint.id, endpoint.version, service, name)
+        if (known := self._routes.get(key)) is None:
+            if len(self._routes) >= _ROUTES:  # Callers can invent names.
+                self._routes.clear()
+            policies = self._policies if endpoint.built_in else endpoint.policies
+            terms = Terms.of(policy_for(policies, service, name))
+            known = self._routes[key] = Route(endpoint.id, endpoint.name, service, name), terms
+        return known
 
     def _inbox_url(self, operation: Operation) -> str | None:
         return self._inbox and self._inbox + operation.inbox

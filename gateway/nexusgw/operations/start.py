@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from dataclasses import dataclass, field
+from time import monotonic
 
 from msgspec import Struct
 from nexusrpc import HandlerError, HandlerErrorType
@@ -11,7 +12,6 @@ from temporalio.api.failure.v1 import Failure
 
 from nexusgw._caller import Caller
 from nexusgw.ledger import identifiers, rules
-from nexusgw.ledger.policy import Policy
 from nexusgw.ledger.records import Change, Input, Operation, Phase, Route, Terms
 from nexusgw.operations.admission import Admission
 from nexusgw.operations.attempt import Attempt, Prepared
@@ -67,11 +67,10 @@ class Start:
         self._caller = caller
         self._request = request
         self._input = Input(request.payload.SerializeToString(), request.headers, request.links)
-        self._clock = asyncio.get_running_loop().time
-        self._began = self._clock()
+        self._began = monotonic()
 
-    async def run(self, policy: Policy) -> Reply:
-        given = self._request.request_id if policy.idempotency != "off" else None
+    async def run(self, terms: Terms) -> Reply:
+        given = self._request.request_id if terms.idempotency != "off" else None
         request_id = given or str(uuid.uuid4())
         tracing.serving(self._route, request_id)
         key = identifiers.idempotency_key(self._route, self._caller, request_id)
@@ -83,7 +82,7 @@ class Start:
 
         while found is None:
             prepared = await self._prepare(decoded)
-            if attempt := await self._open(key, request_id, digest, policy, prepared):
+            if attempt := await self._open(key, request_id, digest, terms, prepared):
                 return await self._see_off(attempt.operation, attempt, decoded)
             found = await self._ledger.store.operations.by_key(key)
 
@@ -95,7 +94,7 @@ class Start:
         return await self._see_off(found, None, decoded)
 
     async def _open(
-        self, key: bytes, request_id: str, digest: bytes, policy: Policy, prepared: Prepared
+        self, key: bytes, request_id: str, digest: bytes, terms: Terms, prepared: Prepared
     ) -> Attempt | None:
         """None if somebody else has the key."""
         shared = self._shared
@@ -109,7 +108,7 @@ class Start:
             if await self._ledger.store.operations.by_key(key) or key in shared.opening:
                 return None
             raise
-        now, at_most_once = self._ledger.now(), policy.idempotency == "at_most_once"
+        now, at_most_once = self._ledger.now(), terms.idempotency == "at_most_once"
         operation_id = identifiers.new_id(now)
         operation = Operation(
             id=operation_id,
@@ -120,7 +119,7 @@ class Start:
             caller=self._caller,
             request_id=request_id,
             fingerprint=digest,
-            terms=Terms.of(policy),
+            terms=terms,
             created_at=now,
             form=None if self._request.reader.temporal else self._request.reader.form,
             origin=linked_run(self._request.links),
@@ -194,12 +193,12 @@ class Start:
         # The callback is left out while the caller waits: an inline outcome is not sent twice.
         operation = await self._promise(operation, None if waits else request.callback, timeout)
         if waits:
-            promised = self._clock()
+            promised = monotonic()
             seconds = request.wait - self._elapsed()
             operation = await self._ledger.wait(operation, seconds, lambda op: op.outcome)
             if operation.outcome is not None:
                 return Reply(operation, inline=True)
-            left = timeout and max(timeout - (self._clock() - promised), 0)
+            left = timeout and max(timeout - (monotonic() - promised), 0)
             operation = await self._promise(operation, request.callback, left)
         return Reply(operation, inline=operation.accepted_at is None)
 
@@ -216,4 +215,4 @@ class Start:
         return await self._ledger.change(operation, rule)
 
     def _elapsed(self) -> float:
-        return self._clock() - self._began
+        return monotonic() - self._began

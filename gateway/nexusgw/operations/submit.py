@@ -4,7 +4,6 @@ from temporalio.api.common.v1 import Payload
 
 from nexusgw._caller import Caller
 from nexusgw.ledger import identifiers
-from nexusgw.ledger.policy import Policy
 from nexusgw.ledger.records import Change, Input, Operation, Route, Terms
 from nexusgw.operations.ledger import Ledger
 from nexusgw.payloads.fingerprint import fingerprint
@@ -15,7 +14,7 @@ async def submit(
     ledger: Ledger,
     target: Target,
     route: Route,
-    policy: Policy,
+    terms: Terms,
     caller: Caller,
     request_id: str,
     input: Input,
@@ -38,7 +37,7 @@ async def submit(
             caller=caller,
             request_id=request_id,
             fingerprint=fingerprint(decoded),
-            terms=Terms.of(policy),
+            terms=terms,
             created_at=now,
             rerun_of=rerun_of.token if rerun_of else None,
             reruns=rerun_of.reruns + 1 if rerun_of else 0,
@@ -47,6 +46,6 @@ async def submit(
             retry_at=now,
             accepted_at=now,
         )
-        if await ledger.insert(Change(operation, input=input)):
+        if await ledger.store.operations.insert(Change(operation, input=input)):
             return operation
     return found

@@ -14,8 +14,8 @@ class Codec:
     """A codec may need a key service, so its failures are retryable."""
 
     def __init__(self, converter: DataConverter | None = None) -> None:
-        in_use = converter and (converter.payload_codec or converter.external_storage)
-        self._converter = converter if in_use else None
+        self.in_use = bool(converter and (converter.payload_codec or converter.external_storage))
+        self._converter = converter if self.in_use else None
 
     async def decode(self, payload: Payload) -> Payload:
         # No codec wrote an absent input, and a strict one would refuse it.

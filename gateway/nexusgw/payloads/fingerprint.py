@@ -1,21 +1,20 @@
 """What makes two inputs the same."""
 
 import hashlib
-import json
 
 from temporalio.api.common.v1 import Payload
 
 from nexusgw.protocol.content import JSON, NULL, PROTO_JSON, encoding_of
-from nexusgw.protocol.json_text import parse_json
+from nexusgw.protocol.json_text import compact_writer, parse_json
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+_canonical = compact_writer()
 
 
 def fingerprint(decoded: Payload) -> bytes:
     """JSON counts by value and the rest by its bytes. Broken JSON is refused here."""
     encoding, data = encoding_of(decoded), decoded.data
     if encoding in (JSON, PROTO_JSON):
-        encoding, data = JSON, _canonical(parse_json(data, exact=True)).encode()
+        encoding, data = JSON, _canonical(parse_json(data, exact=True))
     elif encoding == NULL:
         encoding, data = JSON, b"null"
     return hashlib.sha256(encoding.encode() + b"\0" + data).digest()[:16]

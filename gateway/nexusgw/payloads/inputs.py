@@ -36,6 +36,7 @@ from nexusgw.protocol.content import (
     message_type_of,
 )
 from nexusgw.protocol.errors import bad_request, describe_invalid, quoted
+from nexusgw.protocol.json_text import compact_writer
 
 
 class _Encoder(AdvancedJSONEncoder):
@@ -46,15 +47,20 @@ class _Encoder(AdvancedJSONEncoder):
         return super().default(o) if names is None else {name: getattr(o, name) for name in names}
 
 
-_encode = _Encoder(separators=(",", ":"), sort_keys=True).encode
+_decode = json.JSONDecoder().decode
+_encode = compact_writer(_Encoder().default)
+
+
+def write_json(value: Any) -> Payload:
+    return make_payload(JSON, _encode(value))
 
 
 class _CheckedJSON(JSONPlainPayloadConverter):
     def to_payload(self, value: Any) -> Payload:
-        return make_payload(JSON, _encode(value).encode())
+        return write_json(value)
 
     def from_payload(self, payload: Payload, type_hint: type | None = None) -> Any:
-        value = json.loads(payload.data)
+        value = _decode(payload.data.decode())
         return convert(type_hint, value) if type_hint else value
 
 
@@ -69,6 +75,10 @@ def with_checks(converter: DataConverter) -> DataConverter:
     if converter.payload_converter_class is not DefaultPayloadConverter:
         return converter
     return dataclasses.replace(converter, payload_converter_class=_CheckedConverter)
+
+
+def has_checks(converter: DataConverter) -> bool:
+    return converter.payload_converter_class is _CheckedConverter
 
 
 def read_input(converter: PayloadConverter, payload: Payload, hint: Any) -> Any:

@@ -22,14 +22,14 @@ _OURS_ON_CALLBACKS = ("content-", "nexus-operation-", "nexus-link", "webhook-")
 
 def read_headers(fields: Iterable[tuple[str, str]]) -> Headers:
     headers: dict[str, str] = {}
-    size = 0
     for name, value in fields:
         name = name.lower()
-        try:
-            size += len(name) + len(value.encode())
-        except UnicodeEncodeError:
-            raise bad_request(f"The header {quoted(name)} is not UTF-8.") from None
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    try:
+        size = len("".join([*headers, *headers.values()]).encode())
+    except UnicodeEncodeError as error:
+        name = next(n for n, value in headers.items() if error.object[error.start] in n + value)
+        raise bad_request(f"The header {quoted(name)} is not UTF-8.") from None
     if size > limits.ALL_HEADERS_BYTES:
         raise bad_request(f"Headers may take at most {limits.ALL_HEADERS_BYTES} bytes in all.")
     return headers

@@ -4,6 +4,7 @@ import codecs
 import json
 import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
@@ -22,6 +23,8 @@ _SCALARS = frozenset({str, int, bool, type(None), bytes, datetime})
 
 def to_utf8(data: bytes, charset: str | None = None) -> bytes:
     """Return the same text as UTF-8 with no byte order mark."""
+    if charset is None and data.isascii() and b"\0" not in data:
+        return data
     charset = charset or json.detect_encoding(data)
     try:
         if codecs.lookup(charset).name in _NOT_CHARSETS:
@@ -72,6 +75,14 @@ def lines_to_array(data: bytes) -> bytes:
             raise bad_request(f"Line {line} is not valid JSON: {problem}.") from None
         values.append(text[found.start() : end])
     return f"[{','.join(values)}]".encode()
+
+
+def compact_writer(default: Callable[[Any], Any] | None = None) -> Callable[[Any], bytes]:
+    """`json.dumps` with sorted keys and no spaces, less the encoder that it builds on each call."""
+    make = json.encoder.c_make_encoder  # type: ignore[attr-defined]
+    escape = json.encoder.encode_basestring_ascii
+    chunks = make(None, default, escape, None, ":", ",", True, False, True)
+    return lambda value: "".join(chunks(value, 0)).encode()
 
 
 def refuse_nan(data: bytes) -> None:

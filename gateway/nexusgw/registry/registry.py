@@ -32,7 +32,7 @@ class Registry:
         self, id_or_name: str, visible: Callable[[Endpoint], bool] = lambda _: True
     ) -> Endpoint:
         """`visible` picks the endpoints that a 404 may list."""
-        endpoint = await self.find(id_or_name)
+        endpoint = self._mirror.entries.get(id_or_name) or await self.find(id_or_name)
         if endpoint is None or endpoint.deleted:
             raise unknown_name("endpoint", id_or_name, (e.name for e in self.all() if visible(e)))
         return endpoint

@@ -56,6 +56,9 @@ class Transaction(Protocol):
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
         """Run a statement once for each row of arguments, and gather what it returns."""
 
+    async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
+        """Run the guard of each write, and give those that changed their row."""
+
 
 async def add_up(transaction: Transaction, tallies: Iterable[Tally], each: int = 1) -> None:
     """Last in its transaction, and in order, for the sake of the locks."""
@@ -129,9 +132,8 @@ class Database(ABC):
         async with self.transaction() as transaction:
             # Every replica takes its locks in the same order, so none can deadlock.
             for sql, group in sorted(groups.items()):
-                rows = [group[identity].guard.args for identity in sorted(group)]
-                for returned in await transaction.run(sql, rows):
-                    write = group[tuple(returned)]
+                ordered = [group[identity] for identity in sorted(group)]
+                for write in await transaction.guard(sql, ordered):
                     won.add(id(write))
                     for follower in write.followers:
                         if isinstance(follower, Tally):

@@ -140,14 +140,15 @@ class Operations:
 
 
 def _columns(operation: Operation) -> Row:
+    due_at = schedule.due_at(operation)
     return (
         operation.id,
         operation.revision,
         operation.state,
         operation.workflow and as_text(operation.workflow.id),
         schedule.is_followed(operation),
-        schedule.due_at(operation),
-        schedule.expires_at(operation),
+        due_at,
+        schedule.expires_at(operation) if due_at is None else None,
         as_json(operation),
         operation.outcome and tallies.tally_of(operation).args[0],
     )

@@ -1,23 +1,27 @@
-"""PostgreSQL. It keeps nothing in a session, so it works behind a pooler in transaction mode."""
+"""PostgreSQL. Behind a pooler it keeps nothing in a session, so transaction mode works."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from typing import Any, Self
+from contextlib import ExitStack, asynccontextmanager, suppress
+from typing import Any, Self, TypeAlias
 
 import asyncpg
 
 from nexusgw.store.batching import Batcher
-from nexusgw.store.database import Database, Row, Transaction
+from nexusgw.store.database import Database, Row, Transaction, Write
 
-_CONNECTIONS = 8
+Pool: TypeAlias = "asyncpg.Pool[Any]"
+
+_CONNECTIONS = 4  # In each of the two pools.
 _TIMEOUT_SECONDS = 3  # A silent server is down. A caller may wait out one batch, then its own.
 _MIGRATION_LOCK = 0x6E657875736777  # "nexusgw"
 
 # A replica that is frozen in a transaction must not hold its row locks for long.
 _BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '2s'"
 _BEGIN_MIGRATION = f"BEGIN; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+# A plan that is made while a table is small is kept as it grows, so it must use the index.
+_FOR_PREPARED = {"enable_seqscan": "off", "jit": "off"}
 
 # SQLSTATE classes: connection, read-only or timed-out transaction, authentication, no such
 # database, rollback by the server, resources, operator intervention, I/O.
@@ -27,32 +31,24 @@ _OUTAGES = ("08", "25", "28", "3D", "40", "53", "57", "58")
 class Postgres(Database):
     dialect = "postgres"
 
-    def __init__(self, pool: "asyncpg.Pool[Any]") -> None:
+    def __init__(self, by_key: Pool, scans: Pool) -> None:
+        """Scans have connections of their own, so that a slow one holds up no commit."""
         super().__init__()
-        self._pool = pool
+        self._by_key = by_key
+        self._scans = scans
         self._lookups: dict[str, Batcher[object, Row | None]] = {}
         self._clock_offset = time.time() - time.monotonic()
 
     @classmethod
     async def connect(cls, url: str) -> Self:
-        async def keep_as_is(_: object) -> None:
-            """No session state is ever set, so there is none to reset."""
-
-        pool = await asyncpg.create_pool(
-            url,
-            min_size=1,
-            max_size=_CONNECTIONS,
-            statement_cache_size=0,
-            reset=keep_as_is,
-            timeout=10,
-            server_settings={"application_name": "nexusgw"},
-        )
-        database = cls(pool)
-        try:
+        with ExitStack() as undo:
+            scans = await _pool(url, prepared=False)
+            undo.callback(scans.terminate)
+            by_key = await _pool(url, prepared=await _is_direct(scans))
+            undo.callback(by_key.terminate)
+            database = cls(by_key, scans)
             await database.ping()
-        except BaseException:
-            pool.terminate()
-            raise
+            undo.pop_all()
         return database
 
     def now(self) -> int:
@@ -60,7 +56,7 @@ class Postgres(Database):
 
     async def ping(self) -> None:
         """Also sets `now` by the server's clock, unless the reply was too slow to trust."""
-        async with self._connection() as connection:
+        async with self._connection(self._by_key) as connection:
             asked = time.monotonic()
             clock = await connection.fetchval(
                 "SELECT extract(epoch FROM clock_timestamp())::float8"
@@ -75,14 +71,15 @@ class Postgres(Database):
         return await self._lookups[sql].submit(key)
 
     async def fetch(self, sql: str, *args: object) -> list[Row]:
-        async with self._connection() as connection:
+        async with self._connection(self._scans) as connection:
             rows: list[Row] = await connection.fetch(sql, *args)
             return rows
 
     @asynccontextmanager
     async def transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
         transaction = _Transaction()
-        async with self._connection(None if migrating else _TIMEOUT_SECONDS, transaction) as held:
+        timeout = None if migrating else _TIMEOUT_SECONDS
+        async with self._connection(self._by_key, timeout, transaction) as held:
             transaction.connection = held
             await held.execute(_BEGIN_MIGRATION if migrating else _BEGIN)
             yield transaction
@@ -91,19 +88,24 @@ class Postgres(Database):
 
     async def close(self) -> None:
         await super().close()
-        self._pool.terminate()
+        self._by_key.terminate()
+        self._scans.terminate()
 
     async def _lookup_all(self, sql: str, keys: list[object]) -> list[Row | None]:
-        rows = await self.fetch(sql.replace("= $1", "= ANY($1)"), keys)
+        async with self._connection(self._by_key) as connection:
+            rows = await connection.fetch(sql.replace("= $1", "= ANY($1)"), keys)
         found = {row[0]: row for row in rows}
         return [found.get(key) for key in keys]
 
     @asynccontextmanager
     async def _connection(
-        self, timeout: float | None = _TIMEOUT_SECONDS, transaction: "_Transaction | None" = None
+        self,
+        pool: Pool,
+        timeout: float | None = _TIMEOUT_SECONDS,
+        transaction: "_Transaction | None" = None,
     ) -> AsyncIterator[Any]:
         try:
-            async with asyncio.timeout(timeout), self._pool.acquire() as connection:
+            async with asyncio.timeout(timeout), pool.acquire() as connection:
                 try:
                     yield connection
                 except BaseException:
@@ -125,6 +127,32 @@ class _Transaction:
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
         returned: list[Row] = await self.connection.fetchmany(sql, rows)
         return returned
+
+    async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
+        won = set(map(tuple, await self.run(sql, [write.guard.args for write in writes])))
+        return [write for write in writes if write.identity in won]
+
+
+async def _pool(url: str, *, prepared: bool) -> Pool:
+    async def keep_as_is(_: object) -> None:
+        """Nothing that is left in a session needs to be reset."""
+
+    return await asyncpg.create_pool(
+        url,
+        min_size=1,
+        max_size=_CONNECTIONS,
+        statement_cache_size=100 if prepared else 0,
+        reset=keep_as_is,
+        timeout=10,
+        server_settings={"application_name": "nexusgw", **(_FOR_PREPARED if prepared else {})},
+    )
+
+
+async def _is_direct(pool: Pool) -> bool:
+    """A pooler greets its client with a process ID that it has made up."""
+    async with pool.acquire() as connection:
+        backend = await connection.fetchval("SELECT pg_backend_pid()", timeout=10)
+        return bool(backend == connection.get_server_pid())
 
 
 def _is_outage(error: Exception) -> bool:

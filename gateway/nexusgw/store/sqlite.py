@@ -1,7 +1,8 @@
 """SQLite, in WAL mode with a full sync on every commit.
 
 Indexed statements take microseconds and run on the event loop: sending each to a thread costs
-more than the statement. What can block, the commit and any scan, runs in a thread.
+more than the statement. What can block, a scan or a commit, runs in a thread. The exception is
+the commit of a lone write on a quick disk, where waking the thread takes as long as the sync.
 """
 
 import asyncio
@@ -13,10 +14,11 @@ from contextlib import asynccontextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from nexusgw.store.database import Database, Row, Transaction
+from nexusgw.store.database import Database, Row, Transaction, Write
 
 _BUSY_SECONDS = 3  # Another process, such as `nexusgw worker`, may hold the write lock.
 _MIGRATION_SECONDS = 600
+_QUICK_COMMIT_SECONDS = 0.002
 _CHECKPOINT_PAGES = 10_000  # Ten times the default: a page that is written often is copied once.
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
@@ -38,6 +40,9 @@ class SQLite(Database):
         self._writer, self._reader, self._scanner = (_connect(path) for _ in range(3))
         self._writer.execute("PRAGMA busy_timeout = 0")  # `_when_free` waits without blocking.
         self._write_lock = asyncio.Lock()
+        self._guards = 0
+        """In the open transaction."""
+        self._disk_is_quick = False
         self._commit_thread = ThreadPoolExecutor(1, "nexusgw-commit")
         self._scan_thread = ThreadPoolExecutor(1, "nexusgw-scan")
 
@@ -59,26 +64,36 @@ class SQLite(Database):
     async def transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
         patience = _MIGRATION_SECONDS if migrating else _BUSY_SECONDS
         async with self._write_lock:
-            commit = None
+            commit, committing, self._guards = None, False, 0
             try:
                 if migrating:  # The mode is kept in the file, and changing it takes the lock.
                     await self._when_free("PRAGMA journal_mode = WAL", patience)
                 await self._when_free("BEGIN IMMEDIATE", patience)
                 yield self
-                commit = self._commit_thread.submit(self._writer.commit)
-                await asyncio.wrap_future(commit)
+                committing = True
+                if self._guards == 1 and self._disk_is_quick:
+                    self._sync()
+                else:
+                    commit = self._commit_thread.submit(self._sync)
+                    await asyncio.wrap_future(commit)
             except BaseException as error:
                 if commit is not None and not commit.cancelled():
                     commit.exception()  # Cancelled in mid-commit: the thread must finish first.
                 with suppress(sqlite3.Error):
                     self._writer.rollback()
                 if _code(error) in _OUTAGES:
-                    raise self._failed(error, committing=commit is not None) from error
+                    raise self._failed(error, committing=committing) from error
                 raise
 
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
         sql, execute = _numbered(sql), self._writer.execute
         return [returned for row in rows for returned in execute(sql, row)]
+
+    async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
+        self._guards += len(writes)
+        # The count says as much as RETURNING would, which costs a temporary table for each row.
+        sql, execute = _numbered(sql).partition("RETURNING")[0], self._writer.execute
+        return [write for write in writes if execute(sql, write.guard.args).rowcount > 0]
 
     async def close(self) -> None:
         await super().close()
@@ -86,6 +101,11 @@ class SQLite(Database):
         self._commit_thread.shutdown()
         for connection in (self._reader, self._scanner, self._writer):
             connection.close()
+
+    def _sync(self) -> None:
+        began = time.monotonic()
+        self._writer.commit()
+        self._disk_is_quick = time.monotonic() - began < _QUICK_COMMIT_SECONDS
 
     async def _when_free(self, sql: str, patience: float) -> None:
         give_up = time.monotonic() + patience

@@ -1,6 +1,8 @@
 """What a process counts. Under `--processes` the counts are in files, and a scrape adds them up."""
 
+import asyncio
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -60,16 +62,26 @@ class RouteMetrics:
     def __init__(self, endpoint: str, service: str, operation: str) -> None:
         self._labels = (endpoint, service, operation)
         self._by_outcome: dict[str, tuple[Counter, Histogram]] = {}
+        self._unrecorded: dict[str, list[float]] = defaultdict(list)
         self.replays = _replays.labels(*self._labels)
         self.conflicts = _conflicts.labels(*self._labels)
 
     def answered(self, outcome: str, seconds: float) -> None:
-        if (series := self._by_outcome.get(outcome)) is None:
-            labels = (*self._labels, outcome)
-            series = _requests.labels(*labels), _request_seconds.labels(*labels)
-            self._by_outcome[outcome] = series
-        series[0].inc()
-        series[1].observe(seconds)
+        """All of one turn of the loop are recorded together, once their replies have left."""
+        if not self._unrecorded:
+            asyncio.get_running_loop().call_soon(self._record)
+        self._unrecorded[outcome].append(seconds)
+
+    def _record(self) -> None:
+        while self._unrecorded:
+            outcome, durations = self._unrecorded.popitem()
+            if (series := self._by_outcome.get(outcome)) is None:
+                labels = (*self._labels, outcome)
+                series = _requests.labels(*labels), _request_seconds.labels(*labels)
+                self._by_outcome[outcome] = series
+            series[0].inc(len(durations))
+            for seconds in durations:
+                series[1].observe(seconds)
 
 
 def closed(endpoint: str, state: str) -> None:

@@ -47,6 +47,10 @@ class Principal:
         return self.key is None or self.key.allows(endpoint, service, operation)
 
 
+_ANYONE = Principal(None)
+_caller = lru_cache(maxsize=1024)(Caller)
+
+
 class Access:
     def __init__(self, gateway: Gateway) -> None:
         settings = gateway.settings
@@ -61,7 +65,8 @@ class Access:
         """`otherwise` is the secret to go by if `Authorization` holds none."""
         if self._on_loopback:
             _refuse_other_sites(request)
-        secret = _secret_in(request.headers.get("Authorization", ""))
+        authorization = request.headers.get("Authorization")
+        secret = _secret_in(authorization) if authorization else ""
         return await self.holder_of(secret if secret.startswith(SECRET_PREFIX) else otherwise)
 
     async def holder_of(self, secret: str) -> Principal:
@@ -71,7 +76,7 @@ class Access:
                     "An API key is needed. Send it as `Authorization: Bearer KEY`, "
                     "or as the password in the URL."
                 )
-            return Principal(None)
+            return _ANYONE
         key = await self._gateway.keyring.authenticate(secret)
         if key is None:
             raise unauthenticated("The API key is unknown, revoked or expired. Ask for a new one.")
@@ -95,7 +100,7 @@ class Access:
         namespace = (
             self._temporal_url.namespace_in(callback_url) if callback_url and believed else None
         )
-        return Caller(principal.name, namespace)
+        return _caller(principal.name, namespace)
 
     async def operation_for(self, principal: Principal, token: str) -> Operation:
         """Another key's token is answered like one that never existed."""

@@ -2,12 +2,12 @@
 
 import asyncio
 import math
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from time import perf_counter
 
 from aiohttp import web
-from aiohttp.typedefs import Handler
 from nexusrpc import HandlerError
 
 from nexusgw.gateway import Gateway
@@ -17,6 +17,10 @@ from nexusgw.registry.endpoints import Endpoint
 from nexusgw.telemetry import tracing
 from nexusgw.telemetry.metrics import OTHER, RouteMetrics
 from nexusgw.web.errors import error_response
+
+Names = tuple[str, str, str]
+"""The endpoint, the service and the operation in a path."""
+Start = Callable[[web.Request, Names], Awaitable[web.Response]]
 
 ENDPOINT = web.RequestKey("endpoint", Endpoint)
 """Set on a request once its caller may use the endpoint."""
@@ -44,15 +48,15 @@ class Meter:
         self._unknown = RouteMetrics(OTHER, OTHER, OTHER)
         self._endpoints: dict[str, _Declared] = {}
 
-    def around(self, start: Handler) -> Handler:
-        async def metered(request: web.Request) -> web.StreamResponse:
+    def around(self, start: Start) -> Start:
+        async def metered(request: web.Request, names: Names) -> web.Response:
             began, reused = perf_counter(), False
             try:
-                response = await start(request)
+                response = await start(request, names)
             except Exception as error:
                 response, reused = error_response(error), isinstance(error, KeyReused)
-            seconds, path = perf_counter() - began, request.match_info
-            series = await self._series(request.get(ENDPOINT), (path["service"], path["operation"]))
+            seconds = perf_counter() - began
+            series = await self._series(request.get(ENDPOINT), names[1:])
             series.answered(_outcome(response), seconds)
             if reused:
                 series.conflicts.inc()
@@ -63,10 +67,10 @@ class Meter:
         if (tracer := tracing.tracer) is None:
             return metered
 
-        async def traced(request: web.Request) -> web.StreamResponse:
+        async def traced(request: web.Request, names: Names) -> web.Response:
             parent = {name: ",".join(request.headers.getall(name, ())) for name in _W3C}
             with tracer.span("start", parent):
-                response = await metered(request)
+                response = await metered(request, names)
                 status, replayed = response.status, _is_replay(response)
                 tracer.end_with(
                     _outcome(response), failed=status >= 500, status=status, replayed=replayed

@@ -1,9 +1,14 @@
 """The routes that callers and targets use: start, cancel, poll and the inbox."""
 
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any
+
 from aiohttp import web
 
 from nexusgw.gateway import Gateway
 from nexusgw.ledger.records import Operation, Outcome
+from nexusgw.operations.telling import Telling
 from nexusgw.protocol import limits
 from nexusgw.protocol.callbacks import Reader
 from nexusgw.protocol.completion import read_operation_error, read_result
@@ -15,11 +20,17 @@ from nexusgw.protocol.start import check_name, parse_start, parse_timeout
 from nexusgw.telemetry import tracing
 from nexusgw.web.access import Access
 from nexusgw.web.bodies import json_response, read_body
-from nexusgw.web.metering import ENDPOINT, Meter
+from nexusgw.web.metering import ENDPOINT, Meter, Names
+from nexusgw.web.quick_response import QuickResponse
 from nexusgw.web.views import callbacks_view, operation_view
 
 # aiohttp's default pattern would refuse names with braces, which Temporal allows.
 OPERATION = "/nexus/endpoints/{endpoint}/services/{service:[^/]+}/{operation:[^/]+}"
+_PLAIN_START = re.compile(
+    r"/nexus/endpoints/([\w-]+)/services/(\w[\w.-]*)/(\w[\w.-]*)(?:\?.*)?", re.ASCII
+)
+
+Dispatch = Callable[[Any], Awaitable[web.StreamResponse]]
 
 
 class NexusRoutes:
@@ -28,23 +39,39 @@ class NexusRoutes:
         self._operations = gateway.operations
         self._access = access
         self._read_timeout = gateway.settings.limits.read_timeout
+        self._metered_start = Meter(gateway).around(self._start)
 
     def routes(self) -> list[web.RouteDef]:
         return [
-            web.post(OPERATION, Meter(self._gateway).around(self.start)),
+            web.post(OPERATION, self.start),
             web.post(f"{OPERATION}/cancel", self.cancel),
             web.get("/operations/{token}", self.describe),
             web.get("/operations/{token}/result", self.result),
             web.post("/completions/{secret}", self.complete),
         ]
 
+    def ahead_of(self, router: Dispatch) -> Dispatch:
+        """Take the usual start past aiohttp's router and middleware, a tenth of its cost."""
+
+        def dispatch(request: web.Request) -> Awaitable[web.StreamResponse]:
+            plain = _PLAIN_START.fullmatch(request.raw_path)
+            if plain and request.method == "POST" and "Expect" not in request.headers:
+                return self._metered_start(request, (plain[1], plain[2], plain[3]))
+            return router(request)
+
+        return dispatch
+
     async def start(self, request: web.Request) -> web.Response:
-        principal, path = await self._access.authenticate(request), request.match_info
-        service = check_name(path["service"], "service")
-        name = check_name(path["operation"], "operation")
-        endpoint = await self._access.endpoint_for(principal, path["endpoint"], service, name)
+        path = request.match_info
+        names = (path["endpoint"], path["service"], path["operation"])
+        return await self._metered_start(request, names)
+
+    async def _start(self, request: web.Request, names: Names) -> web.Response:
+        principal = await self._access.authenticate(request)
+        service, name = check_name(names[1], "service"), check_name(names[2], "operation")
+        endpoint = await self._access.endpoint_for(principal, names[0], service, name)
         request[ENDPOINT] = endpoint
-        callback_url = request.query.get("callback") if request.query_string else None
+        callback_url = request.query.get("callback") if "?" in request.raw_path else None
         caller = self._access.caller(principal, callback_url)
         start = parse_start(
             read_headers(request.headers.items()),
@@ -55,7 +82,9 @@ class NexusRoutes:
         reply = await self._operations.start(endpoint, service, name, caller, start)
         if not reply.inline:
             return _running(reply.operation, 201)
-        response = await self._outcome(reply.operation, start.reader)
+        response = _outcome(
+            reply.operation, await self._operations.tell(reply.operation, start.reader)
+        )
         if reply.replayed:
             response.headers["Idempotent-Replayed"] = "true"
         return response
@@ -91,7 +120,7 @@ class NexusRoutes:
         reader = Reader(form=preferred_form(request.headers.get("Accept", "")) or operation.form)
         if operation.refused:
             raise await self._operations.refusal(operation, reader)
-        return await self._outcome(operation, reader)
+        return _outcome(operation, await self._operations.tell(operation, reader))
 
     async def complete(self, request: web.Request) -> web.Response:
         operation = await self._operations.at_inbox(request.match_info["secret"])
@@ -113,14 +142,14 @@ class NexusRoutes:
         principal = await self._access.authenticate(request)
         return await self._access.operation_for(principal, request.match_info["token"])
 
-    async def _outcome(self, operation: Operation, reader: Reader) -> web.Response:
-        told = await self._operations.tell(operation, reader)
-        headers = _about(operation)
-        headers["Nexus-Operation-State"] = told.state
-        if told.content.type is not None:
-            headers["Content-Type"] = told.content.type
-        status = 200 if told.state == "succeeded" else 424
-        return web.Response(status=status, headers=headers, body=told.content.data)
+
+def _outcome(operation: Operation, told: Telling) -> web.Response:
+    headers = _about(operation)
+    headers["Nexus-Operation-State"] = told.state
+    if told.content.type is not None:
+        headers["Content-Type"] = told.content.type
+    status = 200 if told.state == "succeeded" else 424
+    return QuickResponse(status=status, headers=headers, body=told.content.data)
 
 
 def _running(operation: Operation, status: int) -> web.Response:

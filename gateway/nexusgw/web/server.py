@@ -46,10 +46,11 @@ def bind(settings: Settings) -> socket.socket:
     return listener
 
 
-def application(gateway: Gateway) -> web.Application:
-    app = web.Application(middlewares=[errors_as_http], client_max_size=limits.BODY_BYTES)
+def application(gateway: Gateway, nexus: NexusRoutes) -> web.Application:
     access = Access(gateway)
-    for group in (NexusRoutes, CatalogueRoutes, AdminRoutes, EndpointRoutes, KeyRoutes):
+    app = web.Application(middlewares=[errors_as_http], client_max_size=limits.BODY_BYTES)
+    app.add_routes(nexus.routes())
+    for group in (CatalogueRoutes, AdminRoutes, EndpointRoutes, KeyRoutes):
         app.add_routes(group(gateway, access).routes())
     app.add_routes(MetricsRoutes(gateway, access).routes())
     app.add_routes(ProbeRoutes(gateway.health).routes())
@@ -62,12 +63,14 @@ async def listening(
 ) -> AsyncIterator[None]:
     loop, settings = asyncio.get_running_loop(), gateway.settings
     tls = _tls_context(settings)
-    app = application(gateway)
+    nexus = NexusRoutes(gateway, Access(gateway))
+    app = application(gateway, nexus)
     app.add_routes(pages)
     runner = web.AppRunner(app, shutdown_timeout=1)
     await runner.setup()
     manager = runner.server
     assert manager is not None
+    manager.request_handler = nexus.ahead_of(manager.request_handler)
 
     def connection() -> _Connection:
         return _Connection(

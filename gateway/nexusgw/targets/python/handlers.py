@@ -7,13 +7,13 @@ import inspect
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, cast
 
 from nexusrpc.handler import (
     CancelOperationContext,
     Handler,
+    MiddlewareSafeOperationHandler,
     OperationHandler,
-    OperationHandlerMiddleware,
     StartOperationContext,
 )
 
@@ -21,21 +21,22 @@ from nexusgw.settings import SetupError
 from nexusgw.targets.python import sdk
 
 
-def build_handler(
-    services: Sequence[object], executor: Executor, middleware: Sequence[OperationHandlerMiddleware]
-) -> Handler:
+def collect(instances: Sequence[object], executor: Executor) -> Handler:
     try:
-        handler = Handler(services, executor, middleware)
+        return Handler(instances, executor)
     except (TypeError, RuntimeError) as error:
         raise SetupError(f"Bad App(handlers=...): {error}") from None
-    for service in handler.service_handlers.values():
-        for name, operation in service.operation_handlers.items():
-            if not all(map(inspect.iscoroutinefunction, (operation.start, operation.cancel))):
-                service.operation_handlers[name] = _Threaded(operation, executor)
-    return handler
 
 
-class _Threaded(OperationHandler[Any, Any]):
+def awaitable(
+    handler: OperationHandler[Any, Any], executor: Executor
+) -> MiddlewareSafeOperationHandler:
+    if all(map(inspect.iscoroutinefunction, (handler.start, handler.cancel))):
+        return cast(MiddlewareSafeOperationHandler, handler)
+    return _Threaded(handler, executor)
+
+
+class _Threaded(MiddlewareSafeOperationHandler):
     """Runs `def` methods in a thread, with the caller's context, and to their end."""
 
     def __init__(self, inner: OperationHandler[Any, Any], executor: Executor) -> None:

@@ -17,6 +17,7 @@ from nexusrpc.handler import (
 from temporalio import nexus, workflow
 from temporalio.client import Client, WorkflowHandle
 from temporalio.common import _CompositeEvent
+from temporalio.converter._payload_converter import _get_transfer_type_converter
 from temporalio.nexus._link_conversion import nexus_link_to_temporal_link
 from temporalio.nexus._operation_context import (
     _in_nexus_backing_start_context,
@@ -45,6 +46,7 @@ class WorkerStandIn:
         self._client = client
         self._namespace = namespace
         self._task_queue = task_queue
+        self._meter = Runtime.default().metric_meter
         self._shutdown = _CompositeEvent(
             thread_event=threading.Event(), async_event=asyncio.Event()
         )
@@ -64,7 +66,7 @@ class WorkerStandIn:
                 request_id=getattr(ctx, "request_id", None),
             ),
             nexus_context=ctx,
-            _runtime_metric_meter=Runtime.default().metric_meter,
+            _runtime_metric_meter=self._meter,
             _worker_shutdown_event=self._shutdown,
         ).set()
 
@@ -74,6 +76,11 @@ class WorkerStandIn:
 
 def as_middleware(interceptors: Sequence[Interceptor]) -> list[OperationHandlerMiddleware]:
     return [_NexusMiddlewareForInterceptors(interceptors)] if interceptors else []
+
+
+def has_transfer_type(hint: object) -> bool:
+    """Whether the SDK turns it into another type before any converter sees it."""
+    return _get_transfer_type_converter(hint) is not None
 
 
 def is_backing_start() -> bool:

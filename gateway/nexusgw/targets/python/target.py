@@ -4,14 +4,15 @@ import asyncio
 import copy
 import dataclasses
 import inspect
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, Self, cast
 
 import nexusrpc
-from nexusrpc import HandlerError, HandlerErrorType, LazyValue
+from nexusrpc import HandlerError, HandlerErrorType
 from nexusrpc.handler import (
     CancelOperationContext,
     StartOperationContext,
@@ -35,13 +36,19 @@ from nexusgw.ledger.backoff import backoff_ms
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
-from nexusgw.payloads.inputs import read_input, require_input, with_checks
+from nexusgw.payloads.inputs import with_checks
 from nexusgw.protocol.errors import not_implemented, unknown_name
 from nexusgw.protocol.failures import payloads_in
 from nexusgw.settings import SetupError
 from nexusgw.targets.python import backing, sdk
 from nexusgw.targets.python.exceptions import as_worker_would, to_failure
-from nexusgw.targets.python.handlers import build_handler, check_workflows, workflow_types
+from nexusgw.targets.python.handlers import (
+    awaitable,
+    check_workflows,
+    collect,
+    workflow_types,
+)
+from nexusgw.targets.python.hosted import Hosted
 from nexusgw.targets.runs import OutcomeUnknown, Runs
 from nexusgw.targets.target import Answer, Call, Cancellation, Finished, Retry, Signature, Target
 from nexusgw.targets.temporal import Temporal
@@ -62,20 +69,20 @@ class PythonTarget(Target):
         check_workflows(app.handlers, app.workflows)
         options = app.worker_options
         executor = options.get("nexus_task_executor") or ThreadPoolExecutor(_THREADS, "handler")
-        middleware = [*sdk.as_middleware(options.get("interceptors", ())), *app.middleware]
-        # The app's middleware is for the app's handlers. The built-in ones check keys themselves.
-        theirs = build_handler(app.handlers, executor, middleware)
-        ours = build_handler(built_in, executor, ())
-        self._built_in = set(ours.service_handlers)
-        if clash := self._built_in & set(theirs.service_handlers):
+        self._executor = executor
+        self._middleware = [*sdk.as_middleware(options.get("interceptors", ())), *app.middleware]
+        theirs = collect(app.handlers, executor).service_handlers
+        ours = collect(built_in, executor).service_handlers
+        self._built_in = set(ours)
+        if clash := self._built_in & set(theirs):
             raise SetupError(f"The service name {min(clash)!r} is the gateway's own. Rename yours.")
-        self._handlers = {name: h for h in (theirs, ours) for name in h.service_handlers}
-        self.services = {**theirs.service_handlers, **ours.service_handlers}
+        self.services = {**theirs, **ours}
         self._input_checks = input_checks
         self._instances = [*app.handlers, *built_in]
         self._converter = with_checks(app.data_converter or DataConverter.default)
         self._converter_for = lru_cache(maxsize=1024)(self._with_context)
         self._codec_for = lru_cache(maxsize=1024)(lambda route: Codec(self._converter_for(route)))
+        self._hosted = lru_cache(maxsize=1024)(self._host)
         self._temporal = temporal
         self.runs = Runs(temporal)
         self._task_queue = task_queue
@@ -96,11 +103,10 @@ class PythonTarget(Target):
         )
 
     async def check(self, route: Route) -> None:
-        if route.service not in self.services:
-            raise unknown_name("service", route.service, self.services)
         if not self.hosts(route):
-            known = self.services[route.service].operation_handlers
-            raise unknown_name("operation", route.operation, known)
+            if (service := self.services.get(route.service)) is None:
+                raise unknown_name("service", route.service, self.services)
+            raise unknown_name("operation", route.operation, service.operation_handlers)
         if not self._temporal.configured and self.starts_workflow(route):
             raise not_implemented(_NEEDS_TEMPORAL)
 
@@ -134,20 +140,15 @@ class PythonTarget(Target):
         )
         return Codec(self._converter.with_context(context))
 
-    async def prepare(self, route: Route, decoded: Payload, caller: Caller) -> LazyValue:
-        converter = self._converter_for(route)
-        definition = self.services[route.service].service.operation_definitions.get(route.operation)
-        if definition is None:  # A dynamic handler reads its input itself.
-            return LazyValue(sdk.LazyInput(converter, decoded, decoded=True), headers={})
-        value = read_input(converter.payload_converter, decoded, definition.input_type)
-        if value is None and caller.namespace is None:  # A workflow gets what a worker would do.
-            require_input(definition.input_type)
+    async def prepare(self, route: Route, decoded: Payload, caller: Caller) -> Any:
+        value = self._hosted(route).read(decoded, caller)
         if check := self._input_checks.get(f"{route.service}/{route.operation}"):
             await check(value)
-        return LazyValue(_AlreadyRead(value), headers={})
+        return value
 
     async def start(self, call: Call) -> Answer:
         operation, route = call.operation, call.operation.route
+        hosted = self._hosted(route)
         ctx = StartOperationContext(
             service=route.service,
             operation=route.operation,
@@ -166,7 +167,7 @@ class PythonTarget(Target):
         current_caller.set(operation.caller)
         self._worker.enter(ctx, route.endpoint)
         try:
-            result = await self._handlers[route.service].start_operation(ctx, call.value)
+            result = await hosted.handler(ctx).start(ctx, call.value)
             if isinstance(result, StartOperationResultAsync):
                 return Started(str(result.token), tuple(ctx.outbound_links), state.workflow)
             if not isinstance(result, StartOperationResultSync):
@@ -175,13 +176,14 @@ class PythonTarget(Target):
             _raise_if_interrupted(error)
             return await self._failed(route, error)
         try:
-            payload = self._converter_for(route).payload_converter.to_payload(result.value)
+            payload = hosted.write(result.value)
         except Exception as error:  # A worker would run the handler again, and pay twice.
             reference = log_fault("A handler's result could not be converted", error)
             raise OutcomeUnknown(
                 f"its handler succeeded, but the result could not be converted ({reference})"
             ) from None
-        payload = await self._encode(route, payload)
+        if self._codec_for(route).in_use:
+            payload = await self._encode(route, payload)
         return Finished(Outcome.success(payload), tuple(ctx.outbound_links))
 
     async def cancel(self, operation: Operation) -> None:
@@ -201,7 +203,7 @@ class PythonTarget(Target):
         current_caller.set(operation.caller)
         self._worker.enter(ctx, route.endpoint)
         try:
-            await self._handlers[route.service].cancel_operation(ctx, operation.target_token)
+            await self._hosted(route).handler(ctx).cancel(ctx, operation.target_token)
         except BaseException as error:
             _raise_if_interrupted(error)
             mapped = as_worker_would(error)
@@ -232,6 +234,16 @@ class PythonTarget(Target):
                 failures += 1
                 await asyncio.sleep(backoff_ms(failures) / 1000)
 
+    def _host(self, route: Route) -> Hosted:
+        service = self.services[route.service]
+        return Hosted(
+            awaitable(service.get_operation_handler(route.operation), self._executor),
+            # The app's middleware is for the app's handlers. Built-in ones check keys themselves.
+            () if route.service in self._built_in else self._middleware,
+            service.service.operation_definitions.get(route.operation),
+            self._converter_for(route),
+        )
+
     def _with_context(self, route: Route) -> DataConverter:
         converter = self._converter
         if route.service in self._built_in:  # The app's codec applies, but not its types.
@@ -244,26 +256,13 @@ class PythonTarget(Target):
         )
 
 
-class _AlreadyRead:
-    """Inputs are read before the claim, so that a bad one leaves nothing behind."""
-
-    def __init__(self, value: Any) -> None:
-        self._value = value
-
-    async def deserialize(self, content: nexusrpc.Content, as_type: type | None = None) -> Any:
-        return self._value
-
-    async def serialize(self, value: Any) -> nexusrpc.Content:
-        raise NotImplementedError
-
-
 class _NoTemporal:
     def __getattr__(self, name: str) -> Any:
         raise not_implemented(_NEEDS_TEMPORAL)
 
 
 def _deadline(operation: Operation) -> datetime:
-    return datetime.now(UTC) + timedelta(milliseconds=operation.terms.handler_timeout)
+    return datetime.fromtimestamp(time.time() + operation.terms.handler_timeout / 1000, UTC)
 
 
 def _raise_if_interrupted(error: BaseException) -> None:

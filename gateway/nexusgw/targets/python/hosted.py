@@ -1,0 +1,79 @@
+"""One operation of the app, with all that can be settled before its first call."""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from nexusrpc import LazyValue, OperationDefinition
+from nexusrpc.handler import (
+    CancelOperationContext,
+    MiddlewareSafeOperationHandler,
+    OperationHandlerMiddleware,
+    StartOperationContext,
+)
+from temporalio.api.common.v1 import Payload
+from temporalio.common import RawValue
+from temporalio.converter import DataConverter
+
+from nexusgw._caller import Caller
+from nexusgw.payloads import inputs
+from nexusgw.payloads.plain_types import quick_reader
+from nexusgw.protocol.content import JSON, encoding_of
+from nexusgw.targets.python import sdk
+
+
+class Hosted:
+    def __init__(
+        self,
+        handler: MiddlewareSafeOperationHandler,
+        middleware: Sequence[OperationHandlerMiddleware],
+        definition: OperationDefinition[Any, Any] | None,
+        converter: DataConverter,
+    ) -> None:
+        """A dynamic operation has no definition."""
+        self._handler = handler
+        self._innermost_first = middleware[::-1]
+        self._definition = definition
+        self._converter = converter
+        self._default_converter = inputs.has_checks(converter)
+        hint = definition and definition.input_type
+        quick = self._default_converter and hint and not sdk.has_transfer_type(hint)
+        self._read_quickly = quick_reader(hint) if quick else None
+
+    def handler(
+        self, ctx: StartOperationContext | CancelOperationContext
+    ) -> MiddlewareSafeOperationHandler:
+        handler = self._handler
+        for middleware in self._innermost_first:
+            handler = middleware.intercept(ctx, handler)
+        return handler
+
+    def read(self, decoded: Payload, caller: Caller) -> Any:
+        """Inputs are read before the claim, so that a bad one leaves nothing behind."""
+        if self._definition is None:  # A dynamic handler reads its input itself.
+            return LazyValue(sdk.LazyInput(self._converter, decoded, decoded=True), headers={})
+        if self._read_quickly is not None and encoding_of(decoded) == JSON:
+            try:
+                return self._read_quickly(decoded.data)
+            except (msgspec.DecodeError, ValueError):
+                pass
+        hint = self._definition.input_type
+        value = inputs.read_input(self._converter.payload_converter, decoded, hint)
+        if value is None and caller.namespace is None:  # A workflow gets what a worker would do.
+            inputs.require_input(hint)
+        return value
+
+    def write(self, result: Any) -> Payload:
+        if self._default_converter and _is_written_as_json(result.__class__):
+            return inputs.write_json(result)
+        return self._converter.payload_converter.to_payload(result)
+
+
+@lru_cache(maxsize=1024)
+def _is_written_as_json(kind: type) -> bool:
+    """Saves offering a result to each of the SDK's converters in turn."""
+    is_record = dataclasses.is_dataclass(kind) and not issubclass(kind, RawValue)
+    usual = is_record or kind in (dict, list, str)
+    return usual and not sdk.has_transfer_type(kind)
