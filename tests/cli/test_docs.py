@@ -1,7 +1,10 @@
 """The examples in the docs work. To have a page run, add it to `PAGES`."""
 
+import re
+
 import pytest
 
+from tests.harness.gateways import ROOT
 from tests.harness.pages import prints, run_page
 
 PAGES = [
@@ -17,6 +20,23 @@ PAGES = [
 @pytest.mark.parametrize("page", PAGES)
 async def test_each_command_prints_what_the_page_says(page, tmp_path):
     assert await run_page(page, tmp_path)
+
+
+def test_every_link_between_pages_leads_to_a_file_and_its_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
+
+    pages, reached = {ROOT / "README.md", *ROOT.glob("docs/**/*.md")}, set()
+    for page in pages:
+        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+            target = (page.parent / path).resolve() if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
+            if page.name == "README.md":
+                reached.add(target)
+    assert pages - reached == {ROOT / "README.md"}
 
 
 def test_only_spacing_and_what_is_left_out_may_differ():
