@@ -1,11 +1,13 @@
-"""What each recorded echo costs PostgreSQL, for sizing a database."""
+"""What each recorded echo costs the gateway and PostgreSQL, for sizing a deployment."""
 
 from functools import partial
 
+import psutil
+
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
-from loadtest.bench.wrk import Calls
 from nexusgw.store.store import Store
+from tests.harness.gateways import GatewayProcess
 
 TARGETS: list[Target] = []
 ROUNDS = 1
@@ -18,20 +20,24 @@ _TOTALS = """
 
 async def contenders(stage: Stage) -> dict[str, Contender]:
     database = await stage.postgres()
-    return {
-        "PostgreSQL": partial(_cost, database, calls_to(await stage.gateway(database=database)))
-    }
+    return {"PostgreSQL": partial(_cost, database, await stage.gateway(database=database))}
 
 
-async def _cost(database: str, calls: Calls, seconds: int) -> dict[str, float]:
-    store = await Store.open(database)
-    [before] = await store.database.fetch(_TOTALS)
-    await calls(seconds)
-    [after] = await store.database.fetch(_TOTALS)
+async def _cost(database: str, gateway: GatewayProcess, seconds: int) -> dict[str, float]:
+    store, process = await Store.open(database), psutil.Process(gateway.process.pid)
+
+    async def totals() -> list[float]:
+        [row], times = await store.database.fetch(_TOTALS), process.cpu_times()
+        return [*row, times.user + times.system]
+
+    before = await totals()
+    await calls_to(gateway)(seconds)
+    after = await totals()
     await store.close()
-    count, logged, stored, commits = (b - a for a, b in zip(before, after, strict=True))
+    calls, logged, stored, commits, cpu = (b - a for a, b in zip(before, after, strict=True))
     return {
-        "WAL bytes/call": logged / count,
-        "stored bytes/call": stored / count,
-        "calls/commit": count / commits,
+        "calls/CPU second": calls / cpu,
+        "WAL bytes/call": logged / calls,
+        "stored bytes/call": stored / calls,
+        "calls/commit": calls / commits,
     }
