@@ -8,6 +8,7 @@ import pytest
 from loadtest.bench.publish import BEGIN, END, PAGE, Unusable, publish
 
 TEXT = f"Before\n{BEGIN}Stale\n{END}After\n"
+CONDITIONS = {"machine": "2 cores", "rounds": 3, "seconds": 1}
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def page(tmp_path):
 
 def written(file, suite, metric, figures):
     samples = {name: {metric: rounds} for name, rounds in figures.items()}
-    run = {"machine": "2 cores", "rounds": 3, "seconds": 1, "suites": {suite: {"samples": samples}}}
+    run = CONDITIONS | {"suites": {suite: {"samples": samples}}}
     file.write_text(json.dumps(run))
     return file
 
@@ -50,7 +51,8 @@ def test_several_files_make_one_table_and_the_later_one_counts(page, tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [None, "", "[]", '{"suites": []}', '{"suites": {"gone": {}}}', '{"suites": {"keys": {}}}'],
+    [None, "", "[]", '{"suites": {}}']
+    + [json.dumps(CONDITIONS | {"suites": s}) for s in ([], {"gone": {}}, {"keys": {}})],
 )
 def test_an_unusable_file_is_named_and_changes_nothing(page, tmp_path, content):
     if content is not None:

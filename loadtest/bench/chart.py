@@ -9,7 +9,7 @@ from loadtest.bench.report import short
 Panel = Mapping[str, Sequence[float]]
 """By contender, a figure for each round."""
 
-_WIDTH, _LABELS, _BARS, _ROW = 720, 140, 490, 24
+_WIDTH, _LABELS, _BARS, _ROW = 740, 160, 490, 24
 _OURS, _THEIRS, _INK = "#2563eb", "#9ca3af", "#111827"
 _GATEWAYS = {"SQLite", "PostgreSQL"}
 
@@ -38,9 +38,10 @@ def draw(panels: Mapping[str, Panel]) -> str:
 
 def _bar(name: str, figures: Sequence[float], scale: float, y: int) -> list[str]:
     low, high = (_LABELS + round(end(figures) * scale) for end in (min, max))
-    middle, colour = median(figures), _OURS if name in _GATEWAYS else _THEIRS
+    label, colour = (f"nexusgw, {name}", _OURS) if name in _GATEWAYS else (name, _THEIRS)
+    middle = median(figures)
     return [
-        f'<text x="{_LABELS - 8}" y="{y}" text-anchor="end">{escape(name)}</text>',
+        f'<text x="{_LABELS - 8}" y="{y}" text-anchor="end">{escape(label)}</text>',
         f'<rect x="{_LABELS}" y="{y - 13}" width="{middle * scale:.0f}" height="17" '
         f'fill="{colour}"/>',
         f'<path d="M{low} {y - 4.5}H{high}" stroke="{_INK}"/>',

@@ -54,6 +54,7 @@ def publish(files: Sequence[Path], page: Path) -> None:
 def _read(file: Path) -> dict:
     try:
         run = json.loads(file.read_bytes())
+        _conditions({"any": run})
         for name, result in run["suites"].items():
             for target in suites.load(name).TARGETS:
                 target.figures(result["samples"])
