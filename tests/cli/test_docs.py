@@ -11,6 +11,7 @@ PAGES = [
     "README.md",
     "docs/quickstart.md",
     "docs/guides/dead-letters.md",
+    "docs/guides/pipelines.md",
     "docs/guides/observe.md",
     "docs/guides/runs.md",
     "docs/reference/payloads.md",

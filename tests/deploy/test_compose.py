@@ -9,6 +9,7 @@ from tests.deploy.plain import Plain, compose_config
 from tests.harness.callers import calling
 from tests.harness.client import Http
 from tests.harness.gateways import ROOT
+from tests.pipeline.pipelines import Pipeline
 
 ADA = {"name": "Ada"}
 
@@ -58,7 +59,13 @@ async def test_the_services_work_together_as_plain_processes(config, tmp_path):
 
         findings = (await admin.get("/admin/doctor")).json["findings"]
         assert [finding["code"] for finding in findings if finding["check"] == "objects"] == ["OK"]
-        assert (tmp_path / "volumes" / "minio" / "failure-logs").is_dir()
+
+        # The worker, a process of its own, writes to MinIO and calls an operation of a gateway.
+        pipeline = Pipeline(admin)
+        greet = {"type": "nexus", "service": "greeter", "operation": "greet"}
+        await pipeline.put({"archive": {"type": "object"}, "greet": greet})
+        assert (await pipeline.ingest(ADA)).json["success"]
+        assert (tmp_path / "volumes/minio/failure-logs/events" / pipeline.name).is_dir()
 
         # A second `up` keeps the keys, and one gateway can leave without a caller noticing.
         await plain.run("first-keys")

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from tests.cli.conftest import cli as cli
-from tests.harness.pages import run_page
 from tests.pipeline.pipelines import end, hook, step
 
 EVENTS = [{"id": "é", "n": 2**70}, {"id": 2, "n": 1, "text": "a\u2028b"}]
@@ -15,10 +14,6 @@ async def stored(pipeline, receiver):
     nodes = {"cast": step("cast", "a", key="n", to="integer"), "a": end("a")}
     await pipeline.put({"a": hook(receiver, "/a")}, nodes)
     return pipeline.name
-
-
-async def test_the_guides_examples_work(tmp_path):
-    assert await run_page("docs/guides/pipelines.md", tmp_path)
 
 
 async def test_however_a_file_is_saved_it_is_the_same_events(cli, stored, receiver):
@@ -112,3 +107,5 @@ async def test_what_show_prints_can_be_put_after_a_delete(cli, stored):
         shown.json["version"] in (await cli("pipeline", "put", "-", stdin=shown.out.encode())).out
     )
     assert ", line 2" in (await cli("pipeline", "put", "-", stdin=b"a: 1\na: 2\n")).err
+    pasted = "a:\xa01\nb: 2\n".encode()
+    assert "no-break spaces" in (await cli("pipeline", "put", "-", stdin=pasted)).err

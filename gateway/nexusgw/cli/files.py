@@ -52,7 +52,11 @@ def parse_document(text: str, name: str) -> Any:
     except YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "not YAML")
         where = f", line {mark.line + 1}" if mark else ""
-        raise CommandError(f"{name}{where}: {problem}.", Exit.USAGE) from None
+        advice = " Replace its no-break spaces with plain ones." if "\xa0" in text else ""
+        raise CommandError(f"{name}{where}: {problem}.{advice}", Exit.USAGE) from None
+    except json.JSONDecodeError as error:
+        message = f"{name}, line {error.lineno}: not valid JSON ({error.msg})."
+        raise CommandError(message, Exit.USAGE) from None
     except (ValueError, RecursionError) as error:
         raise CommandError(f"{name}: {error}.", Exit.USAGE) from None
 

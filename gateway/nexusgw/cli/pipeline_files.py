@@ -88,7 +88,8 @@ def _values(file: str, text: str) -> Iterator[tuple[int, Any]]:
         except json.JSONDecodeError as error:
             # The decoder notices a line that was cut short only on the next one.
             is_spread = text[at:].partition("\n")[0].strip() == "{"
-            raise bad_line(file, error.lineno if is_spread else line, error.msg) from None
+            problem = f"not valid JSON ({error.msg})"
+            raise bad_line(file, error.lineno if is_spread else line, problem) from None
         except (ValueError, RecursionError):
             raise bad_line(file, line, "a number is too long, or the nesting too deep") from None
         yield line, value
