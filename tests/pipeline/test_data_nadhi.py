@@ -125,15 +125,24 @@ async def test_a_pipeline_that_cannot_run_leaves_a_record(site, options, kind):
     assert "Traceback" in record["error"]["stack"]
 
 
-async def test_outages_delay_an_event_and_its_record_and_lose_neither(site):
+async def test_outages_delay_an_event_and_its_record_and_lose_neither(site, cluster):
     pipeline = await saved(site, active=False)
     assert await findings(site) == ["OK", "OK"]
     await asyncio.gather(site.minio.kill(), site.mongo.stop())
 
-    token = await pipeline.start({}, "m")
+    token, unwanted = await pipeline.start({}, "m"), await pipeline.start({}, "unwanted")
 
     assert await findings(site) == ["OBJECTS_DOWN", "MONGODB_DOWN"]
-    assert (await site.operation(token))["state"] == "running"
+
+    async def waits_in_temporal():
+        """Not in the worker, where a hundred such events would hold up every other workflow."""
+        events = (await workflow_of(cluster, pipeline, "m").fetch_history()).events
+        return any(event.HasField("timer_started_event_attributes") for event in events)
+
+    await eventually(waits_in_temporal)
+    await site.cancel("pipeline/ingest", unwanted)
+    [letter] = await pipeline.has_letters(1)
+    assert letter["error"].startswith("Canceled")
     await site.mongo.start()
     assert (await site.result(token)).failure_type == "PipelineInactive"
 

@@ -25,6 +25,7 @@ from nexusgw_services.pipeline.versions import PipelineNotFound, Version
 
 _PAGE = 500
 _TIMEOUT_MS = 4000
+_DOWN = "MongoDB is unavailable"
 _READ_ONLY = "This gateway reads its pipelines from MongoDB. Change them there."
 
 
@@ -36,6 +37,7 @@ class DataNadhi(Source):
     def __init__(self, database: Database, settings: MongoDB) -> None:
         super().__init__(database)
         self._key, self._trouble = settings.encryption_key, False
+        self._reads = 0
         try:
             client = AsyncMongoClient[Data](settings.url.read(), timeoutMS=_TIMEOUT_MS)
             self._collections = client.get_database(settings.database)
@@ -116,6 +118,9 @@ class DataNadhi(Source):
         return found[0]
 
     async def _find(self, collection: str, query: Data, limit: int = 0) -> list[Data]:
+        if self._trouble and self._reads:  # One read waits to find out, and holds one slot.
+            raise Outage(_DOWN)
+        self._reads += 1
         try:
             found = (
                 await self._collections[collection].find(query).sort("_id").limit(limit).to_list()
@@ -124,6 +129,8 @@ class DataNadhi(Source):
             if not self._trouble:
                 log.error("MongoDB is unavailable: %r", error)
             self._trouble = True
-            raise Outage("MongoDB is unavailable") from None
+            raise Outage(_DOWN) from None
+        finally:
+            self._reads -= 1
         self._trouble = False
         return found

@@ -21,7 +21,9 @@ from nexusgw_services.pipeline.language.values import Data
 from nexusgw_services.pipeline.names import ID_FIELDS, Address
 
 # Only an outage is retried, and for as long as it lasts. A destination's retries are in its row.
-_UNTIL_BACK = RetryPolicy(maximum_interval=timedelta(seconds=10))
+_UNTIL_BACK = RetryPolicy(maximum_interval=timedelta(seconds=30))
+# A local activity that waits for its retry in the worker holds one of the queue's few slots.
+_LONGEST_WAIT_IN_WORKER = timedelta(milliseconds=500)
 _STEP_TIMEOUT = timedelta(minutes=2)
 _ROUND_TIMEOUT = timedelta(seconds=15)
 _HISTORY_EVENTS = 1000
@@ -113,7 +115,11 @@ class TransformationWorkflow:
 
 def _step(name: str, job: Data) -> Awaitable[Any]:
     return workflow.start_local_activity(
-        name, job, start_to_close_timeout=_STEP_TIMEOUT, retry_policy=_UNTIL_BACK
+        name,
+        job,
+        start_to_close_timeout=_STEP_TIMEOUT,
+        retry_policy=_UNTIL_BACK,
+        local_retry_threshold=_LONGEST_WAIT_IN_WORKER,
     )
 
 
