@@ -6,12 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from nexusrpc import HandlerError
-
 from nexusgw.cli.files import parse_document, read_text
 from nexusgw.cli.output import CommandError, Exit
-from nexusgw.protocol.errors import quoted
-from nexusgw.protocol.json_text import check_value
 
 # Files that were joined have a byte order mark in the middle, and DOS ends one with Ctrl-Z.
 _BETWEEN_EVENTS = re.compile(r"[\s,\ufeff\x1a]*")
@@ -46,6 +42,8 @@ class DefinitionFile:
     def _subjects(self) -> Iterator[tuple[str, int]]:
         from ruamel.yaml import YAML
         from ruamel.yaml.error import YAMLError
+
+        from nexusgw.protocol.errors import quoted
 
         with suppress(YAMLError, AttributeError, TypeError, ValueError):
             for name, section in YAML(typ="safe", pure=True).compose(self._text).value:
@@ -98,6 +96,10 @@ def _values(file: str, text: str) -> Iterator[tuple[int, Any]]:
 
 
 def _event(file: str, line: int, value: Any) -> Event:
+    from nexusrpc import HandlerError
+
+    from nexusgw.protocol.json_text import check_value
+
     if not isinstance(value, dict):
         raise bad_line(file, line, "an event is a JSON object")
     data, metadata = value.get("log_data"), value.get("metadata")
