@@ -42,7 +42,7 @@ class Dlq:
 
     async def messages(self, key, **fields):
         page = await self.call("read", key, **fields)
-        return [m | {"payload": json.loads(m["payload"])} for m in page.get("messages", [])]
+        return [m | {"payload": json.loads(m["payload"])} for m in page["messages"]]
 
     async def results(self, key, **fields):
         return [message["payload"]["result"] for message in await self.messages(key, **fields)]

@@ -78,7 +78,7 @@ class Pipeline:
         return await self.http.result(await self.start(data, message_id))
 
     async def queues(self):
-        queues = (await self.http.call("dlq/list", {})).json.get("queues", [])
+        queues = (await self.http.call("dlq/list", {})).json["queues"]
         return [queue["key"] for queue in queues if queue["key"]["source"] == self.name]
 
     async def letters(self):
@@ -87,7 +87,7 @@ class Pipeline:
             page = (await self.http.call("dlq/read", {"key": key, "pageSize": 1000})).json
             found += [
                 key | message | {"payload": json.loads(message["payload"])}
-                for message in page.get("messages", ())
+                for message in page["messages"]
             ]
         return found
 

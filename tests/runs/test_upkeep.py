@@ -58,7 +58,7 @@ async def deliver_attempt(gateway, run, transition, tries):
 async def letters(gateway, run):
     key = {"category": "run", "source": "main/runs/execute", "target": "scripted"}
     request = {"key": key, "filter": {"text": run.id}}
-    return request, (await gateway.call("dlq/read", request)).json.get("messages", [])
+    return request, (await gateway.call("dlq/read", request)).json["messages"]
 
 
 async def exhausting(run):

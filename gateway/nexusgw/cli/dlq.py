@@ -35,7 +35,7 @@ _COUNTS = ("maxMessageId", "lastProcessedMessageId", "total", "examined", "proce
 @commands.command("list")
 def list_(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """List the queues that hold dead letters."""
-    queues = BuiltIn(url, "dlq").call("list", {}).get("queues", [])
+    queues = BuiltIn(url, "dlq").call("list", {})["queues"]
     if as_json:
         return print_json(queues)
     rows = ((*map(q["key"].get, _PARTS), q["count"], q["oldest"], q["newest"]) for q in queues)
@@ -151,7 +151,7 @@ def _key(dlq: BuiltIn, given: tuple[str, str | None, str | None]) -> dict[str, s
     wanted = {part: name for part, name in zip(_PARTS, given, strict=True) if name is not None}
     if len(wanted) == len(_PARTS):
         return wanted
-    keys = [queue["key"] for queue in dlq.call("list", {}).get("queues", [])]
+    keys = [queue["key"] for queue in dlq.call("list", {})["queues"]]
     matching = [key for key in keys if all(key.get(p, "") == name for p, name in wanted.items())]
     if not matching:
         raise CommandError(
@@ -193,7 +193,7 @@ def _messages(dlq: BuiltIn, request: dict[str, Any]) -> Iterator[dict[str, Any]]
     page: dict[str, Any] = {"nextPageToken": ""}
     while "nextPageToken" in page:
         page = dlq.call("read", request | {"pageToken": page["nextPageToken"]})
-        yield from (message | {"id": int(message["id"])} for message in page.get("messages", []))
+        yield from (message | {"id": int(message["id"])} for message in page["messages"])
 
 
 def _follow(dlq: BuiltIn, job_type: str, request: dict[str, Any]) -> dict[str, Any]:

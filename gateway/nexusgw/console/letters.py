@@ -23,7 +23,7 @@ _PAGE = 100
 
 async def queues(visit: Visit) -> web.Response:
     by_category = defaultdict(list)
-    for found in (await visit.read("dlq", "list", {})).get("queues", []):
+    for found in (await visit.read("dlq", "list", {}))["queues"]:
         by_category[found["key"]["category"]].append(found)
     return visit.page("letters", categories=by_category)
 
@@ -35,7 +35,7 @@ async def queue(visit: Visit) -> web.Response:
         paging["maxMessageId"] = last
     page = await visit.read("dlq", "read", asked | paging)
     by_reason = defaultdict(list)
-    for message in page.get("messages", []):
+    for message in page["messages"]:
         by_reason[message.get("error", "")].append(message | _operation_in(message["payload"]))
     return visit.page(
         "queue", key=asked["key"], reasons=by_reason, cursor=page.get("nextPageToken")

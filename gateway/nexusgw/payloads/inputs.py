@@ -16,6 +16,7 @@ from temporalio.converter import (
     DataConverter,
     DefaultPayloadConverter,
     JSONPlainPayloadConverter,
+    JSONProtoPayloadConverter,
     PayloadConverter,
 )
 
@@ -70,6 +71,25 @@ class _CheckedConverter(CompositePayloadConverter):
         super().__init__(*(_CheckedJSON() if c.encoding == JSON else c for c in defaults))
 
 
+class _ProtoWithLists(JSONProtoPayloadConverter):
+    """Protobuf leaves an empty list out, and a script that reads `queues` fails on a good day."""
+
+    def to_payload(self, value: Any) -> Payload | None:
+        if not isinstance(value, Message):
+            return None
+        lists = {
+            field.json_name: list[Any]() for field in value.DESCRIPTOR.fields if field.is_repeated
+        }
+        data = _encode(lists | json_format.MessageToDict(value))
+        return make_payload(PROTO_JSON, data, value.DESCRIPTOR.full_name)
+
+
+class BuiltInConverter(CompositePayloadConverter):
+    def __init__(self) -> None:
+        checked = _CheckedConverter().converters.values()
+        super().__init__(*(_ProtoWithLists() if c.encoding == PROTO_JSON else c for c in checked))
+
+
 def with_checks(converter: DataConverter) -> DataConverter:
     """The SDK's default converter cannot say which field is wrong. An app's own is left alone."""
     if converter.payload_converter_class is not DefaultPayloadConverter:
@@ -78,7 +98,7 @@ def with_checks(converter: DataConverter) -> DataConverter:
 
 
 def has_checks(converter: DataConverter) -> bool:
-    return converter.payload_converter_class is _CheckedConverter
+    return converter.payload_converter_class in (_CheckedConverter, BuiltInConverter)
 
 
 def read_input(converter: PayloadConverter, payload: Payload, hint: Any) -> Any:

@@ -23,7 +23,6 @@ from temporalio.api.common.v1 import Payload
 from temporalio.client import Client
 from temporalio.converter import (
     DataConverter,
-    DefaultPayloadConverter,
     NexusSerializationContext,
     WorkflowSerializationContext,
 )
@@ -36,7 +35,7 @@ from nexusgw.ledger.backoff import backoff_ms
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
-from nexusgw.payloads.inputs import with_checks
+from nexusgw.payloads.inputs import BuiltInConverter, with_checks
 from nexusgw.protocol.errors import not_implemented, unknown_name
 from nexusgw.protocol.failures import payloads_in
 from nexusgw.settings import SetupError
@@ -247,8 +246,7 @@ class PythonTarget(Target):
     def _with_context(self, route: Route) -> DataConverter:
         converter = self._converter
         if route.service in self._built_in:  # The app's codec applies, but not its types.
-            plain = dataclasses.replace(converter, payload_converter_class=DefaultPayloadConverter)
-            converter = with_checks(plain)
+            converter = dataclasses.replace(converter, payload_converter_class=BuiltInConverter)
         return converter.with_context(
             NexusSerializationContext(
                 endpoint=route.endpoint, service=route.service, operation=route.operation
