@@ -24,6 +24,8 @@ from nexusgw.web.server import listening
 
 _EXIT_SECONDS = 2
 _ALLOCATIONS_PER_COLLECTION = 30_000
+# A workflow that leaves the cache is a cycle, and an old one, so old objects need looking at too.
+_COLLECTION_WITH_WORKERS = (10_000, 0, 0)
 
 
 def run_until_signal(
@@ -106,6 +108,7 @@ async def _run_workers(
     for service in assembly.gateway.services:
         if service.on_workers_start is not None:
             await service.on_workers_start()
+    gc.set_threshold(*_COLLECTION_WITH_WORKERS)
     running = asyncio.create_task(assembly.workers.run(started))
     running.add_done_callback(ended)
     try:

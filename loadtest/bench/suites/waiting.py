@@ -15,7 +15,8 @@ from tests.runs.client import Runs
 TARGETS = [Target("peak MB", "2,000 waiting", "400 waiting", at_most=1.2)]
 ROUNDS = 1
 
-_CALLERS = 20
+_CALLERS = 4
+_AT_ONCE = 20
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:
@@ -34,9 +35,11 @@ async def _park(stage: Stage, cluster: Cluster, size: int, seconds: int) -> dict
         runs = Runs(gateway.http)
 
         async def park(count: int):
-            started = [await runs.start("wait") for _ in range(count)]
-            for run in started:
-                await run.get(state="waiting")
+            started = []
+            for _ in range(count // _AT_ONCE):
+                started += [await runs.start("wait") for _ in range(_AT_ONCE)]
+                for run in started[-_AT_ONCE:]:
+                    await run.get(state="waiting")
             return started[0]
 
         async with peak_memory(worker) as memory:
