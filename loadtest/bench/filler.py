@@ -1,4 +1,4 @@
-"""A large ledger in seconds: the store writes 1,000 operations, and SQL copies them.
+"""A large ledger, quickly: the store writes 1,000 operations, and SQL copies them.
 
 Each copy is 100 s later than the one before, with IDs, tokens, request IDs and workflow IDs of its
 own. It can be found and shown like any operation, but not replayed.

@@ -139,13 +139,14 @@ async def test_a_callback_that_is_owed_is_found_from_the_overview(bare_page, gat
 
 async def test_an_unknown_outcome_is_never_shown_as_not_run(bare_page, gateway):
     page, endpoint = bare_page, await endpoint_with(gateway, idempotency="at_most_once")
-    reply = await Script(gateway, "sync", ConnectionResetError(), on=endpoint).start()
+    _, reply, _ = [await Script(gateway, "sync", OSError(), on=endpoint).start() for _ in range(3)]
 
     await page.goto(f"/console/operations/{reply.token}")
 
     await sees(page, "Not known", "#ran")
     await follow(page, "See the letter")
-    await sees(page, "1 letter")
+    await expect(page.locator("h2 small")).to_have_text("1 letter")
+    await sees(page, reply.token, "pre")
 
 
 async def test_callers_text_stays_text_and_an_inline_input_is_said_not_to_be_stored(page, gateway):

@@ -113,6 +113,8 @@ async def test_a_run_and_its_log_are_in_the_trace_of_its_call(process, gateway, 
     assert run.parent == (await collector.span(trace, "nexusgw.start")).id
     await logged(process, "Restocking", request_id="restock-1", trace_id=trace, span_id=run.id)
     await logged(process, "A run raised", request_id="restock-1", operation="execute")
+    page = (await gateway.get("/console/operations", q="restock-1")).headers["Location"]
+    assert trace.encode() in (await gateway.get(page)).body
 
 
 async def test_a_replay_links_to_the_trace_that_did_the_work(gateway, collector):

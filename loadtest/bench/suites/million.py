@@ -1,5 +1,6 @@
 """The recorded echo with 1,000,000 operations in the ledger, and with none."""
 
+import asyncio
 from contextlib import nullcontext
 from functools import partial
 
@@ -17,8 +18,7 @@ TARGETS = [
 
 async def contenders(stage: Stage) -> dict[str, Contender]:
     sqlite, postgres = f"sqlite:///{stage.folder / unique('ledger')}", await stage.postgres()
-    for database in (sqlite, postgres):
-        await fill(database, 1_000_000)
+    await asyncio.gather(fill(sqlite, 1_000_000), fill(postgres, 1_000_000))
     return {
         "SQLite, full": calls_to(await stage.gateway(database=sqlite)),
         "SQLite, empty": partial(_on_empty, stage, None),
