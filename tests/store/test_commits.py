@@ -3,6 +3,7 @@
 import asyncio
 import random
 
+import asyncpg
 import pytest
 
 from nexusgw.ledger.records import Change
@@ -15,8 +16,8 @@ from tests.store.samples import closed, delivery, insert, opened, operation, rev
 
 
 async def test_writes_that_arrive_together_share_one_commit(store, monkeypatch):
-    begin, begun = store.database.transaction, []
-    monkeypatch.setattr(store.database, "transaction", lambda: begun.append(1) or begin())
+    begin, begun = store.database._shared_transaction, []
+    monkeypatch.setattr(store.database, "_shared_transaction", lambda: begun.append(1) or begin())
 
     await insert(store, *map(operation, range(1, 201)))
 
@@ -110,3 +111,27 @@ async def test_a_frozen_replica_loses_its_row_locks(postgres):
         with pytest.raises(DatabaseDown):
             await freeze()
         assert await live.operations.update(Change(revised(operation(1))))
+
+
+async def test_transactions_that_wait_hold_up_no_call(postgres):
+    async def count_a_visit(database):
+        async with database.transaction() as transaction:
+            await transaction.run("UPDATE write_probe SET at = at + 1")
+
+    async with opened(postgres) as store:
+        other = await asyncpg.connect(postgres)
+        try:
+            await other.execute("INSERT INTO write_probe VALUES (1, 0)")
+            await other.execute("BEGIN; UPDATE write_probe SET at = 100")
+            waiting = asyncio.gather(*(count_a_visit(store.database) for _ in range(20)))
+            await asyncio.sleep(0)  # They ask for their connections first.
+
+            await insert(store, operation(1))
+            assert await store.operations.get(1) == operation(1)
+            await store.database.ping()
+            await other.execute("COMMIT")
+        finally:
+            await other.close()
+
+        await waiting
+        assert tuple((await store.database.fetch("SELECT at FROM write_probe"))[0]) == (120,)

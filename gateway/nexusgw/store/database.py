@@ -8,7 +8,7 @@ gateway thinks, so writes from many requests can share one commit.
 import time
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -71,6 +71,9 @@ class Database(ABC):
 
     def __init__(self) -> None:
         self._writes = Batcher(self._commit)
+        self._shared_transaction: Callable[[], AbstractAsyncContextManager[Transaction]]
+        self._shared_transaction = self.transaction
+        """That of the shared commit. A dialect may let it pass the others."""
         self._trouble = False
         # A process cannot know what went on before it, so its start counts as an outage's end.
         self._last_failure = time.monotonic()
@@ -129,7 +132,7 @@ class Database(ABC):
         followers: dict[str, list[Row]] = defaultdict(list)
         tallies: list[Tally] = []
         began = time.perf_counter()
-        async with self.transaction() as transaction:
+        async with self._shared_transaction() as transaction:
             # Every replica takes its locks in the same order, so none can deadlock.
             for sql, group in sorted(groups.items()):
                 ordered = [group[identity] for identity in sorted(group)]

@@ -14,6 +14,7 @@ from nexusgw.store.database import Database, Row, Transaction, Write
 Pool: TypeAlias = "asyncpg.Pool[Any]"
 
 _CONNECTIONS = 4  # In each of the two pools.
+_OWN_TRANSACTIONS = 2  # They may wait for locks, so they leave room for the commit and for lookups.
 _TIMEOUT_SECONDS = 3  # A silent server is down. A caller may wait out one batch, then its own.
 _MIGRATION_LOCK = 0x6E657875736777  # "nexusgw"
 
@@ -36,6 +37,8 @@ class Postgres(Database):
         super().__init__()
         self._by_key = by_key
         self._scans = scans
+        self._shared_transaction = self._transaction
+        self._turns = asyncio.Semaphore(_OWN_TRANSACTIONS)
         self._lookups: dict[str, Batcher[object, Row | None]] = {}
         self._clock_offset = time.time() - time.monotonic()
 
@@ -77,6 +80,17 @@ class Postgres(Database):
 
     @asynccontextmanager
     async def transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
+        # The wait for a turn has no time limit: a queue in this process is no outage.
+        async with self._turns, self._transaction(migrating=migrating) as transaction:
+            yield transaction
+
+    async def close(self) -> None:
+        await super().close()
+        self._by_key.terminate()
+        self._scans.terminate()
+
+    @asynccontextmanager
+    async def _transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
         transaction = _Transaction()
         timeout = None if migrating else _TIMEOUT_SECONDS
         async with self._connection(self._by_key, timeout, transaction) as held:
@@ -85,11 +99,6 @@ class Postgres(Database):
             yield transaction
             transaction.committing = True
             await held.execute("COMMIT")
-
-    async def close(self) -> None:
-        await super().close()
-        self._by_key.terminate()
-        self._scans.terminate()
 
     async def _lookup_all(self, sql: str, keys: list[object]) -> list[Row | None]:
         async with self._connection(self._by_key) as connection:
