@@ -94,10 +94,19 @@ def test_a_type_that_runs_code_of_its_own_is_not_plain():
         def __init__(self, amount):
             self.amount = abs(amount)
 
+    class Checking(type):
+        def __call__(cls, amount):
+            return super().__call__(abs(amount))
+
+    @dataclass
+    class OwnMetaclass(metaclass=Checking):
+        amount: int
+
     assert quick_reader(Order)(b'{"lines": [{"amount": 1}]}') == Order([Line(1)])
     for hint in (
         OwnInit,
         list[OwnInit],
+        OwnMetaclass,
         pydantic.dataclasses.dataclass(record(("amount", int))),
         record(("amount", int), __post_init__=lambda self: None),
         record(("amount", int), __setattr__=lambda self, name, value: None),

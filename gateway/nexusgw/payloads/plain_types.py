@@ -40,7 +40,7 @@ def _is_bare_dataclass(kind: type) -> bool:
         return False
     code = getattr(vars(kind).get("__init__"), "__code__", None)
     generated = code is not None and code.co_filename == "<string>"
-    hooked = any(
+    hooked = type(kind).__call__ is not type.__call__ or any(
         "__new__" in vars(base) or ("__setattr__" in vars(base) and not _is_frozen(base))
         for base in kind.__mro__[:-1]
     )
