@@ -28,6 +28,24 @@ async def test_replicas_that_start_together_agree_on_main_and_keep_its_id(databa
         assert [endpoint.name for endpoint in restarted.all()] == ["renamed"]
 
 
+async def test_main_means_the_apps_endpoint_even_after_a_rename(sqlite):
+    async with in_process(app, sqlite) as gateway:
+        await gateway.request("PUT", f"{ENDPOINTS}/main", {"name": "payments", "version": 1})
+        assert (await gateway.post("/nexus/endpoints/main/services/dlq/list", {})).status == 200
+
+        await gateway.post(ENDPOINTS, {"name": "other"})
+        for reply in (
+            await gateway.post(ENDPOINTS, {"name": "main"}),
+            await gateway.post("/admin/apply", {"endpoints": [{"name": "new"}, {"name": "main"}]}),
+            await gateway.request("PUT", f"{ENDPOINTS}/other", {"name": "main", "version": 1}),
+        ):
+            assert reply.status == 409
+        assert [e.name for e in gateway.parts.registry.all()] == ["other", "payments"]
+
+        back = await gateway.request("PUT", f"{ENDPOINTS}/main", {"name": "main", "version": 2})
+        assert back.status == 200
+
+
 async def test_a_miss_reads_the_database(database):
     async with opened(database) as one, opened(database) as two:
         unrefreshed = Registry(two)

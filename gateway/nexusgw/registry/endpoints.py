@@ -7,11 +7,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, field_serializer
 
 from nexusgw.ledger.policy import Policies
-from nexusgw.protocol.errors import bad_request
+from nexusgw.protocol.errors import bad_request, conflict
 from nexusgw.registry.targets import PythonSpec, TargetSpec
 from nexusgw.settings import Section
 
 MAIN = "main"
+"""Commands and pipelines find the built-in endpoint by this name, so it outlives a rename."""
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,198}[A-Za-z0-9]")
 
@@ -57,6 +58,9 @@ class Endpoint(EndpointSpec):
 
 
 def check_update(old: Endpoint | None, spec: EndpointSpec) -> None:
+    """`old` is None for a new endpoint."""
+    if spec.name == MAIN and not (old and old.built_in):
+        raise conflict(f"The name {MAIN!r} always means the app's endpoint. Choose another name.")
     if old is not None and old.built_in and (spec.policies or spec.target != old.target):
         raise bad_request(
             f"Endpoint {old.name!r} serves the app, and takes its policies from the settings."

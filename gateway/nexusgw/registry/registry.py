@@ -48,6 +48,7 @@ class Registry:
             await self._try_save(main, "endpoint.create", "nexusgw")
 
     async def create(self, spec: EndpointSpec, actor: str) -> Endpoint:
+        check_update(None, spec)
         endpoint = Endpoint(id=str(uuid.uuid4()), version=1, **dict(spec))
         return await self._save(endpoint, "endpoint.create", actor)
 
@@ -89,4 +90,7 @@ class Registry:
             for record in await self._store.admin.endpoints()
         }
         endpoints = self._parsed.values()
-        return {e.id: e for e in endpoints} | {e.name: e for e in endpoints if not e.deleted}
+        by_name = {e.name: e for e in endpoints if not e.deleted}
+        if built_in := next((e for e in endpoints if e.built_in), None):
+            by_name[MAIN] = built_in
+        return {e.id: e for e in endpoints} | by_name
