@@ -12,7 +12,6 @@ from nexusgw.host.service import LetterKind
 from nexusgw.ledger.records import DeadLetter, Errand, Input, Operation, Outcome
 from nexusgw.operations.operations import Operations
 from nexusgw.outbound.client import OutboundClient
-from nexusgw.protocol.callbacks import Reader
 from nexusgw.protocol.errors import quoted, unauthorized
 from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.keys import Key
@@ -159,7 +158,3 @@ class Host:
         if operation := await self.find_operation(operation_id):
             encoded = await self.operations.encoded(operation, outcome)
             await self.operations.complete(operation, encoded)
-
-    async def result_of(self, operation: Operation) -> bytes:
-        """The outcome of a closed operation, as a caller with curl would get it."""
-        return (await self.operations.tell(operation, Reader())).content.data

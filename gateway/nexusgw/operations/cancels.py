@@ -27,7 +27,8 @@ class Cancels:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
                 await self._deliver(operation, target)
         except (HandlerError, OutcomeUnknown, TimeoutError) as error:
-            passing = error.retryable if isinstance(error, HandlerError) else not error.args
+            retryable = isinstance(error, HandlerError) and error.retryable
+            passing = retryable or isinstance(error, TimeoutError)
             if passing and self._ledger.now() - operation.cancel.requested_at < RETRY_PERIOD_MS:
                 log.warning("A cancel did not reach its target, and will be sent again: %r", error)
                 return

@@ -114,7 +114,8 @@ class Operations:
         return operation
 
     def codec(self, endpoint: Endpoint, service: str, name: str) -> Codec:
-        return self._targets.of(endpoint).codec(Route(endpoint.id, endpoint.name, service, name))
+        route, _ = self._route(endpoint, service, name)
+        return self._targets.of(endpoint).codec(route)
 
     async def encoded(self, operation: Operation, outcome: Outcome) -> Outcome:
         """An outcome that the gateway made, as the app's codec would have it stored."""

@@ -39,9 +39,8 @@ class Reconciler:
         target = await self._targets.behind(operation)
         try:
             outcome = await target.look_up(operation)
-        except (
-            ShutOut
-        ):  # Not just any outage: a short one must not end a long workflow's operation.
+        except ShutOut:
+            # Not just any outage: a short one must not end a long workflow's operation.
             await self._ledger.change(operation, rules.lose_patience)
             return False
         except HandlerError:
