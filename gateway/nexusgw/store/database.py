@@ -47,6 +47,7 @@ class Tally(Statement):
 
 class Write(Struct, frozen=True):
     guard: Statement
+    """It begins with INSERT, UPDATE or DELETE: SQLite counts the changed rows of no other."""
     identity: tuple[Any, ...]
     """What the guard's RETURNING clause gives if it changed its row: the key, then any revision."""
     followers: Sequence[Statement]
