@@ -95,7 +95,7 @@ async def test_an_endpoint_is_created_changed_and_deleted(cli):
 @pytest.mark.parametrize(
     ("arguments", "text"),
     [
-        ("create main", "exists. Choose another name."),
+        ("create main", "the app's endpoint. Choose another name."),
         ("create under_score", "letters, digits and hyphens"),
         ("create reads --policy shop/*:retension=1d", "retension: unknown name"),
         ("update main --description x --version 7", "is at version 1, not 7"),
