@@ -1,0 +1,60 @@
+"""Record this version's stored data, once for each release: `python -m tests.released.record`."""
+
+import asyncio
+import json
+import sqlite3
+import subprocess
+import tarfile
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+from nexusgw.runtime.programs import conda_prefix
+from tests.harness.gateways import in_process
+from tests.harness.postgres import new_database, shared_postgres
+from tests.harness.receiver import receiving
+from tests.harness.temporal import shared_cluster
+from tests.released import scenario
+
+RELEASES = Path(__file__).with_name("data")
+
+
+async def record(folder, cluster, database, scratch):
+    folder.mkdir(parents=True)
+    settings = {"objects": str(scratch / "objects"), **scenario.SETTINGS, **cluster.settings}
+    async with receiving() as receiver, in_process(scenario.app, database, **settings) as gateway:
+        facts = await scenario.play(gateway, receiver)
+        (folder / "database.sql").write_text(await dump(database))
+        for reading in facts["readings"]:
+            reader = gateway.using(facts["key"]) if "on" in reading else gateway
+            reading["answer"] = await scenario.read(reader, reading)
+    (folder / "facts.json").write_text(json.dumps(facts, indent=1, ensure_ascii=False) + "\n")
+    with tarfile.open(folder / "objects.tar.gz", "w:gz") as archive:
+        archive.add(scratch / "objects", "objects")
+
+
+async def dump(database):
+    if database.startswith("sqlite"):
+        with closing(sqlite3.connect(database.removeprefix("sqlite:///"))) as connection:
+            return "".join(f"{line}\n" for line in connection.iterdump())
+    pg_dump = await conda_prefix("postgresql=18") / "bin" / "pg_dump"
+    sql = subprocess.check_output([pg_dump, "--inserts", "--no-owner", database], text=True)
+    for_psql = ("--", "\\", "SET ")
+    statements = (line for line in sql.splitlines() if line and not line.startswith(for_psql))
+    return "".join(f"{line}\n" for line in statements)
+
+
+async def main(scratch):
+    release = RELEASES / version("nexusgw")
+    async with shared_postgres() as server, new_database(server) as postgres:
+        stores = {"sqlite": f"sqlite:///{scratch}/gateway.db", "postgres": postgres}
+        for store, database in stores.items():
+            (scratch / store).mkdir()
+            async with shared_cluster(scratch / store) as cluster:
+                await record(release / store, cluster, database, scratch / store)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        asyncio.run(main(Path(scratch)))

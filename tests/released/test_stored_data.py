@@ -1,0 +1,60 @@
+"""The data of every release opens whole. Workflow histories replay in each service's own tests."""
+
+import json
+import sqlite3
+import tarfile
+from contextlib import closing
+
+import pytest
+
+from tests.harness.gateways import in_process
+from tests.harness.postgres import execute
+from tests.released import scenario
+from tests.released.record import RELEASES
+
+
+def as_far_as(answer, recorded):
+    """An answer, less the fields that have been added since."""
+    if isinstance(answer, dict) and isinstance(recorded, dict):
+        return {key: as_far_as(answer[key], recorded[key]) for key in recorded if key in answer}
+    if isinstance(answer, list) and isinstance(recorded, list) and len(answer) == len(recorded):
+        return list(map(as_far_as, answer, recorded))
+    return answer
+
+
+async def restore(folder, database, scratch):
+    sql = (folder / "database.sql").read_text()
+    if database.startswith("sqlite"):
+        with closing(sqlite3.connect(database.removeprefix("sqlite:///"))) as connection:
+            connection.executescript(sql)
+    else:
+        await execute(database, sql)
+    with tarfile.open(folder / "objects.tar.gz") as archive:
+        archive.extractall(scratch, filter="data")
+
+
+@pytest.mark.parametrize("release", sorted(folder.name for folder in RELEASES.iterdir()))
+async def test_a_released_database_reads_the_same_and_carries_on(
+    release, database, cluster, tmp_path
+):
+    folder = RELEASES / release / ("sqlite" if database.startswith("sqlite") else "postgres")
+    facts = json.loads((folder / "facts.json").read_text())
+    await restore(folder, database, tmp_path)
+    settings = {"objects": str(tmp_path / "objects"), **scenario.SETTINGS, **cluster.settings}
+    scenario.handled.clear()
+
+    async with in_process(scenario.app, database, **settings) as gateway:
+        for reading in facts["readings"]:
+            reader = gateway.using(facts["key"]) if "on" in reading else gateway
+            answer = await scenario.read(reader, reading)
+            assert as_far_as(answer, reading["answer"]) == reading["answer"], reading
+
+        joined = await gateway.start("bank/transfer", scenario.ORDER, id="open")
+        assert (joined.status, joined.token) == (201, facts["open"]["token"])
+        await scenario.complete(gateway, facts["open"]["inbox"])
+        assert (await gateway.result(joined.token)).json == "sent"
+        assert scenario.handled == []
+
+        assert (await gateway.start("bank/stumble", scenario.ORDER, id="new")).status == 424
+        queues = (await gateway.call("dlq/list", {})).json["queues"]
+        assert sorted(int(queue["count"]) for queue in queues) == [1, 2]
