@@ -12,12 +12,14 @@ Result = TypeVar("Result")
 
 _BATCH = 500
 _BACKLOG = 20_000
+_TURNS = 6  # About what a call takes to get from its socket to its next write.
 
 
 class Batcher(Generic[Item, Result]):
     """Runs one batch at a time. The next batch is whatever queued during the last.
 
-    There is no timer, so a lone item waits for nothing, and batches grow with the load.
+    There is no timer, so a lone item waits for nothing, and batches grow with the load. Under
+    load a batch also waits a few turns of the event loop, for the items that are about to join it.
     """
 
     def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
@@ -25,6 +27,7 @@ class Batcher(Generic[Item, Result]):
         self._queue: deque[tuple[Item, asyncio.Future[Result]]] = deque()
         self._tasks = Tasks()
         self._busy = False
+        self._crowded = False
 
     def submit(self, item: Item) -> asyncio.Future[Result]:
         if len(self._queue) >= _BACKLOG:
@@ -42,7 +45,10 @@ class Batcher(Generic[Item, Result]):
     async def _drain(self) -> None:
         try:
             while self._queue:
+                for _ in range(_TURNS if self._crowded else 0):
+                    await asyncio.sleep(0)
                 size = min(len(self._queue), _BATCH)
+                self._crowded = size > 1
                 await self._settle([self._queue.popleft() for _ in range(size)])
         finally:
             self._busy = False

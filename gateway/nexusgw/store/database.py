@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -72,6 +73,7 @@ class Database(ABC):
 
     def __init__(self) -> None:
         self._writes = Batcher(self._commit)
+        self._lookups: dict[str, Batcher[object, Row | None]] = {}
         self._shared_transaction: Callable[[], AbstractAsyncContextManager[Transaction]]
         self._shared_transaction = self.transaction
         """That of the shared commit. A dialect may let it pass the others."""
@@ -84,10 +86,6 @@ class Database(ABC):
         """Milliseconds on the clock that all replicas share."""
 
     @abstractmethod
-    async def lookup(self, sql: str, key: object) -> Row | None:
-        """Read one row through a unique index. The first column must be the key."""
-
-    @abstractmethod
     async def fetch(self, sql: str, *args: object) -> list[Row]: ...
 
     @abstractmethod
@@ -97,8 +95,17 @@ class Database(ABC):
     @abstractmethod
     async def ping(self) -> None: ...
 
+    @abstractmethod
+    async def _lookup_all(self, sql: str, keys: list[object]) -> list[Row | None]: ...
+
     async def close(self) -> None:
         await self._writes.flush()
+
+    def lookup(self, sql: str, key: object) -> Awaitable[Row | None]:
+        """Read one row through a unique index. The first column must be the key."""
+        if sql not in self._lookups:
+            self._lookups[sql] = Batcher(partial(self._lookup_all, sql))
+        return self._lookups[sql].submit(key)
 
     def write(
         self, guard: Statement, identity: tuple[Any, ...], followers: Sequence[Statement] = ()

@@ -8,7 +8,6 @@ from typing import Any, Self, TypeAlias
 
 import asyncpg
 
-from nexusgw.store.batching import Batcher
 from nexusgw.store.database import Database, Row, Transaction, Write
 
 Pool: TypeAlias = "asyncpg.Pool[Any]"
@@ -39,7 +38,6 @@ class Postgres(Database):
         self._scans = scans
         self._shared_transaction = self._transaction
         self._turns = asyncio.Semaphore(_OWN_TRANSACTIONS)
-        self._lookups: dict[str, Batcher[object, Row | None]] = {}
         self._clock_offset = time.time() - time.monotonic()
 
     @classmethod
@@ -67,11 +65,6 @@ class Postgres(Database):
             answered = time.monotonic()
         if answered - asked < 0.25:
             self._clock_offset = clock - (asked + answered) / 2
-
-    async def lookup(self, sql: str, key: object) -> Row | None:
-        if sql not in self._lookups:
-            self._lookups[sql] = Batcher(lambda keys: self._lookup_all(sql, keys))
-        return await self._lookups[sql].submit(key)
 
     async def fetch(self, sql: str, *args: object) -> list[Row]:
         async with self._connection(self._scans) as connection:

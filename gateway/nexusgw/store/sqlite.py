@@ -8,9 +8,9 @@ the commit of a lone write on a quick disk, where waking the thread takes as lon
 import asyncio
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -49,13 +49,9 @@ class SQLite(Database):
     def now(self) -> int:
         return time.time_ns() // 1_000_000
 
-    async def lookup(self, sql: str, key: object) -> Row | None:
-        rows = self._select(self._reader, sql, (key,))
-        return rows[0] if rows else None
-
     async def fetch(self, sql: str, *args: object) -> list[Row]:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._scan_thread, self._select, self._scanner, sql, args)
+        return await loop.run_in_executor(self._scan_thread, self._scan, sql, args)
 
     async def ping(self) -> None:
         await self.fetch("SELECT count(*) FROM schema_versions")
@@ -102,6 +98,16 @@ class SQLite(Database):
         for connection in (self._reader, self._scanner, self._writer):
             connection.close()
 
+    async def _lookup_all(self, sql: str, keys: list[object]) -> list[Row | None]:
+        sql = _numbered(sql)
+        with self._reading(), self._reader as reader:
+            reader.execute("BEGIN")  # Taking the read lock costs more than a lookup does.
+            return [reader.execute(sql, (key,)).fetchone() for key in keys]
+
+    def _scan(self, sql: str, args: Row) -> list[Row]:
+        with self._reading():
+            return self._scanner.execute(_numbered(sql), args).fetchall()
+
     def _sync(self) -> None:
         began = time.monotonic()
         self._writer.commit()
@@ -118,9 +124,10 @@ class SQLite(Database):
                     raise
             await asyncio.sleep(0.001)
 
-    def _select(self, connection: sqlite3.Connection, sql: str, args: Row) -> list[Row]:
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            return connection.execute(_numbered(sql), args).fetchall()
+            yield
         except sqlite3.Error as error:
             if _code(error) in _OUTAGES:
                 raise self._failed(error) from error
