@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import socket
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -112,6 +113,20 @@ async def test_processes_share_a_port_and_a_ledger_and_end_together(postgres, tm
         ending(lambda parent, _: parent.terminate()),
         ending(lambda _, children: os.kill(children[0], signal.SIGKILL)),
     ) == [(0, False), (1, True)]
+
+
+async def test_a_process_that_starts_never_makes_the_shared_socket_block(sqlite, monkeypatch):
+    """The mode is common to all copies, so a process that is up would hang in `accept`."""
+    dup, modes = socket.socket.dup, set()
+
+    def watched(listener):
+        copy = dup(listener)
+        modes.add(os.get_blocking(listener.fileno()))
+        return copy
+
+    monkeypatch.setattr(socket.socket, "dup", watched)
+    async with in_process(app, sqlite):
+        assert modes == {False}
 
 
 async def test_what_stops_every_process_from_starting_is_said_once(postgres, tmp_path):

@@ -85,6 +85,8 @@ async def listening(
         )
 
     handshake = settings.limits.read_timeout if tls else None
+    # `dup` applies this mode to every copy of the socket, in the other processes too.
+    listener.setblocking(False)
     servers = [
         await loop.create_server(
             connection, sock=copy, backlog=_BACKLOG, ssl=tls, ssl_handshake_timeout=handshake
