@@ -70,15 +70,17 @@ class Cluster:
         else:
             spec.target.worker.namespace = self.handlers.namespace
             spec.target.worker.task_queue = task_queue
+        # Temporal closes idle and old connections. Without `retry`, the next call can fail.
         created = await service.create_nexus_endpoint(
-            operator.CreateNexusEndpointRequest(spec=spec)
+            operator.CreateNexusEndpointRequest(spec=spec), retry=True
         )
         try:
             yield created.endpoint
         finally:
             with suppress(RPCError):
                 await service.delete_nexus_endpoint(
-                    operator.DeleteNexusEndpointRequest(id=created.endpoint.id, version=1)
+                    operator.DeleteNexusEndpointRequest(id=created.endpoint.id, version=1),
+                    retry=True,
                 )
 
     def own_route(self, endpoint):
@@ -113,7 +115,7 @@ async def shared_cluster(folder, config=None):
         finally:
             for client in (cluster.callers, cluster.handlers):
                 request = operator.DeleteNamespaceRequest(namespace=client.namespace)
-                await client.operator_service.delete_namespace(request)
+                await client.operator_service.delete_namespace(request, retry=True)
     else:
         async with await TemporalServer.create(folder, config, persistent=False) as server:
             yield await new_cluster(server.address, server.http_url)

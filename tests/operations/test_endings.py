@@ -170,7 +170,8 @@ async def test_a_deleted_workflow_is_an_unknown_outcome(reconciling, cluster):
             api.DeleteWorkflowExecutionRequest(
                 namespace=cluster.handlers.namespace,
                 workflow_execution=WorkflowExecution(workflow_id=script.id),
-            )
+            ),
+            retry=True,
         )
 
         async def gone():

@@ -129,7 +129,8 @@ async def test_results_and_cancels_survive_a_rename_on_both_sides(gateway, clust
         assert (await gateway.request("PUT", f"/admin/endpoints/{name}", renamed)).status == 200
         endpoint.spec.name = renamed["name"]
         await cluster.callers.operator_service.update_nexus_endpoint(
-            operator.UpdateNexusEndpointRequest(id=endpoint.id, version=1, spec=endpoint.spec)
+            operator.UpdateNexusEndpointRequest(id=endpoint.id, version=1, spec=endpoint.spec),
+            retry=True,
         )
 
         await finishing.workflow.signal("order", "succeed")

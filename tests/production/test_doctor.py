@@ -184,7 +184,8 @@ async def test_the_failures_that_are_otherwise_silent(cluster, sqlite, tmp_path)
             DeleteWorkflowExecutionRequest(
                 namespace=handlers.namespace,
                 workflow_execution=WorkflowExecution(workflow_id=deleted),
-            )
+            ),
+            retry=True,
         )
         async with idle(sqlite, **cluster.settings) as gateway:
             await comes_to(gateway, "open operations", "COMPLETIONS_LATE", "WORKFLOWS_MISSING")

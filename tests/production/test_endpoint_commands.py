@@ -94,7 +94,7 @@ async def admin(cluster, sqlite):
         yield admin
         for entry in await in_temporal():
             request = DeleteNexusEndpointRequest(id=entry.id, version=entry.version)
-            await cluster.callers.operator_service.delete_nexus_endpoint(request)
+            await cluster.callers.operator_service.delete_nexus_endpoint(request, retry=True)
 
 
 async def test_sync_creates_an_endpoint_and_keeps_its_id_and_key_through_a_rename(admin, callers):

@@ -32,7 +32,7 @@ async def read_registry(client: Client) -> list[TemporalEndpoint]:
     found: list[TemporalEndpoint] = []
     request = api.ListNexusEndpointsRequest(page_size=1000)
     while True:
-        page = await client.operator_service.list_nexus_endpoints(request)
+        page = await client.operator_service.list_nexus_endpoints(request, retry=True)
         found.extend(page.endpoints)
         if not page.next_page_token:
             return found
