@@ -1,11 +1,15 @@
-"""Keys, row IDs, tokens and the request ID that targets see."""
+"""Keys, row IDs, tokens and the request ID that targets see.
 
-import hashlib
+The digests are BLAKE2, which Python has built in. On so few bytes, a trip through OpenSSL for
+SHA-256 costs more than the hashing.
+"""
+
 import hmac
 import itertools
 import os
 import re
 import secrets
+from hashlib import blake2b
 
 import msgspec
 
@@ -23,7 +27,7 @@ _TOKEN = re.compile(r"([0-7][0-9a-f]{15})[0-9a-f]{32}")
 def idempotency_key(route: Route, caller: Caller, request_id: str) -> bytes:
     """It begins with a hash of the request ID alone, so that its index also serves a search."""
     parts = (route.endpoint_id, caller.key, caller.namespace, route.service, route.operation)
-    whole = hashlib.sha256(msgspec.json.encode((*parts, request_id))).digest()
+    whole = blake2b(msgspec.json.encode((*parts, request_id))).digest()
     return _prefix(request_id) + whole[:_HASH_BYTES]
 
 
@@ -58,9 +62,9 @@ def same_secret(ours: str, theirs: str) -> bool:
 
 def downstream_id(operation: Operation) -> str:
     """The same on every attempt, and different for two callers who chose the same request ID."""
-    d = hashlib.sha256(operation.key + operation.token.encode()).hexdigest()
+    d = blake2b(operation.key + operation.token.encode()).hexdigest()
     return f"{d[:8]}-{d[8:12]}-4{d[13:16]}-8{d[17:20]}-{d[20:32]}"  # In the form of a UUID.
 
 
 def _prefix(request_id: str) -> bytes:
-    return hashlib.sha256(request_id.encode()).digest()[:_PREFIX_BYTES]
+    return blake2b(request_id.encode()).digest()[:_PREFIX_BYTES]

@@ -1,6 +1,6 @@
 """What makes two inputs the same."""
 
-import hashlib
+from hashlib import blake2b
 
 from temporalio.api.common.v1 import Payload
 
@@ -17,4 +17,4 @@ def fingerprint(decoded: Payload) -> bytes:
         encoding, data = JSON, _canonical(parse_json(data, exact=True))
     elif encoding == NULL:
         encoding, data = JSON, b"null"
-    return hashlib.sha256(encoding.encode() + b"\0" + data).digest()[:16]
+    return blake2b(encoding.encode() + b"\0" + data).digest()[:16]
