@@ -33,7 +33,7 @@ OPEN, OWED, DEAD, UNKNOWN = 100, 201, 211, 213
 HOOK = "http://127.0.0.1:9/done"
 """Nothing is sent to it: no callback is due for a day."""
 
-_WINDOW_MS, _DAY_MS = 100_000, 86_400_000
+_STEP_MS, _WINDOW_MS, _DAY_MS = 90, 100_000, 86_400_000
 _TABLES = ("operations", "inputs", "outbox", "dead_letters")
 
 
@@ -42,8 +42,8 @@ class _Dialect(NamedTuple):
     bytes: str
 
 
-_SQLITE = _Dialect("printf('%016x', {})", "CAST({} AS BLOB)")
-_POSTGRES = _Dialect("lpad(to_hex({}), 16, '0')", "convert_to({}, 'UTF8')")
+_SQLITE = _Dialect("printf('%016x', {})", "X'{}'")
+_POSTGRES = _Dialect("lpad(to_hex({}), 16, '0')", "decode('{}', 'hex')")
 
 
 def name(kind: str, number: int, copy: int = 0) -> str:
@@ -59,7 +59,7 @@ async def fill(url: str, operations: int) -> None:
         endpoints = [await registry.ensure_built_in()]
         endpoints.append(await registry.create(EndpointSpec(name="billing"), "filler"))
         start = (store.now() // _WINDOW_MS - copies) * _WINDOW_MS
-        changes = (_original(n, start + 90 * n, endpoints, store.now()) for n in range(ORIGINALS))
+        changes = (_original(n, start + _STEP_MS * n, endpoints, store.now()) for n in range(ORIGINALS))
         assert all(await asyncio.gather(*map(store.operations.insert, changes)))
     finally:
         await store.close()
@@ -120,7 +120,6 @@ def _original(n: int, at: int, endpoints: Sequence[Endpoint], now: int) -> Chang
 
 def _copy_in_sqlite(path: str, start: int, copies: int) -> None:
     with closing(sqlite3.connect(path)) as connection:
-        connection.create_function("sha256", 1, lambda data: hashlib.sha256(data).digest())
         connection.executescript("PRAGMA cache_size = -200000; PRAGMA journal_mode = DELETE")
         columns = {
             table: [c[0] for c in connection.execute(f"SELECT * FROM {table} LIMIT 0").description]
@@ -155,9 +154,10 @@ def _statements(
     """Rows go in by time with their indexes in place, so those get their natural shape."""
     end = identifiers.first_id_at(start + _WINDOW_MS)
     for copy in range(1, copies):
+        key = _key(dialect, start, copy)
         for table, names in columns.items():
             id = "id" if table == "operations" else "operation_id"
-            changed = _changed(dialect, id, start, copy)
+            changed = _changed(dialect, id, start, copy) | {"key": key}
             given = [column for column in names if column != "id" or id == "id"]
             values = ", ".join(changed.get(column, column) for column in given)
             yield (
@@ -165,6 +165,16 @@ def _statements(
                 f"SELECT {values} FROM {table} WHERE {id} < {end} ORDER BY {id}"
             )
     yield f"UPDATE tallies SET count = count * {copies}"
+
+
+def _key(dialect: _Dialect, start: int, copy: int) -> str:
+    """SQL cannot make a key, so each row picks its own from those of the whole copy."""
+    route, caller = Route("", "", "", ""), Caller(None)
+    request_ids = (name("order", n, copy) for n in range(ORIGINALS))
+    keys = [identifiers.idempotency_key(route, caller, each) for each in request_ids]
+    first, step, size = *map(identifiers.first_id_at, (start, _STEP_MS)), len(keys[0])
+    n = f"CAST((id - {first}) / {step} AS INTEGER)"
+    return f"substr({dialect.bytes.format(b''.join(keys).hex())}, {n} * {size} + 1, {size})"
 
 
 def _changed(dialect: _Dialect, id: str, start: int, copy: int) -> dict[str, str]:
@@ -186,7 +196,6 @@ def _changed(dialect: _Dialect, id: str, start: int, copy: int) -> dict[str, str
         id: new_id,
         "record": record,
         "ref": f"ref || '-{copy}'",
-        "key": f"substr(sha256({dialect.bytes.format(renamed('request_id'))}), 1, 22)",
         **{name: renamed(name) for name in ("request_id", "workflow_id", "caller_workflow_id")},
         **{name: f"{name} + {later}" for name in ("created_at", "expires_at", "owed_since")},
     }
