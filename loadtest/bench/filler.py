@@ -59,7 +59,9 @@ async def fill(url: str, operations: int) -> None:
         endpoints = [await registry.ensure_built_in()]
         endpoints.append(await registry.create(EndpointSpec(name="billing"), "filler"))
         start = (store.now() // _WINDOW_MS - copies) * _WINDOW_MS
-        changes = (_original(n, start + _STEP_MS * n, endpoints, store.now()) for n in range(ORIGINALS))
+        changes = (
+            _original(n, start + _STEP_MS * n, endpoints, store.now()) for n in range(ORIGINALS)
+        )
         assert all(await asyncio.gather(*map(store.operations.insert, changes)))
     finally:
         await store.close()

@@ -9,7 +9,7 @@ import pytest
 from nexusgw.ledger.records import Change
 from nexusgw.store.admin import AuditRecord
 from nexusgw.store.batching import Batcher
-from nexusgw.store.database import DatabaseDown
+from nexusgw.store.database import DatabaseDown, Statement
 from nexusgw.store.search import Filter
 from tests.harness.postgres import execute
 from tests.store.samples import closed, delivery, insert, opened, operation, revised
@@ -59,6 +59,20 @@ async def test_a_stale_write_does_not_take_a_current_one_down_with_it(store):
     for write in writers:
         assert await write(1)
         assert await asyncio.gather(write(1), write(2), write(2)) == [False, True, False]
+
+
+async def test_followers_keep_their_order_whatever_shares_the_commit(store):
+    def write(name, *followers):
+        guard = Statement("INSERT INTO api_keys VALUES ($1, 1, '') RETURNING name", (name,))
+        return store.database.write(guard, (name,), [Statement(sql, (name,)) for sql in followers])
+
+    add, double = (
+        f"UPDATE api_keys SET version = version {step} WHERE name = $1" for step in ("+ 1", "* 2")
+    )
+    await asyncio.gather(write("a", double, add), write("b", add, double))
+
+    rows = await store.database.fetch("SELECT name, version FROM api_keys")
+    assert dict(map(tuple, rows)) == {"a": 3, "b": 4}
 
 
 async def test_a_writer_who_leaves_disturbs_nobody(store):

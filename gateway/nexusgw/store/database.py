@@ -137,7 +137,7 @@ class Database(ABC):
             groups[write.guard.sql].setdefault(write.identity, write)
 
         won: set[int] = set()
-        followers: dict[str, list[Row]] = defaultdict(list)
+        followers: dict[tuple[int, str], list[Row]] = defaultdict(list)
         tallies: list[Tally] = []
         began = time.perf_counter()
         async with self._shared_transaction() as transaction:
@@ -146,12 +146,13 @@ class Database(ABC):
                 ordered = [group[identity] for identity in sorted(group)]
                 for write in await transaction.guard(sql, ordered):
                     won.add(id(write))
-                    for follower in write.followers:
+                    for place, follower in enumerate(write.followers):
                         if isinstance(follower, Tally):
                             tallies.append(follower)
                         else:
-                            followers[follower.sql].append(follower.args)
-            for sql, rows in followers.items():
+                            followers[place, follower.sql].append(follower.args)
+            # By place, since a follower may read what the one before it wrote.
+            for (_, sql), rows in sorted(followers.items()):
                 await transaction.run(sql, rows)
             await add_up(transaction, tallies)
         metrics.committed(len(writes), time.perf_counter() - began)
