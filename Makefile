@@ -7,7 +7,7 @@ run: .venv/.run
 	$(BIN)/nexusgw dev $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 # Needs Go, a JDK with Maven, Node.js and curl.
 interop: .venv/.dev interop/typescript/node_modules/.package-lock.json
