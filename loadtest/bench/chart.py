@@ -9,9 +9,9 @@ from loadtest.bench.report import short
 Panel = Mapping[str, Sequence[float]]
 """By contender, a figure for each round."""
 
-_WIDTH, _LABELS, _BARS, _ROW = 740, 160, 490, 24
+_WIDTH, _LABELS, _BARS, _ROW = 790, 230, 490, 24
 _OURS, _THEIRS, _INK = "#2563eb", "#9ca3af", "#111827"
-_GATEWAYS = {"SQLite", "PostgreSQL"}
+_GATEWAYS = ("SQLite", "PostgreSQL")
 
 
 def draw(panels: Mapping[str, Panel]) -> str:
@@ -38,7 +38,7 @@ def draw(panels: Mapping[str, Panel]) -> str:
 
 def _bar(name: str, figures: Sequence[float], scale: float, y: int) -> list[str]:
     low, high = (_LABELS + round(end(figures) * scale) for end in (min, max))
-    label, colour = (f"nexusgw, {name}", _OURS) if name in _GATEWAYS else (name, _THEIRS)
+    label, colour = (f"nexusgw, {name}", _OURS) if name.startswith(_GATEWAYS) else (name, _THEIRS)
     middle = median(figures)
     return [
         f'<text x="{_LABELS - 8}" y="{y}" text-anchor="end">{escape(label)}</text>',
