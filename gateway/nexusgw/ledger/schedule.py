@@ -14,14 +14,12 @@ def due_at(operation: Operation) -> int | None:
 
 def takeover_at(operation: Operation) -> int | None:
     """When the gateway itself begins the next attempt, with no caller asking."""
-    if operation.outcome is not None or operation.target_token is not None:
-        return None
-    if operation.lease is not None:
+    if operation.phase is Phase.CLAIMED and operation.lease:
         return operation.lease.until
     # With no 201 there may be no input. Only an attempt that closes it unhandled needs none.
     closes = operation.at_most_once if operation.in_doubt else operation.cancel is not None
     owed = operation.accepted_at is not None or closes
-    return operation.retry_at if owed else None
+    return operation.retry_at if operation.phase is Phase.RELEASED and owed else None
 
 
 def give_up_at(operation: Operation) -> int | None:
@@ -40,8 +38,7 @@ def cancel_at(operation: Operation) -> int | None:
 
 def expires_at(operation: Operation) -> int | None:
     """When the row may be deleted: never while anything is still to be done for it."""
-    started = operation.outcome is None and operation.target_token is not None
-    if started or due_at(operation) is not None:
+    if due_at(operation) is not None or operation.phase is Phase.STARTED:
         return None
     idle_since = operation.closed_at or operation.retry_at or operation.created_at
     if operation.lease is not None:  # A handler is still running, and may yet succeed.

@@ -49,17 +49,15 @@ class Ledger:
     async def change(self, operation: Operation, rule: Rule) -> Operation:
         """Apply a rule to the latest revision, and return the operation as it then stands."""
         while (change := rule(operation, self.now())) is not None:
-            if await self.store.operations.update(change := _revised(change)):
-                return self._publish(change)
+            if changed := await self._commit(change):
+                return changed
             operation = await self.reload(operation)
         return operation
 
     async def try_change(self, operation: Operation, rule: Rule) -> Operation | None:
         """Apply a rule to this very revision. Of several who try, only one gets an answer."""
         change = rule(operation, self.now())
-        if change and await self.store.operations.update(change := _revised(change)):
-            return self._publish(change)
-        return None
+        return await self._commit(change) if change else None
 
     async def wait(
         self, operation: Operation, seconds: float, until: Callable[[Operation], object]
@@ -88,14 +86,13 @@ class Ledger:
         operation_id = id_in(token)
         return None if operation_id is None else await self.store.operations.get(operation_id)
 
-    def _publish(self, change: Change) -> Operation:
-        for waiter in self._waiters.get(change.operation.id, ()):
+    async def _commit(self, change: Change) -> Operation | None:
+        revised = replace(change.operation, revision=change.operation.revision + 1)
+        change = replace(change, operation=revised)
+        if not await self.store.operations.update(change):
+            return None
+        for waiter in self._waiters.get(revised.id, ()):
             waiter.set()
         for listener in self.listeners:
             listener(change)
-        return change.operation
-
-
-def _revised(change: Change) -> Change:
-    operation = change.operation
-    return replace(change, operation=replace(operation, revision=operation.revision + 1))
+        return revised
