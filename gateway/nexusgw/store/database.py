@@ -8,7 +8,7 @@ gateway thinks, so writes from many requests can share one commit.
 import time
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import Any, NamedTuple, Protocol
@@ -74,9 +74,6 @@ class Database(ABC):
     def __init__(self) -> None:
         self._writes = Batcher(self._commit)
         self._lookups: dict[str, Batcher[object, Row | None]] = {}
-        self._shared_transaction: Callable[[], AbstractAsyncContextManager[Transaction]]
-        self._shared_transaction = self.transaction
-        """That of the shared commit. A dialect may let it pass the others."""
         self._trouble = False
         # A process cannot know what went on before it, so its start counts as an outage's end.
         self._last_failure = time.monotonic()
@@ -129,6 +126,10 @@ class Database(ABC):
         self._trouble, self._last_failure = True, time.monotonic()
         kind = CommitUnknown if committing else DatabaseDown
         return kind("The database is unavailable")
+
+    def _shared_transaction(self) -> AbstractAsyncContextManager[Transaction]:
+        """That of the shared commit. A dialect may let it pass the others."""
+        return self.transaction()
 
     async def _commit(self, writes: list[Write]) -> list[bool]:
         # Of two writes of one revision, the second has lost whatever becomes of the first.

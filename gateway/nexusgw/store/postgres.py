@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
 from typing import Any, Self, TypeAlias
 
 import asyncpg
@@ -36,7 +36,6 @@ class Postgres(Database):
         super().__init__()
         self._by_key = by_key
         self._scans = scans
-        self._shared_transaction = self._transaction
         self._turns = asyncio.Semaphore(_OWN_TRANSACTIONS)
         self._clock_offset = time.time() - time.monotonic()
 
@@ -81,6 +80,9 @@ class Postgres(Database):
         await super().close()
         self._by_key.terminate()
         self._scans.terminate()
+
+    def _shared_transaction(self) -> AbstractAsyncContextManager[Transaction]:
+        return self._transaction()
 
     @asynccontextmanager
     async def _transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
