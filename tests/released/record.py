@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from nexusgw.runtime.programs import conda_prefix
+from nexusgw.store.store import sqlite_path
 from tests.harness.gateways import in_process
 from tests.harness.postgres import new_database, shared_postgres
 from tests.harness.receiver import receiving
@@ -27,16 +28,15 @@ async def record(folder, cluster, database, scratch):
         facts = await scenario.play(gateway, receiver)
         (folder / "database.sql").write_text(await dump(database))
         for reading in facts["readings"]:
-            reader = gateway.using(facts["key"]) if "on" in reading else gateway
-            reading["answer"] = await scenario.read(reader, reading)
+            reading["answer"] = await scenario.read(gateway, reading, facts["key"])
     (folder / "facts.json").write_text(json.dumps(facts, indent=1, ensure_ascii=False) + "\n")
     with tarfile.open(folder / "objects.tar.gz", "w:gz") as archive:
         archive.add(scratch / "objects", "objects")
 
 
 async def dump(database):
-    if database.startswith("sqlite"):
-        with closing(sqlite3.connect(database.removeprefix("sqlite:///"))) as connection:
+    if path := sqlite_path(database):
+        with closing(sqlite3.connect(path)) as connection:
             return "".join(f"{line}\n" for line in connection.iterdump())
     pg_dump = await conda_prefix("postgresql=18") / "bin" / "pg_dump"
     sql = subprocess.check_output([pg_dump, "--inserts", "--no-owner", database], text=True)

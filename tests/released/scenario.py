@@ -102,7 +102,7 @@ async def play(gateway, receiver):
     readings = [{"start": name, "value": value, "id": "first"} for name, value in starts]
     readings.append({"start": "bank/charge", "value": ORDER, "id": "first", "on": "cards"})
     for reading in readings:
-        await read(gateway.using(key["secret"]) if "on" in reading else gateway, reading)
+        await read(gateway, reading, key["secret"])
 
     receiver.answers["/refusing"] = 400
     for path in ("/hearing", "/refusing"):
@@ -129,8 +129,10 @@ async def play(gateway, receiver):
     }
 
 
-async def read(gateway, reading):
+async def read(gateway, reading, key):
     """A status and a body. Long strings are cut short, with their length."""
+    if "on" in reading:
+        gateway = gateway.using(key)
     if "get" in reading:
         reply = await gateway.get(reading["get"])
     else:

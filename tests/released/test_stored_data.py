@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from nexusgw.store.store import sqlite_path
 from tests.harness.gateways import in_process
 from tests.harness.postgres import execute
 from tests.released import scenario
@@ -24,8 +25,8 @@ def as_far_as(answer, recorded):
 
 async def restore(folder, database, scratch):
     sql = (folder / "database.sql").read_text()
-    if database.startswith("sqlite"):
-        with closing(sqlite3.connect(database.removeprefix("sqlite:///"))) as connection:
+    if path := sqlite_path(database):
+        with closing(sqlite3.connect(path)) as connection:
             connection.executescript(sql)
     else:
         await execute(database, sql)
@@ -37,7 +38,7 @@ async def restore(folder, database, scratch):
 async def test_a_released_database_reads_the_same_and_carries_on(
     release, database, cluster, tmp_path
 ):
-    folder = RELEASES / release / ("sqlite" if database.startswith("sqlite") else "postgres")
+    folder = RELEASES / release / ("sqlite" if sqlite_path(database) else "postgres")
     facts = json.loads((folder / "facts.json").read_text())
     await restore(folder, database, tmp_path)
     settings = {"objects": str(tmp_path / "objects"), **scenario.SETTINGS, **cluster.settings}
@@ -45,8 +46,7 @@ async def test_a_released_database_reads_the_same_and_carries_on(
 
     async with in_process(scenario.app, database, **settings) as gateway:
         for reading in facts["readings"]:
-            reader = gateway.using(facts["key"]) if "on" in reading else gateway
-            answer = await scenario.read(reader, reading)
+            answer = await scenario.read(gateway, reading, facts["key"])
             assert as_far_as(answer, reading["answer"]) == reading["answer"], reading
 
         joined = await gateway.start("bank/transfer", scenario.ORDER, id="open")
