@@ -92,16 +92,18 @@ async def test_slow_and_idle_connections_are_closed_and_a_waiting_caller_is_not(
     async with in_process(app, sqlite, limits=limits) as gateway:
         waiting = asyncio.create_task(gateway.start("shop/hold", gate.path))
         await eventually(gate.arrivals)
-        silent, slow_head, idle, stalled_body, slow_body = await asyncio.gather(
+        silent, slow_head, idle, idle_in_lane, stalled_body, slow_body = await asyncio.gather(
             answer_to(b""),
             answer_to(head + b"Slow: ", dribble=b"a"),
             answer_to(head + b"\r\n"),
+            answer_to(head + b"Content-Length: 0\r\n\r\n"),
             answer_to(head + b"Content-Length: 9999\r\n\r\n{"),
             answer_to(head + b"Content-Length: 9999\r\n\r\n", dribble=b" "),
         )
         gate.open()
 
         assert (silent, slow_head) == (b"", b"")
-        assert (idle, stalled_body) == (b"HTTP/1.1 200", b"HTTP/1.1 408")
+        assert idle == idle_in_lane == b"HTTP/1.1 200"
+        assert stalled_body == b"HTTP/1.1 408"
         assert slow_body in (b"HTTP/1.1 408", b"")  # A reset may overtake the reply.
         assert (await waiting).status == 200

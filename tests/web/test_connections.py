@@ -1,10 +1,16 @@
-"""A start is answered alike whichever way it takes through aiohttp."""
+"""A start is answered alike in the fast lane and by aiohttp, and one connection may use both."""
 
 import asyncio
+import socket
 from email.utils import parsedate_to_datetime
 
 import pytest
 from yarl import URL
+
+from nexusgw.web import lane
+from tests.harness.gateways import in_process
+from tests.harness.shop import app, gates
+from tests.harness.waiting import eventually
 
 PLAIN = "/nexus/endpoints/main/services/shop/echo"
 
@@ -18,6 +24,14 @@ async def reply_from(reader):
     status, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
     headers = dict(line.split(": ", 1) for line in lines)
     return status, headers, await reader.readexactly(int(headers["Content-Length"]))
+
+
+def in_the_lane(reply):
+    return "Server" not in reply[1]
+
+
+async def is_recorded(gateway, request_id):
+    return (await gateway.get("/admin/operations", request_id=request_id)).json["items"]
 
 
 @pytest.fixture
@@ -45,3 +59,82 @@ async def test_a_connection_that_is_not_kept_alive_ends_with_its_reply(connectio
 
     assert (await reply_from(reader))[2] == b"1"
     assert await reader.read() == b""
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        call("[1]", header="Nexus-Request-Id: alike\r\nAccept: application/msgpack\r\n"),
+        call("", header="Nexus-Request-Id: empty\r\n"),
+        call("{"),
+        call("1", path=f"{PLAIN}_nothing"),
+        call("1", path=f"{PLAIN}?callback=http%3A%2F%2F"),
+        call("1", header="Origin: https://example.com\r\n"),
+        call("1", header="Authorization: Bearer ngw_unknown\r\n"),
+    ],
+)
+async def test_the_same_request_gets_the_same_reply_both_ways(connection, request_):
+    reader, writer = connection
+    writer.write(request_ * 2 + b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n" + request_)
+    _, quick, _, slow = [await reply_from(reader) for _ in range(4)]
+
+    assert (in_the_lane(quick), in_the_lane(slow)) == (True, False)
+    del quick[1]["Date"], slow[1]["Date"], slow[1]["Server"]
+    assert quick == slow
+
+
+@pytest.mark.parametrize("patience", [60, 0])
+async def test_a_body_may_follow_its_head(connection, gateway, monkeypatch, patience):
+    monkeypatch.setattr(lane, "_BODY_SECONDS", patience)
+    reader, writer = connection
+    for piece in (call("123")[:-3], b"1", b"23"):
+        writer.write(piece)
+        await gateway.get("/healthz")  # By its reply, the gateway has read the piece.
+
+    reply = await reply_from(reader)
+    assert (reply[2], in_the_lane(reply)) == (b"123", patience > 0)
+
+
+async def test_a_request_that_comes_during_a_call_waits_its_turn(connection, gateway):
+    reader, writer = connection
+    writer.write(call("701", path=f"{PLAIN}_late", header="Nexus-Request-Id: turn\r\n"))
+    await eventually(lambda: is_recorded(gateway, "turn"))
+    writer.write(call("2"))
+    await gateway.get("/healthz")
+    gates[701].set()
+
+    assert [(await reply_from(reader))[2] for _ in range(2)] == [b"701", b"2"]
+    writer.write(call("3"))
+    assert (await reply_from(reader))[2] == b"3"
+
+
+async def test_a_caller_that_does_not_read_is_held_back_and_loses_nothing(gateway):
+    body, count = f'"{"a" * 60_000}"', 400
+    requests = [call(body, header="Nexus-Request-Id: flood\r\n")] * count
+    requests.append(call("1", header="Nexus-Request-Id: behind\r\n"))
+    with socket.socket() as narrow:
+        narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 16)
+        narrow.connect(("127.0.0.1", URL(gateway.url).port))
+        reader, writer = await asyncio.open_connection(sock=narrow)
+        writer.writelines(requests)
+        for _ in range(count):  # Time enough to answer them all, if nothing held it back.
+            assert not await is_recorded(gateway, "behind")
+        assert writer.transport.get_write_buffer_size() > 0
+
+        replies = [await reply_from(reader) for _ in requests]
+        writer.close()
+    assert [reply[2] for reply in replies] == [body.encode()] * count + [b"1"]
+    assert all(map(in_the_lane, replies))
+
+
+async def test_shutting_down_answers_who_waits_and_closes_the_rest(sqlite):
+    async with in_process(app, sqlite) as gateway:
+        address = ("127.0.0.1", URL(gateway.url).port)
+        idle, waiting = [await asyncio.open_connection(*address) for _ in range(2)]
+        waiting[1].write(call("702", path=f"{PLAIN}_late", header="Nexus-Request-Id: last\r\n"))
+        await eventually(lambda: is_recorded(gateway, "last"))
+
+    assert (await reply_from(waiting[0]))[0] == "HTTP/1.1 503 Service Unavailable"
+    for reader, writer in (idle, waiting):
+        assert await reader.read() == b""
+        writer.close()

@@ -39,7 +39,7 @@ def redirect(path: str) -> web.Response:
 def failure_of(error: Exception) -> tuple[int, str]:
     """The status and the message that the API would answer with."""
     reply = error_response(error)
-    return reply.status, json.loads(reply.text or "")["message"]
+    return reply.status, json.loads(reply.body)["message"]
 
 
 async def asset(request: web.Request) -> web.Response:

@@ -13,6 +13,7 @@ from nexusgw.gateway import Gateway
 from nexusgw.ledger.records import Operation
 from nexusgw.protocol.callbacks import TemporalCallbackURL, is_loopback
 from nexusgw.protocol.errors import not_found, quoted, unauthenticated, unauthorized
+from nexusgw.protocol.headers import Headers
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.keyring import SECRET_PREFIX
 from nexusgw.registry.keys import Key
@@ -61,11 +62,11 @@ class Access:
             settings.temporal_callback_url, on_loopback=self._on_loopback
         )
 
-    async def authenticate(self, request: web.Request, otherwise: str = "") -> Principal:
+    async def authenticate(self, headers: Headers, otherwise: str = "") -> Principal:
         """`otherwise` is the secret to go by if `Authorization` holds none."""
         if self._on_loopback:
-            _refuse_other_sites(request)
-        authorization = request.headers.get("Authorization")
+            _refuse_other_sites(headers)
+        authorization = headers.get("authorization")
         secret = _secret_in(authorization) if authorization else ""
         return await self.holder_of(secret if secret.startswith(SECRET_PREFIX) else otherwise)
 
@@ -83,7 +84,7 @@ class Access:
         return Principal(key)
 
     async def admin(self, request: web.Request, otherwise: str = "") -> Principal:
-        return (await self.authenticate(request, otherwise)).as_admin()
+        return (await self.authenticate(request.headers, otherwise)).as_admin()
 
     async def endpoint_for(
         self, principal: Principal, id_or_name: str, service: str, operation: str
@@ -123,9 +124,9 @@ def _secret_in(authorization: str) -> str:
     return password or user
 
 
-def _refuse_other_sites(request: web.Request) -> None:
+def _refuse_other_sites(headers: Headers) -> None:
     """A web page can make its visitor's browser call loopback, directly or by rebinding DNS."""
-    host, origin = request.headers.get("Host", "localhost"), request.headers.get("Origin")
+    host, origin = headers.get("host", "localhost"), headers.get("origin")
     if not _names_loopback(host):
         raise unauthorized(
             f"Host {quoted(host)} is not this machine. To serve other names, set public_url "

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from nexusgw.protocol import limits
 from nexusgw.protocol.errors import bad_request, quoted, request_timeout
+from nexusgw.protocol.http import Response
 from nexusgw.protocol.json_text import parse_json, to_utf8
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -49,6 +50,10 @@ def _decompress(body: bytes, coding: str) -> bytes:
 async def read_model(request: web.Request, model: type[Model], timeout: float) -> Model:
     text = to_utf8(await read_body(request, timeout), request.charset)
     return model.model_validate(parse_json(text) if text.strip() else {})
+
+
+def for_aiohttp(response: Response) -> web.Response:
+    return web.Response(status=response.status, headers=response.headers, body=response.body)
 
 
 def json_response(

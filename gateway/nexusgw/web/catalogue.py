@@ -34,7 +34,7 @@ class CatalogueRoutes:
         )
 
     async def _catalogue(self, request: web.Request) -> dict[str, Any]:
-        principal, gateway = await self._access.authenticate(request), self._gateway
+        principal, gateway = await self._access.authenticate(request.headers), self._gateway
         endpoint = await gateway.registry.resolve(request.match_info["endpoint"], principal.reaches)
         if not principal.reaches(endpoint):
             raise unauthorized(f"Key {principal.name!r} has no grant on {endpoint.name!r}.")

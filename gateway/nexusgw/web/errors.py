@@ -16,6 +16,8 @@ from temporalio.service import RPCError
 from nexusgw._log import log_fault
 from nexusgw._tasks import Outage
 from nexusgw.protocol import errors, failures, limits
+from nexusgw.protocol.http import Response
+from nexusgw.web.bodies import for_aiohttp
 
 _TOO_LARGE = f"The body may take at most {limits.BODY_BYTES} bytes, after decompression."
 _MALFORMED = (
@@ -29,10 +31,10 @@ async def errors_as_http(request: web.Request, handler: Handler) -> web.StreamRe
     try:
         return await handler(request)
     except Exception as error:
-        return error_response(error)
+        return for_aiohttp(error_response(error))
 
 
-def error_response(error: BaseException) -> web.Response:
+def error_response(error: BaseException) -> Response:
     headers = {}
     if isinstance(error, failures.Refusal):
         failure = error.failure
@@ -52,7 +54,7 @@ def error_response(error: BaseException) -> web.Response:
         headers["WWW-Authenticate"] = 'Bearer realm="nexusgw"'
     headers["Content-Type"] = "application/json"
     headers["Nexus-Request-Retryable"] = "true" if failures.is_retryable(failure) else "false"
-    return web.Response(status=status, headers=headers, body=failures.write_handler_error(failure))
+    return Response(status, headers, failures.write_handler_error(failure))
 
 
 def _as_handler_error(error: BaseException) -> HandlerError:

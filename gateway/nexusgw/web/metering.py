@@ -7,28 +7,38 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from time import perf_counter
 
-from aiohttp import web
+from msgspec import Struct
 from nexusrpc import HandlerError
 
 from nexusgw.gateway import Gateway
 from nexusgw.operations.start import KeyReused
 from nexusgw.protocol.errors import STATUS
+from nexusgw.protocol.headers import Headers
+from nexusgw.protocol.http import Names, Response
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.telemetry import tracing
 from nexusgw.telemetry.metrics import OTHER, RouteMetrics
 from nexusgw.web.errors import error_response
 
-Names = tuple[str, str, str]
-"""The endpoint, the service and the operation in a path."""
-Start = Callable[[web.Request, Names], Awaitable[web.Response]]
-
-ENDPOINT = web.RequestKey("endpoint", Endpoint)
-"""Set on a request once its caller may use the endpoint."""
-
 _OUTCOMES = {200: "succeeded", 201: "started"} | {s: name.lower() for name, s in STATUS.items()}
 _W3C = ("traceparent", "tracestate")
 _STALE_SECONDS = 5  # A gRPC server may gain methods.
 _DESCRIBE_SECONDS = 0.05  # A target that has just served a call answers from memory.
+
+
+class Arrival(Struct):
+    """A start request, whether it came by the fast lane or through aiohttp."""
+
+    names: Names
+    headers: Headers
+    callback_url: str | None
+    body: bytes | Callable[[], Awaitable[bytes]]
+    """Or the way to read it, once the caller has been let in."""
+    endpoint: Endpoint | None = None
+    """Set once the caller may use it."""
+
+
+Answer = Callable[[Arrival], Awaitable[Response]]
 
 
 @dataclass(slots=True)
@@ -48,15 +58,15 @@ class Meter:
         self._unknown = RouteMetrics(OTHER, OTHER, OTHER)
         self._endpoints: dict[str, _Declared] = {}
 
-    def around(self, start: Start) -> Start:
-        async def metered(request: web.Request, names: Names) -> web.Response:
+    def around(self, start: Answer) -> Answer:
+        async def metered(arrival: Arrival) -> Response:
             began, reused = perf_counter(), False
             try:
-                response = await start(request, names)
+                response = await start(arrival)
             except Exception as error:
                 response, reused = error_response(error), isinstance(error, KeyReused)
             seconds = perf_counter() - began
-            series = await self._series(request.get(ENDPOINT), names[1:])
+            series = await self._series(arrival.endpoint, arrival.names[1:])
             series.answered(_outcome(response), seconds)
             if reused:
                 series.conflicts.inc()
@@ -67,10 +77,10 @@ class Meter:
         if (tracer := tracing.tracer) is None:
             return metered
 
-        async def traced(request: web.Request, names: Names) -> web.Response:
-            parent = {name: ",".join(request.headers.getall(name, ())) for name in _W3C}
+        async def traced(arrival: Arrival) -> Response:
+            parent = {name: arrival.headers.get(name, "") for name in _W3C}
             with tracer.span("start", parent):
-                response = await metered(request, names)
+                response = await metered(arrival)
                 status, replayed = response.status, _is_replay(response)
                 tracer.end_with(
                     _outcome(response), failed=status >= 500, status=status, replayed=replayed
@@ -106,11 +116,11 @@ class Meter:
         return names
 
 
-def _outcome(response: web.StreamResponse) -> str:
+def _outcome(response: Response) -> str:
     if response.status == 424:
         return response.headers["Nexus-Operation-State"]
     return _OUTCOMES.get(response.status, "bad_request")
 
 
-def _is_replay(response: web.StreamResponse) -> bool:
+def _is_replay(response: Response) -> bool:
     return "Idempotent-Replayed" in response.headers

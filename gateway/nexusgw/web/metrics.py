@@ -34,7 +34,7 @@ class MetricsRoutes:
 
     async def scrape(self, request: web.Request) -> web.Response:
         """It names every endpoint, so it needs a key, though not one that can change anything."""
-        key = (await self._access.authenticate(request)).key
+        key = (await self._access.authenticate(request.headers)).key
         main = next(endpoint for endpoint in self._gateway.registry.all() if endpoint.built_in)
         if key is not None and not key.names(main.id, *_GRANT):
             grant = "/".join((main.name, *_GRANT))

@@ -1,8 +1,7 @@
 """The routes that callers and targets use: start, cancel, poll and the inbox."""
 
-import re
-from collections.abc import Awaitable, Callable
-from typing import Any
+import json
+from functools import partial
 
 from aiohttp import web
 
@@ -15,22 +14,17 @@ from nexusgw.protocol.completion import read_operation_error, read_result
 from nexusgw.protocol.content import Content, preferred_form
 from nexusgw.protocol.errors import bad_request, not_found
 from nexusgw.protocol.headers import for_handler, read_headers
+from nexusgw.protocol.http import Response, callback_in
 from nexusgw.protocol.links import format_links
 from nexusgw.protocol.start import check_name, parse_start, parse_timeout
 from nexusgw.telemetry import tracing
 from nexusgw.web.access import Access
-from nexusgw.web.bodies import json_response, read_body
-from nexusgw.web.metering import ENDPOINT, Meter, Names
-from nexusgw.web.quick_response import QuickResponse
+from nexusgw.web.bodies import for_aiohttp, json_response, read_body
+from nexusgw.web.metering import Arrival, Meter
 from nexusgw.web.views import callbacks_view, operation_view
 
 # aiohttp's default pattern would refuse names with braces, which Temporal allows.
 OPERATION = "/nexus/endpoints/{endpoint}/services/{service:[^/]+}/{operation:[^/]+}"
-_PLAIN_START = re.compile(
-    r"/nexus/endpoints/([\w-]+)/services/(\w[\w.-]*)/(\w[\w.-]*)(?:\?.*)?", re.ASCII
-)
-
-Dispatch = Callable[[Any], Awaitable[web.StreamResponse]]
 
 
 class NexusRoutes:
@@ -39,7 +33,7 @@ class NexusRoutes:
         self._operations = gateway.operations
         self._access = access
         self._read_timeout = gateway.settings.limits.read_timeout
-        self._metered_start = Meter(gateway).around(self._start)
+        self.answer = Meter(gateway).around(self._answer)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -50,32 +44,26 @@ class NexusRoutes:
             web.post("/completions/{secret}", self.complete),
         ]
 
-    def ahead_of(self, router: Dispatch) -> Dispatch:
-        """Take the usual start past aiohttp's router and middleware, a tenth of its cost."""
-
-        def dispatch(request: web.Request) -> Awaitable[web.StreamResponse]:
-            plain = _PLAIN_START.fullmatch(request.raw_path)
-            if plain and request.method == "POST" and "Expect" not in request.headers:
-                return self._metered_start(request, (plain[1], plain[2], plain[3]))
-            return router(request)
-
-        return dispatch
-
     async def start(self, request: web.Request) -> web.Response:
         path = request.match_info
-        names = (path["endpoint"], path["service"], path["operation"])
-        return await self._metered_start(request, names)
+        arrival = Arrival(
+            (path["endpoint"], path["service"], path["operation"]),
+            read_headers(request.headers.items()),
+            callback_in(request.rel_url.raw_query_string),
+            partial(read_body, request, self._read_timeout),
+        )
+        return for_aiohttp(await self.answer(arrival))
 
-    async def _start(self, request: web.Request, names: Names) -> web.Response:
-        principal = await self._access.authenticate(request)
+    async def _answer(self, arrival: Arrival) -> Response:
+        names, callback_url, body = arrival.names, arrival.callback_url, arrival.body
+        principal = await self._access.authenticate(arrival.headers)
         service, name = check_name(names[1], "service"), check_name(names[2], "operation")
         endpoint = await self._access.endpoint_for(principal, names[0], service, name)
-        request[ENDPOINT] = endpoint
-        callback_url = request.query.get("callback") if "?" in request.raw_path else None
+        arrival.endpoint = endpoint
         caller = self._access.caller(principal, callback_url)
         start = parse_start(
-            read_headers(request.headers.items()),
-            await read_body(request, self._read_timeout),
+            arrival.headers,
+            body if isinstance(body, bytes) else await body(),
             callback_url,
             from_temporal=caller.namespace is not None,
         )
@@ -90,7 +78,7 @@ class NexusRoutes:
         return response
 
     async def cancel(self, request: web.Request) -> web.Response:
-        principal, path = await self._access.authenticate(request), request.match_info
+        principal, path = await self._access.authenticate(request.headers), request.match_info
         headers = read_headers(request.headers.items())
         token = headers.get("nexus-operation-token") or request.query.get("token")
         if not token:
@@ -116,11 +104,11 @@ class NexusRoutes:
         operation = await self._named(request)
         operation = await self._operations.wait(operation, min(seconds, limits.WAIT_SECONDS))
         if operation.outcome is None:
-            return _running(operation, 202)
+            return for_aiohttp(_running(operation, 202))
         reader = Reader(form=preferred_form(request.headers.get("Accept", "")) or operation.form)
         if operation.refused:
             raise await self._operations.refusal(operation, reader)
-        return _outcome(operation, await self._operations.tell(operation, reader))
+        return for_aiohttp(_outcome(operation, await self._operations.tell(operation, reader)))
 
     async def complete(self, request: web.Request) -> web.Response:
         operation = await self._operations.at_inbox(request.match_info["secret"])
@@ -139,22 +127,23 @@ class NexusRoutes:
         return web.Response()
 
     async def _named(self, request: web.Request) -> Operation:
-        principal = await self._access.authenticate(request)
+        principal = await self._access.authenticate(request.headers)
         return await self._access.operation_for(principal, request.match_info["token"])
 
 
-def _outcome(operation: Operation, told: Telling) -> web.Response:
+def _outcome(operation: Operation, told: Telling) -> Response:
     headers = _about(operation)
     headers["Nexus-Operation-State"] = told.state
     if told.content.type is not None:
         headers["Content-Type"] = told.content.type
     status = 200 if told.state == "succeeded" else 424
-    return QuickResponse(status=status, headers=headers, body=told.content.data)
+    return Response(status, headers, told.content.data)
 
 
-def _running(operation: Operation, status: int) -> web.Response:
+def _running(operation: Operation, status: int) -> Response:
     headers = {**_about(operation), "Location": f"/operations/{operation.token}"}
-    return json_response({"token": operation.token, "state": "running"}, status, headers)
+    body = json.dumps({"token": operation.token, "state": "running"}).encode()
+    return Response(status, {"Content-Type": "application/json", **headers}, body)
 
 
 def _about(operation: Operation) -> dict[str, str]:

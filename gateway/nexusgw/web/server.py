@@ -15,13 +15,16 @@ from nexusgw.web.access import Access
 from nexusgw.web.admin import AdminRoutes
 from nexusgw.web.admin_endpoints import EndpointRoutes
 from nexusgw.web.admin_keys import KeyRoutes
+from nexusgw.web.bodies import for_aiohttp
 from nexusgw.web.catalogue import CatalogueRoutes
 from nexusgw.web.errors import error_response, errors_as_http
+from nexusgw.web.lane import Lanes
 from nexusgw.web.metrics import MetricsRoutes
 from nexusgw.web.nexus import NexusRoutes
 from nexusgw.web.probes import ProbeRoutes
 
 _BACKLOG = 2048
+_CLOSE_SECONDS = 1
 # uvloop accepts one connection from each descriptor in a turn of the loop. Turns are long under
 # load, so with one descriptor a probe or a new caller would wait for seconds behind the others.
 _DESCRIPTORS = 16
@@ -66,11 +69,10 @@ async def listening(
     nexus = NexusRoutes(gateway, Access(gateway))
     app = application(gateway, nexus)
     app.add_routes(pages)
-    runner = web.AppRunner(app, shutdown_timeout=1)
+    runner = web.AppRunner(app, shutdown_timeout=_CLOSE_SECONDS)
     await runner.setup()
     manager = runner.server
     assert manager is not None
-    manager.request_handler = nexus.ahead_of(manager.request_handler)
 
     def connection() -> _Connection:
         return _Connection(
@@ -84,12 +86,13 @@ async def listening(
             max_headers=limits.HEADER_COUNT,
         )
 
+    lanes = Lanes(nexus.answer, connection, settings.limits.idle_timeout)
     handshake = settings.limits.read_timeout if tls else None
     # `dup` applies this mode to every copy of the socket, in the other processes too.
     listener.setblocking(False)
     servers = [
         await loop.create_server(
-            connection, sock=copy, backlog=_BACKLOG, ssl=tls, ssl_handshake_timeout=handshake
+            lanes.connection, sock=copy, backlog=_BACKLOG, ssl=tls, ssl_handshake_timeout=handshake
         )
         for copy in [listener, *(listener.dup() for _ in range(_DESCRIPTORS - 1))]
     ]
@@ -98,7 +101,7 @@ async def listening(
     finally:
         for server in servers:
             server.close()
-        await runner.cleanup()
+        await asyncio.gather(lanes.close(_CLOSE_SECONDS), runner.cleanup())
 
 
 class _Connection(web.RequestHandler):
@@ -111,7 +114,7 @@ class _Connection(web.RequestHandler):
         exc: BaseException | None = None,
         message: str | None = None,
     ) -> web.StreamResponse:
-        response = error_response(exc or TimeoutError())
+        response = for_aiohttp(error_response(exc or TimeoutError()))
         response.force_close()
         return response
 
