@@ -1,14 +1,19 @@
 """Background work: tasks that are kept track of, and timers around single passes."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from contextvars import Context
+from functools import cached_property
 from typing import Any, TypeVar
 
 from nexusgw._log import log
 
 T = TypeVar("T")
+Ring = Callable[[], Coroutine[Any, Any, None]]
+
+_UNARMED_SECONDS = 0.02
 
 
 class Outage(Exception):
@@ -21,12 +26,17 @@ class Tasks:
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
 
+    @cached_property
+    def loop(self) -> asyncio.AbstractEventLoop:
+        """Kept, since on Python 3.11 to ask for it is a system call."""
+        return asyncio.get_running_loop()
+
     def __len__(self) -> int:
         return len(self._running)
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         # An empty context, so that one operation's identity never leaks into another's task.
-        task = asyncio.get_running_loop().create_task(work, context=Context())
+        task = self.loop.create_task(work, context=Context())
         self._running.add(task)
         task.add_done_callback(self._finished)
         return task
@@ -44,6 +54,35 @@ class Tasks:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()) and not isinstance(error, Outage):
             log.error("A background task failed", exc_info=error)
+
+
+class Alarms:
+    """Time limits that are seldom reached. One that is cleared at once never costs a timer."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+        self._new: dict[Ring, float] = {}
+        self._armed: dict[Ring, asyncio.TimerHandle] = {}
+        self._arming = False
+
+    def set(self, ring: Ring, seconds: float) -> None:
+        self._new[ring] = time.monotonic() + seconds
+        if not self._arming:
+            self._arming = True
+            self._tasks.loop.call_later(_UNARMED_SECONDS, self._arm)
+
+    def clear(self, ring: Ring) -> None:
+        """Once for each `set`, whether or not it has rung."""
+        if self._new.pop(ring, None) is None:
+            self._armed.pop(ring).cancel()
+
+    def _arm(self) -> None:
+        new, self._new, self._arming = self._new, {}, False
+        for ring, at in new.items():
+            self._armed[ring] = self._tasks.loop.call_later(at - time.monotonic(), self._ring, ring)
+
+    def _ring(self, ring: Ring) -> None:
+        self._tasks.spawn(ring())
 
 
 async def repeat(

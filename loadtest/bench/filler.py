@@ -75,11 +75,12 @@ def _original(n: int, at: int, endpoints: Sequence[Endpoint], now: int) -> Chang
     """One in ten is backed by a workflow and has a callback. One in twenty fails."""
     endpoint, id = endpoints[n % 3 == 0], identifiers.new_id(at)
     route, caller = Route(endpoint.id, endpoint.name, "bench", "echo"), Caller(f"shop-{n % 7}")
+    token, inbox = identifiers.new_secrets(id)
     operation = Operation(
         id=id,
         key=identifiers.idempotency_key(route, caller, name("order", n)),
-        token=identifiers.new_token(id),
-        inbox=identifiers.new_token(id),
+        token=token,
+        inbox=inbox,
         route=route,
         caller=caller,
         request_id=name("order", n),

@@ -50,11 +50,12 @@ class Dlq:
 
 def _closed(route, callback, result, now):
     id = identifiers.new_id(now)
+    token, inbox = identifiers.new_secrets(id)
     return Operation(
         id=id,
         key=str(id).encode(),
-        token=identifiers.new_token(id),
-        inbox=identifiers.new_token(id),
+        token=token,
+        inbox=inbox,
         route=route,
         caller=Caller(),
         request_id=str(id),

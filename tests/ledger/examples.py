@@ -14,11 +14,12 @@ INPUT = Input(b"", {}, ())
 def new_operation(now, **policy):
     """Claimed by the owner `first`."""
     id = identifiers.new_id(now)
+    token, inbox = identifiers.new_secrets(id)
     return Operation(
         id=id,
         key=id.to_bytes(20),
-        token=identifiers.new_token(id),
-        inbox=identifiers.new_token(id),
+        token=token,
+        inbox=inbox,
         route=Route("id", "main", "payments", "charge"),
         caller=Caller(),
         request_id="request",

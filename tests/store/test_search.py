@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 from nexusgw._caller import Caller
-from nexusgw.ledger.identifiers import first_id_at, new_token
+from nexusgw.ledger.identifiers import first_id_at, new_secrets
 from nexusgw.ledger.records import Outcome, Route, Workflow
 from nexusgw.protocol.links import Run
 from nexusgw.store.search import Filter
@@ -21,7 +21,7 @@ def some_operations():
         state = choose(STATES)
         yield operation(
             first_id_at(time),
-            token=new_token(first_id_at(time)),
+            token=new_secrets(first_id_at(time))[0],
             created_at=time,
             request_id=choose(["a", "b", "w1"]),
             route=Route(choose(["e1", "e2"]), "name", "s", "o"),

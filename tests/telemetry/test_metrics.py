@@ -3,9 +3,11 @@
 import asyncio
 
 import pytest
+from prometheus_client import Histogram
 
 from nexusgw.ledger.records import Change, Errand
 from nexusgw.store.database import DatabaseDown
+from nexusgw.telemetry.metrics import _Durations
 from tests.harness.gateways import GatewayProcess, in_process
 from tests.harness.names import free_port, unique
 from tests.harness.shop import gates
@@ -167,3 +169,14 @@ async def test_processes_add_up_their_counts_and_not_their_gauges(postgres, tmp_
 
         assert await process.stop() == 0
     assert not list(temporary.iterdir())
+
+
+def test_durations_observed_together_count_as_they_would_one_by_one():
+    amounts = [7, 0.5, 1, 0, 1.25, 64, 2, 1]
+    singly, together = (
+        kind("seconds", "", buckets=(1, 2, 4, 8), registry=None) for kind in (Histogram, _Durations)
+    )
+    for amount in amounts:
+        singly.observe(amount)
+    together.observe_all(amounts)
+    assert together.collect() == singly.collect()

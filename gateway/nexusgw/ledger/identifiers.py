@@ -46,9 +46,10 @@ def new_id(now: int) -> int:
     return (now << _SEQUENCE_BITS) | (next(_sequence) % (1 << _SEQUENCE_BITS))
 
 
-def new_token(operation_id: int) -> str:
-    """An unguessable name for a row. It carries the row's ID, so it needs no index."""
-    return f"{operation_id:016x}{os.urandom(16).hex()}"
+def new_secrets(operation_id: int) -> tuple[str, str]:
+    """A row's token and its inbox. These unguessable names carry its ID, so they need no index."""
+    row, random = operation_id.to_bytes(8).hex(), os.urandom(32).hex()
+    return row + random[:32], row + random[32:]
 
 
 def id_in(token: str) -> int | None:

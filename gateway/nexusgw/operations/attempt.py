@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,7 @@ from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
 
 from nexusgw._log import log_fault
-from nexusgw._tasks import Outage, Tasks
+from nexusgw._tasks import Alarms, Outage, Tasks
 from nexusgw.ledger import outcomes, rules
 from nexusgw.ledger.records import Input, Operation, Outcome, Started, Workflow
 from nexusgw.operations.ledger import Ledger, Rule
@@ -37,13 +36,14 @@ class Prepared(Struct, frozen=True):
     value: Any
 
 
-@dataclass(frozen=True, slots=True)
 class Surroundings:
     """What all attempts in a process share."""
 
-    ledger: Ledger
-    inbox_url: Callable[[Operation], str | None]
-    tasks: Tasks = field(default_factory=Tasks)
+    def __init__(self, ledger: Ledger, inbox_url: Callable[[Operation], str | None]) -> None:
+        self.ledger = ledger
+        self.inbox_url = inbox_url
+        self.tasks = Tasks()
+        self.alarms = Alarms(self.tasks)
 
 
 class Attempt:
@@ -142,22 +142,20 @@ class Attempt:
         return await self._rule_for(_without(operation.inbox, answer))
 
     async def _handle(self, prepared: Prepared) -> Answer:
+        around = self._around
         call = Call(
             operation=self.operation,
-            began_at=self._around.ledger.now(),
+            began_at=around.ledger.now(),
             value=prepared.value,
             headers=prepared.input.headers | tracing.headers(),
             links=prepared.input.links,
-            inbox_url=self._around.inbox_url(self.operation),
+            inbox_url=around.inbox_url(self.operation),
             cancellation=self._cancellation,
             intend=self._intend,
         )
-        self._handling = asyncio.current_task()
+        self._handling = asyncio.current_task(around.tasks.loop)
         self.observe(self.operation)
-        timer = asyncio.get_running_loop().call_later(
-            self.operation.terms.handler_timeout / 1000,
-            lambda: self._around.tasks.spawn(self._time_out()),
-        )
+        around.alarms.set(self._time_out, self.operation.terms.handler_timeout / 1000)
         try:
             return await self._target.start(call)
         except OutcomeUnknown:
@@ -167,7 +165,7 @@ class Attempt:
             return Retry.of(internal(f"Internal error ({reference})."), certain=False)
         finally:
             self._handling = None
-            timer.cancel()
+            around.alarms.clear(self._time_out)
 
     async def _stored_input(self) -> Prepared | None:
         route = self.operation.route

@@ -45,7 +45,7 @@ async def read(target: Target, route: Route, caller: Caller, input: object, now:
 
 def _transient(route: Route, caller: Caller, now: int) -> Operation:
     operation_id = identifiers.new_id(now)
-    token = identifiers.new_token(operation_id)
+    token, _ = identifiers.new_secrets(operation_id)
     return Operation(
         id=operation_id,
         key=b"",

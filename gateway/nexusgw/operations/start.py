@@ -110,11 +110,12 @@ class Start:
             raise
         now, at_most_once = self._ledger.now(), terms.idempotency == "at_most_once"
         operation_id = identifiers.new_id(now)
+        token, inbox = identifiers.new_secrets(operation_id)
         operation = Operation(
             id=operation_id,
             key=key,
-            token=identifiers.new_token(operation_id),
-            inbox=identifiers.new_token(operation_id),
+            token=token,
+            inbox=inbox,
             route=self._route,
             caller=self._caller,
             request_id=request_id,

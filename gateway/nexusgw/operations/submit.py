@@ -28,11 +28,12 @@ async def submit(
         await target.prepare(route, decoded, caller)
         now = ledger.now()
         operation_id = identifiers.new_id(now)
+        token, inbox = identifiers.new_secrets(operation_id)
         operation = Operation(
             id=operation_id,
             key=key,
-            token=identifiers.new_token(operation_id),
-            inbox=identifiers.new_token(operation_id),
+            token=token,
+            inbox=inbox,
             route=route,
             caller=caller,
             request_id=request_id,

@@ -1,7 +1,6 @@
 """Work that arrives together is done together."""
 
 import asyncio
-from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
@@ -24,16 +23,18 @@ class Batcher(Generic[Item, Result]):
 
     def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
         self._run = run
-        self._queue: deque[tuple[Item, asyncio.Future[Result]]] = deque()
+        self._items: list[Item] = []
+        self._futures: list[asyncio.Future[Result]] = []
         self._tasks = Tasks()
         self._busy = False
         self._crowded = False
 
     def submit(self, item: Item) -> asyncio.Future[Result]:
-        if len(self._queue) >= _BACKLOG:
+        if len(self._items) >= _BACKLOG:
             raise Outage("The database cannot keep up")
-        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._queue.append((item, future))
+        future: asyncio.Future[Result] = self._tasks.loop.create_future()
+        self._items.append(item)
+        self._futures.append(future)
         if not self._busy:
             self._busy = True
             self._tasks.spawn(self._drain())
@@ -44,28 +45,29 @@ class Batcher(Generic[Item, Result]):
 
     async def _drain(self) -> None:
         try:
-            while self._queue:
+            while self._items:
                 for _ in range(_TURNS if self._crowded else 0):
                     await asyncio.sleep(0)
-                size = min(len(self._queue), _BATCH)
-                self._crowded = size > 1
-                await self._settle([self._queue.popleft() for _ in range(size)])
+                items, futures = self._items[:_BATCH], self._futures[:_BATCH]
+                del self._items[:_BATCH], self._futures[:_BATCH]
+                self._crowded = len(items) > 1
+                await self._settle(items, futures)
         finally:
             self._busy = False
 
-    async def _settle(self, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
+    async def _settle(self, items: list[Item], futures: list[asyncio.Future[Result]]) -> None:
         try:
-            results = await self._run([item for item, _ in batch])
+            results = await self._run(items)
         except Exception as error:
-            if len(batch) > 1 and not isinstance(error, Outage):
+            if (half := len(items) // 2) and not isinstance(error, Outage):
                 # One bad item must not fail the rest: halve the batch until it stands alone.
-                await self._settle(batch[: len(batch) // 2])
-                await self._settle(batch[len(batch) // 2 :])
+                await self._settle(items[:half], futures[:half])
+                await self._settle(items[half:], futures[half:])
                 return
-            for _, future in batch:
+            for future in futures:
                 if not future.done():
                     future.set_exception(error)
         else:
-            for (_, future), result in zip(batch, results, strict=True):
+            for future, result in zip(futures, results, strict=True):
                 if not future.done():
                     future.set_result(result)

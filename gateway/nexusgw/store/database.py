@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -35,14 +35,14 @@ class CommitUnknown(DatabaseDown):
     """The commit itself failed, so the write may have happened."""
 
 
-class Statement(NamedTuple):
+class Statement(Struct, frozen=True, order=True):
     """SQL that both dialects accept, with parameters `$1`, `$2` and so on."""
 
     sql: str
     args: Row
 
 
-class Tally(Statement):
+class Tally(Statement, frozen=True):
     """A follower that counts. Equal ones in a commit run once, given their number as well."""
 
 
@@ -64,8 +64,8 @@ class Transaction(Protocol):
 
 async def add_up(transaction: Transaction, tallies: Iterable[Tally], each: int = 1) -> None:
     """Last in its transaction, and in order, for the sake of the locks."""
-    for (sql, args), number in sorted(Counter(tallies).items()):
-        await transaction.run(sql, [(*args, number * each)])
+    for tally, number in sorted(Counter(tallies).items()):
+        await transaction.run(tally.sql, [(*tally.args, number * each)])
 
 
 class Database(ABC):

@@ -44,9 +44,9 @@ class Outbox:
         self._database = database
 
     async def add(self, entry: Entry) -> None:
-        sql, args = insertion(entry)
+        statement = insertion(entry)
         async with self._database.transaction() as transaction:
-            await transaction.run(sql, [args])
+            await transaction.run(statement.sql, [statement.args])
 
     async def update(self, entry: Entry, letter: DeadLetter | None = None) -> bool:
         """Store a revision, unless the row has moved on from the one before it."""

@@ -88,7 +88,7 @@ class SQLite(Database):
     async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
         self._guards += len(writes)
         # The count says as much as RETURNING would, which costs a temporary table for each row.
-        sql, execute = _numbered(sql).partition("RETURNING")[0], self._writer.execute
+        sql, execute = _numbered(sql).partition("RETURNING")[0], self._writer.cursor().execute
         return [write for write in writes if execute(sql, write.guard.args).rowcount > 0]
 
     async def close(self) -> None:
@@ -101,8 +101,8 @@ class SQLite(Database):
     async def _lookup_all(self, sql: str, keys: list[object]) -> list[Row | None]:
         sql = _numbered(sql)
         with self._reading(), self._reader as reader:
-            reader.execute("BEGIN")  # Taking the read lock costs more than a lookup does.
-            return [reader.execute(sql, (key,)).fetchone() for key in keys]
+            cursor = reader.execute("BEGIN")  # Taking the read lock costs more than a lookup does.
+            return [cursor.execute(sql, (key,)).fetchone() for key in keys]
 
     def _scan(self, sql: str, args: Row) -> list[Row]:
         with self._reading():

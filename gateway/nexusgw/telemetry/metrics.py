@@ -2,8 +2,9 @@
 
 import asyncio
 import os
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -29,10 +30,41 @@ _FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 # Prefixed, because the Prometheus Operator gives every target an `endpoint` and a `service`.
 _ROUTE = ("nexus_endpoint", "nexus_service", "nexus_operation")
 
+Labels = tuple[str, ...]
+
+
+class _Durations(Histogram):
+    def observe_all(self, amounts: list[float]) -> None:
+        """What `observe` would do with each, for the price of one."""
+        amounts, below = sorted(amounts), 0
+        self._sum.inc(sum(amounts))
+        for bound, bucket in zip(self._upper_bounds, self._buckets, strict=True):
+            if (within := bisect_right(amounts, bound)) > below:
+                bucket.inc(within - below)
+                below = within
+
+
+class _PerTurn:
+    """Gathers what every call reports, and records it once in a turn of the loop."""
+
+    def __init__(self, record: Callable[[Labels, list[float]], None]) -> None:
+        self._record = record
+        self._amounts: dict[Labels, list[float]] = defaultdict(list)
+
+    def add(self, labels: Labels, amount: float) -> None:
+        if not self._amounts:
+            asyncio.get_running_loop().call_soon(self.flush)
+        self._amounts[labels].append(amount)
+
+    def flush(self) -> None:
+        while self._amounts:
+            self._record(*self._amounts.popitem())
+
+
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 _requests = Counter("nexusgw_requests", "Start requests answered.", (*_ROUTE, "outcome"))
-_request_seconds = Histogram(
+_request_seconds = _Durations(
     "nexusgw_request_duration_seconds",
     "From a start request's headers to its reply.",
     (*_ROUTE, "outcome"),
@@ -61,31 +93,15 @@ class RouteMetrics:
 
     def __init__(self, endpoint: str, service: str, operation: str) -> None:
         self._labels = (endpoint, service, operation)
-        self._by_outcome: dict[str, tuple[Counter, Histogram]] = {}
-        self._unrecorded: dict[str, list[float]] = defaultdict(list)
         self.replays = _replays.labels(*self._labels)
         self.conflicts = _conflicts.labels(*self._labels)
 
     def answered(self, outcome: str, seconds: float) -> None:
-        """All of one turn of the loop are recorded together, once their replies have left."""
-        if not self._unrecorded:
-            asyncio.get_running_loop().call_soon(self._record)
-        self._unrecorded[outcome].append(seconds)
-
-    def _record(self) -> None:
-        while self._unrecorded:
-            outcome, durations = self._unrecorded.popitem()
-            if (series := self._by_outcome.get(outcome)) is None:
-                labels = (*self._labels, outcome)
-                series = _requests.labels(*labels), _request_seconds.labels(*labels)
-                self._by_outcome[outcome] = series
-            series[0].inc(len(durations))
-            for seconds in durations:
-                series[1].observe(seconds)
+        _answers.add((*self._labels, outcome), seconds)
 
 
 def closed(endpoint: str, state: str) -> None:
-    _outcomes_of(endpoint)[state].inc()
+    _closings.add((endpoint, state), 1)
 
 
 def committed(writes: int, seconds: float) -> None:
@@ -99,6 +115,8 @@ def callback_tried(result: str) -> None:
 
 def exposition(gauges: Iterable[Metric]) -> bytes:
     """These and all that has been counted, the app's own metrics included."""
+    _answers.flush()
+    _closings.flush()
     counted = MultiProcessCollector(None) if _FOLDER in os.environ else REGISTRY  # type: ignore[no-untyped-call]
     return generate_latest(_Collected([*counted.collect(), *gauges]))
 
@@ -112,6 +130,25 @@ def shared_by_children() -> Iterator[None]:
             yield
         finally:
             del os.environ[_FOLDER]
+
+
+def _record_answers(labels: Labels, durations: list[float]) -> None:
+    requests, seconds = _series_of(labels)
+    requests.inc(len(durations))
+    seconds.observe_all(durations)
+
+
+def _record_closings(labels: Labels, ones: list[float]) -> None:
+    endpoint, state = labels
+    _outcomes_of(endpoint)[state].inc(len(ones))
+
+
+_answers, _closings = _PerTurn(_record_answers), _PerTurn(_record_closings)
+
+
+@cache
+def _series_of(labels: Labels) -> tuple[Counter, _Durations]:
+    return _requests.labels(*labels), _request_seconds.labels(*labels)
 
 
 @cache

@@ -167,7 +167,7 @@ class Tables:
 
 async def run_all(transaction: Transaction, statements: Iterable[Statement]) -> None:
     rows: dict[str, list[Row]] = defaultdict(list)
-    for sql, args in statements:
-        rows[sql].append(args)
+    for statement in statements:
+        rows[statement.sql].append(statement.args)
     for sql, all_args in rows.items():
         await transaction.run(sql, all_args)
