@@ -5,6 +5,7 @@ import json
 import re
 from datetime import UTC, datetime
 from email.utils import format_datetime
+from functools import lru_cache
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import unquote
@@ -39,7 +40,7 @@ class Callback(Struct, frozen=True):
     @property
     def destination(self) -> str:
         """The URL without its query or credentials: safe to show, and the unit of fairness."""
-        return str(URL(self.url).with_user(None).with_query(None).with_fragment(None))
+        return _destination(self.url)
 
     @property
     def identity(self) -> object:
@@ -89,6 +90,11 @@ def completion_headers(token: str, state: str, started_ms: int, closed_ms: int) 
 def format_time(milliseconds: int) -> str:
     moment = datetime.fromtimestamp(milliseconds / 1000, UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+@lru_cache(maxsize=256)
+def _destination(url: str) -> str:
+    return str(URL(url).with_user(None).with_query(None).with_fragment(None))
 
 
 def _stable_part(token: str) -> tuple[object, object] | None:
