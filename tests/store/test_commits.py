@@ -12,6 +12,7 @@ from nexusgw.store.batching import Batcher
 from nexusgw.store.database import DatabaseDown, Statement
 from nexusgw.store.search import Filter
 from tests.harness.postgres import execute
+from tests.harness.waiting import eventually
 from tests.store.samples import closed, delivery, insert, opened, operation, revised
 
 
@@ -100,6 +101,25 @@ async def test_replicas_that_race_in_any_order_have_one_winner_for_each_row(data
         won = ones + twos
         assert len(won) == len({op.key for op in won}) == 100
         assert sum(await asyncio.gather(revise(one, 1, won), revise(two, 2, won))) == 100
+
+
+async def test_rows_are_locked_in_the_order_of_their_ids_however_they_are_stored(postgres):
+    """Or two replicas that revise the same rows could deadlock."""
+    blocked = "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+    async with opened(postgres) as store:
+        for id in range(200, 0, -1):
+            await insert(store, operation(id))
+        other = await asyncpg.connect(postgres)
+        await other.execute("ANALYZE operations")
+        async with other.transaction():
+            await other.execute("SELECT 1 FROM operations WHERE id = 1 FOR UPDATE")
+            changes = (Change(revised(operation(id))) for id in range(100, 0, -1))
+            updates = asyncio.gather(*map(store.operations.update, changes))
+            await eventually(lambda: other.fetchval(blocked))
+            free = await other.fetch("SELECT 1 FROM operations FOR UPDATE SKIP LOCKED")
+        await other.close()
+        assert len(free) == 200
+        assert await updates == [True] * 100
 
 
 async def test_a_backlog_is_refused_at_once_rather_than_kept():

@@ -40,6 +40,8 @@ class Statement(Struct, frozen=True, order=True):
 
     sql: str
     args: Row
+    bulk: str = ""
+    """For a guard, its form for many rows on PostgreSQL, where each parameter is an array."""
 
 
 class Tally(Statement, frozen=True):

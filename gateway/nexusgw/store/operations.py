@@ -14,11 +14,12 @@ from nexusgw.store.columns import as_json, as_text
 from nexusgw.store.database import Database, Row, Statement, add_up
 from nexusgw.store.search import Filter, find_ids
 
-_INSERT = """
-    INSERT INTO operations (
-        id, revision, state, workflow_id, followed, due_at, expires_at, record, strand,
-        key, request_id, caller_workflow_id, endpoint_id, caller_key, caller_namespace
-    ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+_REVISED = "id, revision, state, workflow_id, followed, due_at, expires_at, record, strand"
+_FIXED = "key, request_id, caller_workflow_id, endpoint_id, caller_key, caller_namespace"
+
+_INSERT = f"""
+    INSERT INTO operations ({_REVISED}, {_FIXED})
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
     ON CONFLICT DO NOTHING RETURNING key
 """
 _UPDATE = """
@@ -27,6 +28,24 @@ _UPDATE = """
         record = $8, strand = $9
     WHERE id = $1 AND revision + 1 = $2 RETURNING id, revision
 """
+
+_ARRAYS = """
+    $1::bigint[], $2::bigint[], $3::text[], $4::text[], $5::boolean[], $6::bigint[], $7::bigint[],
+    $8::text[], $9::bigint[]
+"""
+_INSERT_ALL = f"""
+    INSERT INTO operations ({_REVISED}, {_FIXED}) SELECT * FROM unnest(
+        {_ARRAYS}, $10::bytea[], $11::text[], $12::text[], $13::text[], $14::text[], $15::text[]
+    ) ON CONFLICT DO NOTHING RETURNING key
+"""
+_UPDATE_ALL = f"""
+    UPDATE operations AS o SET
+        revision = n.revision, state = n.state, workflow_id = n.workflow_id, followed = n.followed,
+        due_at = n.due_at, expires_at = n.expires_at, record = n.record, strand = n.strand
+    FROM unnest({_ARRAYS}) AS n ({_REVISED})
+    WHERE o.id = n.id AND o.revision + 1 = n.revision RETURNING o.id, o.revision
+"""
+
 _INSERT_INPUT = "INSERT INTO inputs VALUES ($1, $2) ON CONFLICT DO NOTHING"
 
 # The condition is repeated outside, because PostgreSQL checks only that again after a lock wait.
@@ -66,12 +85,13 @@ class Operations:
             new.caller.key,
             new.caller.namespace and as_text(new.caller.namespace),
         )
-        return self._database.write(Statement(_INSERT, args), (new.key,), _followers(change))
+        guard = Statement(_INSERT, args, _INSERT_ALL)
+        return self._database.write(guard, (new.key,), _followers(change))
 
     def update(self, change: Change) -> Awaitable[bool]:
         """Store a revision, unless the row has moved on from the one before it."""
         new = change.operation
-        guard = Statement(_UPDATE, _columns(new))
+        guard = Statement(_UPDATE, _columns(new), _UPDATE_ALL)
         return self._database.write(guard, (new.id, new.revision), _followers(change))
 
     async def get(self, operation_id: int) -> Operation | None:

@@ -21,7 +21,10 @@ _MIGRATION_LOCK = 0x6E657875736777  # "nexusgw"
 _BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '2s'"
 _BEGIN_MIGRATION = f"BEGIN; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
 # A plan that is made while a table is small is kept as it grows, so it must use the index.
-_FOR_PREPARED = {"enable_seqscan": "off", "jit": "off"}
+# And a bulk statement must lock its rows in the order of its arrays, as only a nested loop does.
+_FOR_PREPARED = dict.fromkeys(
+    ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit"), "off"
+)
 
 # SQLSTATE classes: connection, read-only or timed-out transaction, authentication, no such
 # database, rollback by the server, resources, operator intervention, I/O.
@@ -31,11 +34,12 @@ _OUTAGES = ("08", "25", "28", "3D", "40", "53", "57", "58")
 class Postgres(Database):
     dialect = "postgres"
 
-    def __init__(self, by_key: Pool, scans: Pool) -> None:
+    def __init__(self, by_key: Pool, scans: Pool, *, prepared: bool) -> None:
         """Scans have connections of their own, so that a slow one holds up no commit."""
         super().__init__()
         self._by_key = by_key
         self._scans = scans
+        self._prepared = prepared
         self._turns = asyncio.Semaphore(_OWN_TRANSACTIONS)
         self._clock_offset = time.time() - time.monotonic()
 
@@ -44,9 +48,10 @@ class Postgres(Database):
         with ExitStack() as undo:
             scans = await _pool(url, prepared=False)
             undo.callback(scans.terminate)
-            by_key = await _pool(url, prepared=await _is_direct(scans))
+            prepared = await _is_direct(scans)
+            by_key = await _pool(url, prepared=prepared)
             undo.callback(by_key.terminate)
-            database = cls(by_key, scans)
+            database = cls(by_key, scans, prepared=prepared)
             await database.ping()
             undo.pop_all()
         return database
@@ -86,7 +91,7 @@ class Postgres(Database):
 
     @asynccontextmanager
     async def _transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
-        transaction = _Transaction()
+        transaction = _Transaction(self._prepared)
         timeout = None if migrating else _TIMEOUT_SECONDS
         async with self._connection(self._by_key, timeout, transaction) as held:
             transaction.connection = held
@@ -128,12 +133,20 @@ class _Transaction:
     connection: Any
     committing = False
 
+    def __init__(self, prepared: bool) -> None:
+        self._prepared = prepared
+
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
         returned: list[Row] = await self.connection.fetchmany(sql, rows)
         return returned
 
     async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
-        won = set(map(tuple, await self.run(sql, [write.guard.args for write in writes])))
+        rows = [write.guard.args for write in writes]
+        if self._prepared and (bulk := writes[0].guard.bulk):
+            returned = await self.connection.fetch(bulk, *zip(*rows, strict=True))
+        else:
+            returned = await self.run(sql, rows)
+        won = set(map(tuple, returned))
         return [write for write in writes if write.identity in won]
 
 
