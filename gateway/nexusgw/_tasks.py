@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+import types
+from collections.abc import Awaitable, Callable, Coroutine, Generator
 from contextlib import suppress
 from contextvars import Context
 from functools import cached_property
@@ -83,6 +84,16 @@ class Alarms:
 
     def _ring(self, ring: Ring) -> None:
         self._tasks.spawn(ring())
+
+
+@types.coroutine
+def in_step() -> Generator[None, None, None]:
+    """Let the other calls of this turn of the loop catch up.
+
+    Under load, calls run faster if all take one short stretch of code before any takes the next,
+    since that stretch stays in the processor's caches. Nothing relies on it for order.
+    """
+    yield
 
 
 async def repeat(

@@ -11,6 +11,7 @@ from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
 
 from nexusgw._caller import Caller
+from nexusgw._tasks import in_step
 from nexusgw.ledger import identifiers, rules
 from nexusgw.ledger.records import Change, Input, Operation, Phase, Route, Terms
 from nexusgw.operations.admission import Admission
@@ -82,6 +83,7 @@ class Start:
 
         while found is None:
             prepared = await self._prepare(decoded)
+            await in_step()
             if attempt := await self._open(key, request_id, digest, terms, prepared):
                 return await self._see_off(attempt.operation, attempt, decoded)
             found = await self._ledger.store.operations.by_key(key)
