@@ -28,11 +28,11 @@ class Dlq:
             letter = outcomes.dead_letter(
                 operation, self.store.now(), category, reason.format(n=n), callback=callback
             )
-            sql, args = dead_letters.insertion(replace(letter, created_at=at[n]) if at else letter)
-            rows.append(args)
+            insertion = dead_letters.insertion(replace(letter, created_at=at[n]) if at else letter)
+            rows.append(insertion.args)
         for start in range(0, len(rows), 1000):
             async with self.store.database.transaction() as transaction:
-                await transaction.run(sql, rows[start : start + 1000])
+                await transaction.run(insertion.sql, rows[start : start + 1000])
         return {"category": category, "source": letter.source, "target": letter.target}
 
     async def call(self, operation, key=None, **fields):

@@ -156,8 +156,9 @@ async def test_a_concurrency_key_goes_to_the_first_in_line_even_by_a_slow_clock(
         await end(self, notice)
 
     def released_a_minute_ahead(self, run):
-        sql, (number, now) = releasing(self, run)
-        return Statement(sql, (number, now + 60_000))
+        statement = releasing(self, run)
+        number, now = statement.args
+        return Statement(statement.sql, (number, now + 60_000))
 
     key, end, releasing = unique("account"), Errands._end, Leases.releasing
     holder = await runs.start("collect", 1, concurrencyKey=key)
