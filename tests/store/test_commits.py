@@ -122,6 +122,24 @@ async def test_rows_are_locked_in_the_order_of_their_ids_however_they_are_stored
         assert await updates == [True] * 100
 
 
+async def test_a_plan_made_for_a_nearly_empty_ledger_never_scans_a_full_one(postgres):
+    read = """
+        SELECT 1 + seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
+        WHERE relname = 'operations' AND n_tup_upd = 12
+    """
+    other = await asyncpg.connect(postgres)
+    async with opened(postgres) as store:
+        await insert(store, first := operation(1))
+        await other.execute("ANALYZE operations")
+        for n in range(12):
+            if n == 11:  # By now the server has settled on its plan.
+                await insert(store, *map(operation, range(2, 1000)))
+            assert await store.operations.update(Change(first := revised(first)))
+
+    assert await eventually(lambda: other.fetchval(read)) < 100
+    await other.close()
+
+
 async def test_a_backlog_is_refused_at_once_rather_than_kept():
     async def echo(items):
         return items

@@ -38,12 +38,14 @@ _INSERT_ALL = f"""
         {_ARRAYS}, $10::bytea[], $11::text[], $12::text[], $13::text[], $14::text[], $15::text[]
     ) ON CONFLICT DO NOTHING RETURNING key
 """
+# `ANY` repeats the join, so that no plan reads the whole table, however small it was when planned.
 _UPDATE_ALL = f"""
     UPDATE operations AS o SET
         revision = n.revision, state = n.state, workflow_id = n.workflow_id, followed = n.followed,
         due_at = n.due_at, expires_at = n.expires_at, record = n.record, strand = n.strand
     FROM unnest({_ARRAYS}) AS n ({_REVISED})
-    WHERE o.id = n.id AND o.revision + 1 = n.revision RETURNING o.id, o.revision
+    WHERE o.id = ANY($1) AND o.id = n.id AND o.revision + 1 = n.revision
+    RETURNING o.id, o.revision
 """
 
 _INSERT_INPUT = "INSERT INTO inputs VALUES ($1, $2) ON CONFLICT DO NOTHING"

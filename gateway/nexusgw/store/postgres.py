@@ -21,10 +21,8 @@ _MIGRATION_LOCK = 0x6E657875736777  # "nexusgw"
 _BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '2s'"
 _BEGIN_MIGRATION = f"BEGIN; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
 # A plan that is made while a table is small is kept as it grows, so it must use the index.
-# And a bulk statement must lock its rows in the order of its arrays, as only a nested loop does.
-_FOR_PREPARED = dict.fromkeys(
-    ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit"), "off"
-)
+# And a bulk statement must lock its rows in the order of their IDs, which a bitmap would not.
+_FOR_PREPARED = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
 
 # SQLSTATE classes: connection, read-only or timed-out transaction, authentication, no such
 # database, rollback by the server, resources, operator intervention, I/O.
