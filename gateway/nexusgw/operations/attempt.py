@@ -13,7 +13,7 @@ from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
 
 from nexusgw._log import log_fault
-from nexusgw._tasks import Alarms, Outage, Tasks, in_step
+from nexusgw._tasks import Alarms, Outage, Tasks
 from nexusgw.ledger import outcomes, rules
 from nexusgw.ledger.records import Input, Operation, Outcome, Started, Workflow
 from nexusgw.operations.ledger import Ledger, Rule
@@ -77,7 +77,6 @@ class Attempt:
             fault = internal(f"Internal error ({log_fault('An attempt failed', error)}).")
             stored = handler_failure(fault).SerializeToString()
             rule = partial(rules.release_in_doubt, owner=self.owner, error=stored)
-        await in_step()
         await self._report(rule)
 
     async def wait(self, seconds: float) -> Operation:
