@@ -8,6 +8,7 @@ import pytest
 from yarl import URL
 
 from nexusgw.web import lane
+from nexusgw.web.metering import Meter
 from tests.harness.gateways import in_process
 from tests.harness.shop import app, gates
 from tests.harness.waiting import eventually
@@ -81,6 +82,21 @@ async def test_the_same_request_gets_the_same_reply_both_ways(connection, reques
     assert (in_the_lane(quick), in_the_lane(slow)) == (True, False)
     del quick[1]["Date"], slow[1]["Date"], slow[1]["Server"]
     assert quick == slow
+
+
+async def test_a_fault_outside_the_call_is_a_500_and_the_connection_lives(connection, monkeypatch):
+    async def broken(*args):
+        raise RuntimeError("secret")
+
+    reader, writer = connection
+    with monkeypatch.context() as patch:
+        patch.setattr(Meter, "_series", broken)
+        writer.write(call("1"))
+        status, _, body = await reply_from(reader)
+    assert status == "HTTP/1.1 500 Internal Server Error"
+    assert b"secret" not in body
+    writer.write(call("2"))
+    assert (await reply_from(reader))[2] == b"2"
 
 
 @pytest.mark.parametrize("patience", [60, 0])

@@ -112,6 +112,11 @@ async def test_a_request_past_a_limit_is_a_400_that_states_it(gateway, request_b
     assert text in message
 
 
+async def test_an_unknown_key_is_refused_before_its_headers_are_judged(gateway):
+    status, _ = await exchange(gateway, raw(b"Authorization: Bearer ngw_x", b"X-Latin: \xe9"))
+    assert status == 401
+
+
 async def test_a_body_that_never_comes_is_a_408(sqlite):
     async with in_process(app, sqlite, limits={"read_timeout": "50ms"}) as gateway:
         answer = await exchange(gateway, raw(b"Content-Length: 5"))

@@ -25,6 +25,10 @@ def read_headers(fields: Iterable[tuple[str, str]]) -> Headers:
     for name, value in fields:
         name = name.lower()
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    return headers
+
+
+def check_headers(headers: Headers) -> Headers:
     try:
         size = len("".join([*headers, *headers.values()]).encode())
     except UnicodeEncodeError as error:

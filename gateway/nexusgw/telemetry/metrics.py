@@ -35,7 +35,10 @@ Labels = tuple[str, ...]
 
 class _Durations(Histogram):
     def observe_all(self, amounts: list[float]) -> None:
-        """What `observe` would do with each, for the price of one."""
+        """What `observe` would do with each, for the price of one.
+
+        The library has no public way, so a test compares the two.
+        """
         amounts, below = sorted(amounts), 0
         self._sum.inc(sum(amounts))
         for bound, bucket in zip(self._upper_bounds, self._buckets, strict=True):

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from nexusgw.protocol.http import plain_start, to_bytes
+from nexusgw.web.errors import error_response
 from nexusgw.web.metering import Answer, Arrival
 
 _BODY_SECONDS = 0.25  # Many clients write the head and the body apart. A slow one is aiohttp's.
@@ -96,6 +97,8 @@ class Lane(asyncio.Protocol):
     async def _answer(self, arrival: Arrival) -> None:
         try:
             reply = to_bytes(await self._lanes.answer(arrival), time.time())
+        except Exception as error:
+            reply = to_bytes(error_response(error), time.time())
         except BaseException:
             self._transport.abort()
             raise

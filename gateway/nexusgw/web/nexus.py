@@ -13,7 +13,7 @@ from nexusgw.protocol.callbacks import Reader
 from nexusgw.protocol.completion import read_operation_error, read_result
 from nexusgw.protocol.content import Content, preferred_form
 from nexusgw.protocol.errors import bad_request, not_found
-from nexusgw.protocol.headers import for_handler, read_headers
+from nexusgw.protocol.headers import check_headers, for_handler, read_headers
 from nexusgw.protocol.http import Response, callback_in
 from nexusgw.protocol.links import format_links
 from nexusgw.protocol.start import check_name, parse_start, parse_timeout
@@ -62,7 +62,7 @@ class NexusRoutes:
         arrival.endpoint = endpoint
         caller = self._access.caller(principal, callback_url)
         start = parse_start(
-            arrival.headers,
+            check_headers(arrival.headers),
             body if isinstance(body, bytes) else await body(),
             callback_url,
             from_temporal=caller.namespace is not None,
@@ -79,7 +79,7 @@ class NexusRoutes:
 
     async def cancel(self, request: web.Request) -> web.Response:
         principal, path = await self._access.authenticate(request.headers), request.match_info
-        headers = read_headers(request.headers.items())
+        headers = check_headers(read_headers(request.headers.items()))
         token = headers.get("nexus-operation-token") or request.query.get("token")
         if not token:
             raise bad_request("Send the operation's token in the Nexus-Operation-Token header.")

@@ -43,6 +43,7 @@ def bind(settings: Settings) -> socket.socket:
             f"Cannot listen on {settings.host}:{settings.port}: {reason}. "
             "Stop what is there, or choose another --host or --port."
         ) from None
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # Connections inherit both.
     if hasattr(socket, "TCP_USER_TIMEOUT"):  # Drops a peer that has stopped reading its reply.
         milliseconds = round(settings.limits.idle_timeout * 1000)
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, min(milliseconds, 2**30))
@@ -101,7 +102,8 @@ async def listening(
     finally:
         for server in servers:
             server.close()
-        await asyncio.gather(lanes.close(_CLOSE_SECONDS), runner.cleanup())
+        # aiohttp waits out its timeout twice.
+        await asyncio.gather(lanes.close(2 * _CLOSE_SECONDS), runner.cleanup())
 
 
 class _Connection(web.RequestHandler):
