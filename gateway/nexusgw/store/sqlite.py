@@ -19,7 +19,9 @@ from nexusgw.store.database import Database, Row, Transaction, Write
 _BUSY_SECONDS = 3  # Another process, such as `nexusgw worker`, may hold the write lock.
 _MIGRATION_SECONDS = 600
 _QUICK_COMMIT_SECONDS = 0.002
-_CHECKPOINT_PAGES = 10_000  # Ten times the default: a page that is written often is copied once.
+# Above the default, so that a page that is written often is copied once. No higher, since every
+# write waits for a checkpoint.
+_CHECKPOINT_PAGES = 3_000
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
