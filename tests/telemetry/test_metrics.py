@@ -1,12 +1,14 @@
 """`/metrics`. Gateways in one test process count together, so each test has its own endpoint."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client import Histogram
 
 from nexusgw.ledger.records import Change, Errand
 from nexusgw.store.database import DatabaseDown
+from nexusgw.telemetry import metrics
 from nexusgw.telemetry.metrics import _Durations
 from tests.harness.gateways import GatewayProcess, in_process
 from tests.harness.names import free_port, unique
@@ -180,3 +182,12 @@ def test_durations_observed_together_count_as_they_would_one_by_one():
         singly.observe(amount)
     together.observe_all(amounts)
     assert together.collect() == singly.collect()
+
+
+async def test_a_scrape_in_a_thread_leaves_alone_what_the_loop_is_still_gathering():
+    line = b'nexusgw_outcomes_total{nexus_endpoint="gathering",state="failed"} 1.0'
+    metrics.closed("gathering", "failed")
+    with ThreadPoolExecutor() as threads:
+        assert line not in threads.submit(metrics.exposition, []).result()
+    await asyncio.sleep(0)  # One turn of the loop.
+    assert line in metrics.exposition([])

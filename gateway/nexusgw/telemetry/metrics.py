@@ -48,7 +48,10 @@ class _Durations(Histogram):
 
 
 class _PerTurn:
-    """Gathers what every call reports, and records it once in a turn of the loop."""
+    """Gathers what every call reports, and records it once in a turn of the loop.
+
+    Only the loop's thread may use it. A scrape that follows a reply comes in a later turn.
+    """
 
     def __init__(self, record: Callable[[Labels, list[float]], None]) -> None:
         self._record = record
@@ -56,10 +59,10 @@ class _PerTurn:
 
     def add(self, labels: Labels, amount: float) -> None:
         if not self._amounts:
-            asyncio.get_running_loop().call_soon(self.flush)
+            asyncio.get_running_loop().call_soon(self._flush)
         self._amounts[labels].append(amount)
 
-    def flush(self) -> None:
+    def _flush(self) -> None:
         while self._amounts:
             self._record(*self._amounts.popitem())
 
@@ -117,9 +120,7 @@ def callback_tried(result: str) -> None:
 
 
 def exposition(gauges: Iterable[Metric]) -> bytes:
-    """These and all that has been counted, the app's own metrics included."""
-    _answers.flush()
-    _closings.flush()
+    """These and all that has been counted, the app's own metrics included. Safe in a thread."""
     counted = MultiProcessCollector(None) if _FOLDER in os.environ else REGISTRY  # type: ignore[no-untyped-call]
     return generate_latest(_Collected([*counted.collect(), *gauges]))
 
