@@ -37,7 +37,7 @@ async def empty_workflows(address: str, namespace: str, task_queue: str) -> None
 
 
 async def bare_echo(port: str) -> None:
-    """It parses nothing and records nothing, so it is the limit of this stack."""
+    """It parses nothing and records nothing, so it shows what HTTP alone costs."""
 
     async def echo(request: web.Request) -> web.Response:
         return web.Response(body=await request.read(), content_type="application/json")
