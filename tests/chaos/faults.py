@@ -23,6 +23,7 @@ class Faults:
     def __init__(self, stack, journal, receivers, chance):
         self._stack, self._journal, self._receivers = stack, journal, receivers
         self._chance = chance
+        self._database_outage = asyncio.Lock()
 
     async def kill_gateway(self, bait):
         gateway = await self._running(bait)
@@ -45,10 +46,11 @@ class Faults:
     async def crash_postgres(self, bait):
         """An immediate shutdown: it must recover from its log."""
         postgres = self._stack.postgres
-        postgres.process.send_signal(signal.SIGQUIT)
-        await postgres.ended()
-        await asyncio.sleep(self._chance.uniform(0, 1.5 * LEASE_SECONDS))
-        await postgres.start()
+        async with self._database_outage:
+            postgres.process.send_signal(signal.SIGQUIT)
+            await postgres.ended()
+            await asyncio.sleep(self._chance.uniform(0, 1.5 * LEASE_SECONDS))
+            await postgres.start()
 
     async def crash_temporal(self, bait):
         await self._stack.temporal.kill()
@@ -57,7 +59,8 @@ class Faults:
     async def kill_worker(self, bait):
         worker = self._chance.choice(self._stack.workers)
         await worker.kill()
-        await worker.start()
+        async with self._database_outage:  # It waits for Temporal, but exits without its database.
+            await worker.start()
 
     async def pause_worker(self, bait):
         worker = self._chance.choice(self._stack.workers)
