@@ -4,7 +4,7 @@ from collections import Counter
 
 from loadtest.bench.filler import DEAD, fill, name
 from nexusgw.ledger.identifiers import first_id_at, id_in
-from nexusgw.store.search import Filter
+from nexusgw.ledger.tables.search import Filter
 from tests.store.samples import opened
 
 

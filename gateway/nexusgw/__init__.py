@@ -3,8 +3,8 @@
 The names in `__all__` are the whole Python API. Every module and subpackage is internal.
 """
 
-from nexusgw._app import App
-from nexusgw._caller import Caller, caller
-from nexusgw._run import FinalError, Run, RunHandler
+from nexusgw.app.app import App
+from nexusgw.app.caller import Caller, caller
+from nexusgw.app.run import FinalError, Run, RunHandler
 
 __all__ = ["App", "Caller", "FinalError", "Run", "RunHandler", "caller"]

@@ -15,17 +15,18 @@ import asyncpg
 from msgspec.structs import replace
 
 from loadtest.bench.wrk import BODY
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
+from nexusgw.base.policy import Policy
 from nexusgw.ledger import identifiers, outcomes
-from nexusgw.ledger.policy import Policy
+from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Change, Input, Note, Operation, Outcome, Route, Terms, Workflow
 from nexusgw.protocol.callbacks import Callback, Reader
 from nexusgw.protocol.content import json_payload
 from nexusgw.protocol.failures import application_failure
-from nexusgw.protocol.links import Run
+from nexusgw.protocol.links import WorkflowRun
 from nexusgw.registry.endpoints import Endpoint, EndpointSpec
 from nexusgw.registry.registry import Registry
-from nexusgw.store.store import Store, sqlite_path
+from nexusgw.store.connect import sqlite_path
 
 ORIGINALS = 1000
 OPEN, OWED, DEAD, UNKNOWN = 100, 201, 211, 213
@@ -53,10 +54,11 @@ def name(kind: str, number: int, copy: int = 0) -> str:
 
 async def fill(url: str, operations: int) -> None:
     """Fill a new database that no gateway has open, with a multiple of 1,000 operations."""
-    copies, store = operations // ORIGINALS, await Store.open(url)
+    copies, store = operations // ORIGINALS, await Ledger.open(url)
     try:
-        registry = Registry(store)
-        endpoints = [await registry.ensure_built_in()]
+        registry = Registry(store.database)
+        await registry.ensure_built_in()
+        endpoints = [await registry.resolve("main")]
         endpoints.append(await registry.create(EndpointSpec(name="billing"), "filler"))
         start = (store.now() // _WINDOW_MS - copies) * _WINDOW_MS
         changes = (
@@ -104,7 +106,7 @@ def _original(n: int, at: int, endpoints: Sequence[Endpoint], now: int) -> Chang
     if n % 100 == 0:
         return Change(operation, input)
     backing = Workflow("gateway", name("capture", n), at, "run", "run", started_here=True)
-    origin = Run("default", name("checkout", n), "run")
+    origin = WorkflowRun("default", name("checkout", n), "run")
     operation = replace(operation, workflow=backing, origin=origin, completed=True)
     change = outcomes.close(operation, at + 2, Outcome.success(payload))
     kinds = {OWED % 200: ("pending", "HTTP 503"), DEAD % 200: ("dead", "HTTP 410")}

@@ -1,8 +1,9 @@
 """The benchmark's app, on a gateway whose metrics have been cut out."""
 
 from loadtest.bench.app import app
-from nexusgw.telemetry import changes, metrics
-from nexusgw.web.metering import Meter
+from nexusgw.engine import changes
+from nexusgw.server.http.metering import Meter
+from nexusgw.telemetry import metrics
 
 __all__ = ["app"]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from loadtest.bench.frame import WrongAnswers
 from loadtest.bench.memory import peak_memory
-from nexusgw.runtime.programs import conda_prefix
+from nexusgw.base.programs import conda_prefix
 from tests.harness.children import Child
 from tests.harness.names import unique
 

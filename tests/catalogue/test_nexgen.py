@@ -9,8 +9,8 @@ from typing import Any
 import pytest
 from google.type.money_pb2 import Money
 
-from nexusgw.catalogue.listing import list_services
-from nexusgw.catalogue.nexgen import export
+from nexusgw.server.catalogue.listing import list_services
+from nexusgw.server.catalogue.nexgen import export
 from nexusgw.targets.target import Signature
 from tests.catalogue import kinds
 

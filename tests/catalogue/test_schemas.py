@@ -11,10 +11,10 @@ from temporalio.api.failure.v1 import Failure
 from temporalio.api.workflowservice.v1 import StartWorkflowExecutionRequest
 from temporalio.converter import DataConverter
 
-from nexusgw.catalogue.documents import Definitions
-from nexusgw.catalogue.examples import example_of
-from nexusgw.catalogue.schemas import schema_of
 from nexusgw.payloads.json_types import convert
+from nexusgw.server.catalogue.documents import Definitions
+from nexusgw.server.catalogue.examples import example_of
+from nexusgw.server.catalogue.schemas import schema_of
 from tests.catalogue import kinds
 
 HINTS = [kinds.Everything, kinds.Bounded, kinds.Tree, kinds.Point, kinds.Pair, kinds.Either]

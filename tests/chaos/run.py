@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 
 from temporalio.service import RPCError
 
-from nexusgw.store.search import Filter
-from nexusgw.store.store import Store
+from nexusgw.ledger.ledger import Ledger
+from nexusgw.ledger.tables.search import Filter
 from tests.chaos.callers import calling
 from tests.chaos.checker import Evidence, callbacks_arrive
 from tests.chaos.faults import MAJOR, MINOR, Faults
@@ -78,7 +78,7 @@ async def _send(waves, callers, faults, say):
 
 async def _settle(stack, journal, callers):
     """Wait for what is still owed, then read every operation once more."""
-    store = await Store.open(stack.postgres.url)
+    store = await Ledger.open(stack.postgres.url)
     try:
         with suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE_SECONDS):

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
+from nexusgw.base.settings import SetupError
 from nexusgw.runtime.load import EXAMPLE, load_app
-from nexusgw.settings import SetupError
 from tests.harness.gateways import GatewayProcess, WorkerProcess, nexusgw
 from tests.harness.names import free_port, unique
 

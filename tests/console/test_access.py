@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from nexusgw.console.routes import ConsoleRoutes
+from nexusgw.server.console.routes import ConsoleRoutes
 from tests.console.browsing import OURS, audited, press, sees
 from tests.harness import shop
 from tests.harness.gateways import in_process

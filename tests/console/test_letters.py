@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from nexusgw.console.formats import url
+from nexusgw.server.console.formats import url
 from tests.console.browsing import MARKUP, OURS, audited, follow, press, sees, stays_text
 from tests.dlq.queues import Dlq
 from tests.harness.scripted import Script, endpoint_with
@@ -14,7 +14,7 @@ from tests.harness.waiting import eventually
 
 @pytest.fixture
 def dlq(gateway):
-    return Dlq(gateway, gateway.parts.store)
+    return Dlq(gateway, gateway.parts.ledger)
 
 
 async def test_a_merge_is_counted_first_and_confirming_twice_does_it_once(

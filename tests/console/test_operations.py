@@ -50,7 +50,7 @@ async def test_the_timeline_has_each_attempt_try_and_replay_in_order(bare_page, 
     await gateway.operation(token, lambda view: view["callbacks"][0]["state"] == "delivered")
     for _ in range(3):
         assert (await script.start()).replayed
-    await gateway.parts.store.replays.flush()
+    await gateway.parts.ledger.replays.flush()
 
     await page.goto(f"/console/operations?q={script.id}")
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.async_api import expect
 
-from nexusgw.console.formats import url
+from nexusgw.server.console.formats import url
 from tests.console.browsing import MARKUP, follow, press, sees, stays_text
 from tests.pipeline.pipelines import Pipeline, check, end, hook, step
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 import nexusgw
-from nexusgw.console.formats import url
+from nexusgw.server.console.formats import url
 from tests.console.browsing import MARKUP, audited, follow, press, sees, stays_text
 
 

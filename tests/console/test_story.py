@@ -3,12 +3,12 @@
 import pytest
 from msgspec.structs import replace
 
-from nexusgw.console.formats import indented, span
-from nexusgw.console.story import Story
 from nexusgw.ledger import outcomes
 from nexusgw.ledger.records import Lease, Note
+from nexusgw.ledger.tables.replays import Replayed
 from nexusgw.protocol.callbacks import Callback, Reader
-from nexusgw.store.replays import Replayed
+from nexusgw.server.console.formats import indented, span
+from nexusgw.server.console.story import Story
 from tests.store.samples import closed, delivery, letter, operation
 
 TEMPORAL = Callback("http://127.0.0.1/temporal", {}, Reader(temporal=True))

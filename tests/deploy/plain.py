@@ -12,8 +12,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from nexusgw.runtime.dev_server import find_temporal
-from nexusgw.runtime.programs import conda_prefix
+from nexusgw.base.programs import conda_prefix
+from nexusgw.temporal.dev_server import find_temporal
 from tests.harness.children import Child
 from tests.harness.gateways import ROOT, environment
 from tests.harness.minio import MINIO

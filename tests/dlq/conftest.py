@@ -38,4 +38,4 @@ async def gateway(request, cluster, till, tmp_path_factory, postgres_server):
 
 @pytest.fixture
 def dlq(gateway):
-    return Dlq(gateway, gateway.parts.store)
+    return Dlq(gateway, gateway.parts.ledger)

@@ -4,13 +4,13 @@ import json
 
 from msgspec.structs import replace
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
+from nexusgw.base.policy import Policy
 from nexusgw.ledger import identifiers, outcomes
-from nexusgw.ledger.policy import Policy
 from nexusgw.ledger.records import Operation, Outcome, Route, Terms
+from nexusgw.ledger.tables import dead_letters
 from nexusgw.protocol.callbacks import Callback, Reader
 from nexusgw.protocol.content import json_payload
-from nexusgw.store import dead_letters
 from tests.harness.names import unique
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer
 
-from nexusgw.store.store import Store
+from nexusgw.ledger.ledger import Ledger
 from nexusgw_services.dlq.job import DlqJob
 from tests.dlq.queues import Dlq
 from tests.harness.gateways import GatewayProcess, WorkerProcess
@@ -18,7 +18,7 @@ async def test_a_merge_survives_its_worker_and_rolls_over(cluster, receiver, tmp
         GatewayProcess(None, tmp_path, workers=False, **settings) as gateway,
         WorkerProcess(None, tmp_path, **settings) as worker,
     ):
-        store = await Store.open(sqlite)
+        store = await Ledger.open(sqlite)
         dlq, results = Dlq(gateway.http, store), [f"marker-{n}" for n in range(210)]
         key = await dlq.fill(f"{receiver.url}/hook", results)
         await store.close()

@@ -1,4 +1,4 @@
-"""The private names of the Temporal SDK that `targets/python/sdk.py` relies on.
+"""The private names of the Temporal SDK that `temporal/sdk.py` relies on.
 
 Nothing here imports that module, so that a changed name fails with a message and not at import.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(str(files("nexusgw")))
-SDK = PACKAGE / "targets/python/sdk.py"
+SDK = PACKAGE / "temporal/sdk.py"
 CONTEXT_FIELDS = "client info nexus_context _runtime_metric_meter _worker_shutdown_event"
 
 # Each name under `temporalio`, and the arguments that it is called with.
@@ -36,7 +36,7 @@ PINNED = {
 
 def changed(name, how):
     return (
-        f"temporalio.{name} has changed ({how}). Adapt nexusgw/targets/python/sdk.py "
+        f"temporalio.{name} has changed ({how}). Adapt nexusgw/temporal/sdk.py "
         "before widening the SDK's bound in pyproject.toml."
     )
 

@@ -7,9 +7,9 @@ import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from nexusgw.base.settings import Settings
 from nexusgw.runtime.serve import serve
-from nexusgw.settings import Settings
-from nexusgw.web.server import bind
+from nexusgw.server.http.server import bind
 from tests.harness.children import Child
 from tests.harness.client import Http
 from tests.harness.names import free_port, unique
@@ -25,7 +25,7 @@ class InProcess(Http):
     parts = None
 
     async def dead_letters(self):
-        return [letter for _, letter in await self.parts.store.dead_letters.read(limit=1000)]
+        return [letter for _, letter in await self.parts.ledger.dead_letters.read(limit=1000)]
 
 
 @asynccontextmanager

@@ -5,7 +5,7 @@ import json
 import aiohttp
 from obstore.store import S3Store
 
-from nexusgw.runtime.programs import conda_prefix
+from nexusgw.base.programs import conda_prefix
 from tests.harness.children import Child
 from tests.harness.client import Http
 from tests.harness.names import free_port

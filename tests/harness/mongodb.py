@@ -1,6 +1,6 @@
 """MongoDB."""
 
-from nexusgw.runtime.programs import conda_prefix
+from nexusgw.base.programs import conda_prefix
 from tests.harness.children import Child
 from tests.harness.names import accepts, free_port
 

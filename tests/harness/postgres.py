@@ -11,7 +11,7 @@ from pathlib import Path
 import asyncpg
 from yarl import URL
 
-from nexusgw.runtime.programs import conda_prefix
+from nexusgw.base.programs import conda_prefix
 from tests.harness.children import Child
 from tests.harness.names import free_port, unique
 

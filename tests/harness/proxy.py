@@ -1,6 +1,6 @@
 """The load balancer that compose.yaml uses."""
 
-from nexusgw.runtime.programs import conda_prefix
+from nexusgw.base.programs import conda_prefix
 from tests.harness.children import Child
 from tests.harness.gateways import ROOT, environment
 from tests.harness.names import accepts

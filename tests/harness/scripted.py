@@ -180,7 +180,7 @@ class Script:
 
         async def matching():
             found = (await self.gateway.get("/admin/operations", request_id=self.id)).json["items"]
-            row = found and await self.gateway.parts.operations.ledger.by_token(found[0]["token"])
+            row = found and await self.gateway.parts.ledger.by_token(found[0]["token"])
             return row and until(row) and row
 
         return await eventually(matching)

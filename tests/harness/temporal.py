@@ -11,7 +11,7 @@ from temporalio.api.workflowservice import v1 as api
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from nexusgw.runtime.dev_server import HANDLERS, DevServer, find_temporal
+from nexusgw.temporal.dev_server import HANDLERS, DevServer, find_temporal
 from tests.harness.children import Child
 from tests.harness.names import free_port, unique
 from tests.harness.waiting import eventually

@@ -1,8 +1,8 @@
 """A new operation, and things that can happen to it."""
 
 from nexusgw import Caller
+from nexusgw.base.policy import Policy
 from nexusgw.ledger import identifiers
-from nexusgw.ledger.policy import Policy
 from nexusgw.ledger.records import Input, Lease, Operation, Outcome, Route, Terms
 from nexusgw.protocol.callbacks import Callback, Reader
 from nexusgw.protocol.failures import application_failure

@@ -7,10 +7,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from nexusgw.ledger import rules, schedule
+from nexusgw.ledger import phases, rules
+from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Change, Phase, Started, Workflow
-from nexusgw.operations.ledger import Ledger
-from nexusgw.store.store import Store
 from tests.ledger.examples import INPUT, LEASE_MS, callback, new_operation, outcome
 
 STATES = st.sampled_from(["succeeded", "failed", "canceled"])
@@ -103,7 +102,8 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule(step=st.sampled_from([rules.try_cancel, rules.settle_cancel, rules.detach]))
     def pass_the_cancel_on(self, step):
-        if schedule.cancel_at(self.operation) is not None:
+        cancel, phase = self.operation.cancel, self.operation.phase
+        if cancel and cancel.due_at is not None and phase in (Phase.STARTED, Phase.CLOSED):
             self.apply(step)
 
     @rule()
@@ -120,7 +120,7 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule()
     def lose_track(self):
-        if schedule.is_followed(self.operation):
+        if phases.awaits_workflow(self.operation):
             self.apply(rules.lose_track, "it was deleted")
 
     def ending(self, state, source):
@@ -153,12 +153,12 @@ class AnyOrder(RuleBasedStateMachine):
     def an_accepted_operation_is_never_forgotten(self):
         operation = self.operation
         if operation.accepted_at is not None and operation.phase is not Phase.CLOSED:
-            assert schedule.due_at(operation) is not None or schedule.is_followed(operation)
-            assert schedule.expires_at(operation) is None
+            assert phases.due_at(operation) is not None or phases.awaits_workflow(operation)
+            assert phases.expires_at(operation) is None
 
     @invariant()
     def a_row_outlives_its_lease(self):
-        lease, expires_at = self.operation.lease, schedule.expires_at(self.operation)
+        lease, expires_at = self.operation.lease, phases.expires_at(self.operation)
         assert lease is None or expires_at is None or expires_at > lease.until
 
 
@@ -169,7 +169,7 @@ TestAnyOrder.settings = settings(max_examples=250, stateful_step_count=30)
 async def test_racing_writers_and_readers_of_a_real_store_agree(database):
     async def race(seed):
         operation = new_operation(ledger.now())
-        await ledger.store.operations.insert(Change(operation))
+        await ledger.operations.insert(Change(operation))
         later = LEASE_MS * 2
         events = [
             lambda op, now: rules.claim(op, now + later, "second", LEASE_MS),
@@ -190,14 +190,13 @@ async def test_racing_writers_and_readers_of_a_real_store_agree(database):
         seen = await asyncio.gather(waiting, *map(write, events))
         final = await ledger.reload(operation)
         assert {op.outcome for op in seen if op.outcome} == {final.outcome}
-        sent = sorted(delivery.callback.url for delivery in await store.outbox.of(operation.id))
+        sent = sorted(delivery.callback.url for delivery in await ledger.outbox.of(operation.id))
         assert sent == [callback("a").url, callback("b").url]
         return final.outcome.body
 
-    store = await Store.open(database)
+    ledger = await Ledger.open(database, LEASE_MS / 1000)
     try:
-        ledger = Ledger(store, LEASE_MS / 1000)
         winners = await asyncio.gather(*map(race, range(100)))
     finally:
-        await store.close()
+        await ledger.close()
     assert len(set(winners)) > 1

@@ -2,10 +2,10 @@
 
 import pytest
 
+from nexusgw.base.policy import Policy, policy_for
 from nexusgw.ledger import outcomes, rules
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
-from nexusgw.ledger.deliveries import Answer, after_try
-from nexusgw.ledger.policy import Policy, policy_for
+from nexusgw.ledger.deliveries import TryResult, after_try
 from tests.ledger.examples import INPUT, LEASE_MS, callback, new_operation, outcome
 
 NOW = 1_000_000
@@ -25,7 +25,9 @@ def test_backoff_doubles_to_ten_minutes_less_its_jitter(failures, pause):
     assert pause * 0.8 <= min(pauses) < max(pauses) <= pause
 
 
-@pytest.mark.parametrize("answer", [Answer("no reply"), Answer.of_status(503, retry_after=10**8)])
+@pytest.mark.parametrize(
+    "answer", [TryResult("no reply"), TryResult.of_status(503, retry_after=10**8)]
+)
 def test_a_callback_is_tried_for_a_day_and_is_then_a_dead_letter(answer):
     (operation, delivery), letter = closed_with_a_callback(), None
     while delivery.due_at is not None:
@@ -36,7 +38,10 @@ def test_a_callback_is_tried_for_a_day_and_is_then_a_dead_letter(answer):
 
 
 def test_a_stand_in_that_temporal_also_refuses_is_a_dead_letter():
-    (operation, delivery), refused = closed_with_a_callback(temporal=True), Answer.of_status(400, 0)
+    (operation, delivery), refused = (
+        closed_with_a_callback(temporal=True),
+        TryResult.of_status(400, 0),
+    )
     delivery, first = after_try(operation, delivery, NOW, refused)
     delivery, second = after_try(operation, delivery, NOW, refused)
     assert (first.category, second.category) == ("undeliverable_result", "callback")

@@ -9,9 +9,9 @@ from nexusrpc.handler import StartOperationContext, service_handler, sync_operat
 from temporalio import nexus
 
 import nexusgw
-from nexusgw.operations import outbox
+from nexusgw.engine import outbox
+from nexusgw.ledger.tables.operations import OperationTable
 from nexusgw.outbound.client import OutboundClient
-from nexusgw.store.operations import Operations
 
 FOLDER = Path(os.environ["CRASH_FOLDER"])
 
@@ -49,8 +49,8 @@ def steps_of_update(change):
     return [step for step, done in steps.items() if done]
 
 
-around(Operations, "insert", lambda change: ["claim"])
-around(Operations, "update", steps_of_update)
+around(OperationTable, "insert", lambda change: ["claim"])
+around(OperationTable, "update", steps_of_update)
 around(OutboundClient, "post", lambda *_: ["callback"])
 outbox._CLAIM_MS = 1000  # How long a dead sender's callback waits for the next.
 

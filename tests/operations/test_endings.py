@@ -112,7 +112,7 @@ async def test_a_completion_may_never_come(diverted, callers):
     async def reconcile(script):
         await completion_of(script)
         await script.row(lambda row: row.target_token)
-        await diverted.parts.operations.reconciler.reconcile()
+        await diverted.parts.engine.reconciler.reconcile()
         assert (await script.row()).outcome is not None
 
     await each_ending(diverted, callers, after_start=reconcile)
@@ -141,7 +141,7 @@ async def test_a_later_run_under_the_same_id_is_not_taken_for_the_operations(div
         Obedient.run, "wait", id=script.id, task_queue="nobody"
     )
     await stranger.terminate()
-    await diverted.parts.operations.reconciler.reconcile()
+    await diverted.parts.engine.reconciler.reconcile()
     assert (await diverted.result(token)).json == "done"
 
 
@@ -153,7 +153,7 @@ async def test_one_operation_that_cannot_be_looked_up_hides_no_others(reconcilin
 
     broken, real = Script(reconciling, "backed"), PythonTarget.look_up
     monkeypatch.setattr(PythonTarget, "look_up", look_up)
-    monkeypatch.setattr("nexusgw.operations.reconciler._AT_ONCE", 1)
+    monkeypatch.setattr("nexusgw.engine.reconciler._AT_ONCE", 1)
     await broken.accepted()
     token = await Script(reconciling, "backed", order="succeed").accepted()
     assert (await reconciling.result(token)).json == "done"
@@ -162,7 +162,7 @@ async def test_one_operation_that_cannot_be_looked_up_hides_no_others(reconcilin
 async def test_a_deleted_workflow_is_an_unknown_outcome(reconciling, cluster):
     script = Script(reconciling, "backed", task_queue="nobody")
     # Deleting a running workflow first terminates it, which the reconciler must not catch.
-    reconciler = reconciling.parts.operations.reconciler
+    reconciler = reconciling.parts.engine.reconciler
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(reconciler, "_ask", lambda operation: asyncio.sleep(0, True))
         token = await script.accepted()

@@ -15,13 +15,10 @@ async def test_a_workflow_that_cannot_be_asked_about_is_given_up_at_max_open_tim
             Script(gateway, "backed", on=await endpoint_with(gateway, max_open_time=limit))
             for limit in ("1d", "1ms")
         ]
-        operations, tokens = (
-            gateway.parts.operations,
-            [await s.accepted() for s in (patient, brief)],
-        )
+        tokens = [await script.accepted() for script in (patient, brief)]
 
         async def states():
-            await operations.reconciler.reconcile()
+            await gateway.parts.engine.reconciler.reconcile()
             return [(await gateway.operation(token))["state"] for token in tokens]
 
         def in_a_deleted_namespace(row, now):
@@ -29,7 +26,7 @@ async def test_a_workflow_that_cannot_be_asked_about_is_given_up_at_max_open_tim
 
         assert await states() == ["running", "running"]
         for script in (patient, brief):
-            await operations.ledger.change(await script.row(), in_a_deleted_namespace)
+            await gateway.parts.ledger.change(await script.row(), in_a_deleted_namespace)
         assert await states() == ["running", "failed"]
         assert [letter.category for letter in await letters_about(gateway, tokens[1])] == [
             "unknown_outcome"

@@ -40,7 +40,7 @@ async def test_failures_and_final_handler_errors_are_replayed_with_their_status(
 async def test_fifty_concurrent_duplicates_run_the_handler_once_and_get_the_same_bytes(alone):
     script = Script(alone, "sync", lambda ctx: unique("receipt"), held=True)
     calls = asyncio.gather(*(script.start() for _ in range(50)))
-    waiters, row = alone.parts.operations.ledger._waiters, await script.row()
+    waiters, row = alone.parts.ledger._waiters, await script.row()
     await eventually(lambda: len(waiters.get(row.id, ())) == 49)
     script.release()
     replies = await calls

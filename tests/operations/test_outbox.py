@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from aiohttp import web
 
-from nexusgw.operations import outbox
+from nexusgw.engine import outbox
 from tests.harness import scripted
 from tests.harness.gateways import in_process
 from tests.harness.names import free_port
@@ -100,7 +100,7 @@ async def test_a_thousand_callbacks_that_hang_do_not_hold_up_a_healthy_one(
 ):
     async with receiving() as stuck, in_process(scripted.app, database) as gateway:
         # No hanging send ends by itself, so the healthy one cannot have waited for its slot.
-        outbound = gateway.parts.operations._outbound
+        outbound = gateway.parts.engine._outbound
         post, go_on = outbound.post, asyncio.Event()
         monkeypatch.setattr(outbound, "post", lambda *a, **k: post(*a, **k, timeout=600))
         monkeypatch.setattr(outbox, "_CLAIM_MS", 600_000)

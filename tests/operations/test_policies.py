@@ -49,7 +49,7 @@ async def test_at_most_once_runs_again_if_the_handler_itself_asks(alone):
 
 async def test_at_most_once_commits_the_input_before_the_handler_runs(alone):
     async def stored_input(ctx):
-        input = await alone.parts.store.operations.input_of((await script.row()).id)
+        input = await alone.parts.ledger.operations.input_of((await script.row()).id)
         return script.id.encode() in input.payload
 
     on = await endpoint_with(alone, idempotency="at_most_once")
@@ -111,7 +111,7 @@ async def test_a_thread_outlives_its_timeout_and_its_success_is_a_dead_letter(al
 
 
 async def purged(gateway, token):
-    await gateway.parts.operations.sweeper.purge()
+    await gateway.parts.engine.sweeper.purge()
     return (await gateway.get(f"/operations/{token}")).status == 404
 
 

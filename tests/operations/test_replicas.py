@@ -40,14 +40,14 @@ async def lapse(script, **changes):
     def rule(operation, now):
         return Change(replace(operation, lease=Lease(operation.lease.owner, now), **changes))
 
-    await script.gateway.parts.operations.ledger.change(await script.row(), rule)
+    await script.gateway.parts.ledger.change(await script.row(), rule)
 
 
 @contextmanager
 def paused(gateway):
     """It renews no lease."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(gateway.parts.operations.attempts, "_renew", lambda _: asyncio.sleep(0))
+        patch.setattr(gateway.parts.engine.attempts, "_renew", lambda _: asyncio.sleep(0))
         yield
 
 
@@ -164,7 +164,7 @@ async def test_a_replica_claims_only_what_it_hosts(postgres, receiver):
         token = await script.accepted(receiver.url)
         with paused(host):
             await lapse(script)
-            await other.parts.operations.sweeper.sweep()
+            await other.parts.engine.sweeper.sweep()
             assert (await script.row()).attempts == 1
         script.release()
         assert (await other.result(token)).json == "paid"

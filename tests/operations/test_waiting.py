@@ -11,7 +11,7 @@ async def test_a_slow_handler_with_a_callback_is_answered_201_and_goes_on(alone,
     script = Script(alone, "sync", "paid", held=True)
     reply = await script.start(callback=f"{receiver.url}/hook")
     assert (reply.status, reply.json) == (201, {"token": reply.token, "state": "running"})
-    assert await alone.parts.store.operations.input_of((await script.row()).id)
+    assert await alone.parts.ledger.operations.input_of((await script.row()).id)
     assert not script.contexts[0].task_cancellation.is_cancelled()
     script.release()
     [callback] = await receiver.got("/hook")

@@ -96,7 +96,7 @@ async def test_a_workflow_with_the_codec_leaves_no_plain_text_behind(gateway, cl
     result = (await nexus_events(call))["COMPLETED"].nexus_operation_completed_event_attributes
     assert unseal(result.result).data == b'"swordfish"'
     token = (await gateway.get("/admin/operations")).json["items"][-1]["token"]
-    stored = await gateway.parts.operations.ledger.by_token(token)
+    stored = await gateway.parts.ledger.by_token(token)
     assert stored.outcome.payload == result.result
 
 

@@ -147,7 +147,7 @@ async def test_outages_delay_an_event_and_its_record_and_lose_neither(site, clus
     assert (await site.result(token)).failure_type == "PipelineInactive"
 
     async def was_tried():
-        return any(errand.tries for errand in await site.parts.store.outbox.pending(10))
+        return any(message.tries for message in await site.parts.ledger.outbox.pending(10))
 
     await eventually(was_tried)
     await site.minio.start()

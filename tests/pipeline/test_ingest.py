@@ -168,7 +168,7 @@ async def test_an_event_for_a_missing_pipeline_waits_for_it(on_each_store, recei
 
 async def no_open_batches(pipeline):
     sql = "SELECT address FROM pipeline_batches WHERE state <> 'closed'"
-    rows = await pipeline.http.parts.store.database.fetch(sql)
+    rows = await pipeline.http.parts.ledger.database.fetch(sql)
     return not any(pipeline.ids["pipelineId"] in address for (address,) in rows)
 
 
@@ -331,9 +331,9 @@ async def test_retention_forgets_only_what_is_closed(on_each_store, receiver):
     receiver.answers["/a"] = come_back_in(600)
     token = await pipeline.start({}, "open")
     await receiver.got("/a", 2)
-    database = pipeline.http.parts.store.database
+    database = pipeline.http.parts.ledger.database
 
-    await Tables(pipeline.http.parts.store).purge(database.now() + 1000)
+    await Tables(pipeline.http.parts.ledger).purge(database.now() + 1000)
 
     receiver.answers.clear()
     assert "duplicate" not in (await pipeline.ingest({}, "done")).json

@@ -18,7 +18,7 @@ async def keyed(database, **settings):
     """Its client holds an admin key."""
     async with opened(database) as store:
         spec = KeySpec(name=unique("admin"), admin=True)
-        _, secret = await Keyring(store, Registry(store)).create(spec, "test")
+        _, secret = await Keyring(store.database, Registry(store.database)).create(spec, "test")
     async with in_process(app, database, **{"public_url": PUBLIC_URL} | settings) as gateway:
         gateway.key = secret
         yield gateway

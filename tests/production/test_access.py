@@ -6,9 +6,7 @@ import pytest
 from temporalio.client import WorkflowFailureError
 from yarl import URL
 
-from nexusgw.web.access import Access
-from nexusgw.web.nexus import NexusRoutes
-from nexusgw.web.server import application
+from nexusgw.server.http.server import application
 from tests.harness.callers import failure_of, nexus_events
 from tests.harness.gateways import in_process
 from tests.harness.names import unique
@@ -81,7 +79,7 @@ async def test_a_grant_follows_its_endpoint_and_not_the_name(admin):
 
 async def test_every_admin_route_needs_an_admin_key(admin):
     client = await new_key(admin, temporal=True)
-    app = application(admin.parts, NexusRoutes(admin.parts, Access(admin.parts)))
+    app = application(admin.parts)
     routes = [(r.method, r.resource.canonical) for r in app.router.routes()]
     routes = [(method, path) for method, path in routes if path.startswith("/admin")]
     assert len(routes) > 10

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from nexusgw.settings import SetupError
+from nexusgw.base.settings import SetupError
 from tests.harness.gateways import in_process
 from tests.production.app import app
 from tests.production.keyed import keyed, new_key, running

@@ -12,11 +12,11 @@ from temporalio.service import RPCError
 from temporalio.worker import Worker
 from yarl import URL
 
-from nexusgw.doctor import findings
-from nexusgw.doctor.doctor import examine
+from nexusgw.base.settings import Settings
 from nexusgw.ledger.records import Change, Lease
 from nexusgw.runtime.assemble import assemble
-from nexusgw.settings import Settings
+from nexusgw.server.doctor import findings
+from nexusgw.server.doctor.doctor import examine
 from nexusgw_services.pipeline import upkeep as pipeline_upkeep
 from nexusgw_services.runs import upkeep as runs_upkeep
 from tests.harness.callers import calling
@@ -86,7 +86,7 @@ async def test_a_sound_deployment_passes_and_no_secret_is_shown(cluster, callers
 async def test_the_ledgers_troubles(database):
     async with idle(database) as gateway:
         assert await codes(gateway) == {"TEMPORAL_NOT_SET"}
-        store, done = gateway.store, closed(2)
+        store, done = gateway.ledger, closed(2)
 
         await insert(store, operation(1, lease=Lease("gone", store.now() - 61_000)))
         assert await codes(gateway, "backlog") == {"TIMER_BACKLOG"}
@@ -106,7 +106,7 @@ async def test_the_ledgers_troubles(database):
 async def test_what_cannot_be_inspected_never_passes(cluster, sqlite):
     async def examined(**settings):
         async with idle(sqlite, **settings) as gateway:
-            local = ("schema", "backlog", "objects")
+            local = ("schema", "records", "backlog", "objects")
             return [f for f in await examine(gateway) if f.check not in local]
 
     down, missing = await asyncio.gather(

@@ -7,7 +7,7 @@ import pytest
 from temporalio.api.operatorservice.v1 import DeleteNexusEndpointRequest
 from yarl import URL
 
-from nexusgw.registry.sync import read_registry
+from nexusgw.temporal.registry import read_registry
 from tests.harness.gateways import in_process, nexusgw
 from tests.harness.names import unique
 from tests.production.app import app

@@ -8,7 +8,7 @@ import aiohttp
 import pytest
 import trustme
 
-from nexusgw.settings import SetupError
+from nexusgw.base.settings import SetupError
 from tests.harness.client import Http
 from tests.harness.gateways import in_process, nexusgw
 from tests.harness.names import free_port

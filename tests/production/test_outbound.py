@@ -12,9 +12,9 @@ from aiohttp import web
 from nexusrpc import HandlerError
 from yarl import URL
 
+from nexusgw.base.settings import Settings, SetupError
 from nexusgw.outbound.client import NotAllowed, OutboundClient, Reply, Unreachable
 from nexusgw.protocol.allow import AllowRule, may_resolve_to
-from nexusgw.settings import Settings, SetupError
 from tests.harness.names import free_port
 from tests.harness.receiver import receiving
 

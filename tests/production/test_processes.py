@@ -14,7 +14,7 @@ import pytest
 from temporalio import activity, workflow
 from temporalio.plugin import SimplePlugin
 
-from nexusgw.settings import SetupError
+from nexusgw.base.settings import SetupError
 from tests.harness.gateways import GatewayProcess, in_process
 from tests.harness.names import accepts, free_port
 from tests.harness.waiting import eventually

@@ -19,12 +19,15 @@ ENDPOINTS = "/admin/endpoints"
 
 async def test_replicas_that_start_together_agree_on_main_and_keep_its_id(database):
     async with opened(database) as one, opened(database) as two:
-        first, second = await asyncio.gather(*(Registry(s).ensure_built_in() for s in (one, two)))
+        replicas = [Registry(each.database) for each in (one, two)]
+        await asyncio.gather(*(replica.ensure_built_in() for replica in replicas))
+        first, second = [await replica.resolve("main") for replica in replicas]
         assert first == second
-        await Registry(one).update(first, EndpointSpec(name="renamed"), "ada")
+        await Registry(one.database).update(first, EndpointSpec(name="renamed"), "ada")
 
-        restarted = Registry(two)
-        assert (await restarted.ensure_built_in()).id == first.id
+        restarted = Registry(two.database)
+        await restarted.ensure_built_in()
+        assert (await restarted.resolve("main")).id == first.id
         assert [endpoint.name for endpoint in restarted.all()] == ["renamed"]
 
 
@@ -48,10 +51,10 @@ async def test_main_means_the_apps_endpoint_even_after_a_rename(sqlite):
 
 async def test_a_miss_reads_the_database(database):
     async with opened(database) as one, opened(database) as two:
-        unrefreshed = Registry(two)
+        unrefreshed = Registry(two.database)
         with pytest.raises(HandlerError, match="Unknown endpoint 'billing'"):
             await unrefreshed.resolve("billing")
-        created = await Registry(one).create(EndpointSpec(name="billing"), "ada")
+        created = await Registry(one.database).create(EndpointSpec(name="billing"), "ada")
 
         assert await unrefreshed.resolve("billing") == await unrefreshed.resolve(created.id)
 

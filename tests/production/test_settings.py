@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from nexusgw.settings import Secret, Settings, SetupError, load_settings
+from nexusgw.base.settings import Secret, Settings, SetupError, load_settings
 
 FILE = """\
 port = 9000

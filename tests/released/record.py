@@ -10,8 +10,8 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from nexusgw.runtime.programs import conda_prefix
-from nexusgw.store.store import sqlite_path
+from nexusgw.base.programs import conda_prefix
+from nexusgw.store.connect import sqlite_path
 from tests.harness.gateways import in_process
 from tests.harness.postgres import new_database, shared_postgres
 from tests.harness.receiver import receiving

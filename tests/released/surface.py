@@ -14,12 +14,10 @@ from pydantic import BaseModel
 from temporalio import activity, workflow
 
 import nexusgw
+from nexusgw.base.settings import _NOT_SETTINGS, Settings
 from nexusgw.cli.main import cli
-from nexusgw.console.routes import ConsoleRoutes
-from nexusgw.settings import _NOT_SETTINGS, Settings
-from nexusgw.web.access import Access
-from nexusgw.web.nexus import NexusRoutes
-from nexusgw.web.server import application
+from nexusgw.server.console.routes import ConsoleRoutes
+from nexusgw.server.http.server import application
 from tests.harness.gateways import ROOT, in_process
 from tests.released import scenario
 
@@ -75,7 +73,7 @@ def _models_in(hint):
 
 
 def routes(gateway):
-    app = application(gateway, NexusRoutes(gateway, Access(gateway)))
+    app = application(gateway)
     app.add_routes(ConsoleRoutes(gateway).routes())
     for route in app.router.routes():
         path = route.resource.canonical

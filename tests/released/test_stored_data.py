@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from nexusgw.store.store import sqlite_path
+from nexusgw.store.connect import sqlite_path
 from tests.harness.gateways import in_process
 from tests.harness.postgres import execute
 from tests.released import scenario

@@ -15,12 +15,12 @@ from temporalio.service import RPCError
 from temporalio.testing import ActivityEnvironment
 
 import nexusgw
-from nexusgw.settings import SetupError
+from nexusgw.base.settings import SetupError
 from nexusgw.store.database import Statement
 from nexusgw_services.runs import rules
 from nexusgw_services.runs.coordinator import Transition, Verdict
-from nexusgw_services.runs.errands import Errands
 from nexusgw_services.runs.leases import Leases
+from nexusgw_services.runs.messages import Messages
 from tests.harness.gateways import in_process
 from tests.harness.names import unique
 from tests.harness.waiting import eventually
@@ -160,13 +160,13 @@ async def test_a_concurrency_key_goes_to_the_first_in_line_even_by_a_slow_clock(
         number, now = statement.args
         return Statement(statement.sql, (number, now + 60_000))
 
-    key, end, releasing = unique("account"), Errands._end, Leases.releasing
+    key, end, releasing = unique("account"), Messages._end, Leases.releasing
     holder = await runs.start("collect", 1, concurrencyKey=key)
     await holder.get(state="waiting")
     first = await runs.start("nap", 0, concurrencyKey=key)
     assert (await deliver_attempt(gateway, first, 1, tries=1)).next == "wait"
 
-    monkeypatch.setattr(Errands, "_end", end_late)
+    monkeypatch.setattr(Messages, "_end", end_late)
     monkeypatch.setattr(Leases, "releasing", released_a_minute_ahead)
     await holder.event("item")
     await holder.get(state="succeeded")
@@ -254,7 +254,7 @@ async def test_a_run_expires_with_its_artifacts_unless_a_dead_letter_needs_it(
         assert await exists(exhausted)
         await gateway.call("dlq/delete", (await letters(gateway, exhausted))[0])
         await eventually(lambda: is_gone(exhausted))
-        assert await gateway.parts.store.database.fetch("SELECT 1 FROM run_entries") == []
+        assert await gateway.parts.ledger.database.fetch("SELECT 1 FROM run_entries") == []
 
 
 async def test_bodies_are_stored_through_the_codec_and_its_outage_repeats_no_step(
@@ -277,7 +277,7 @@ async def test_bodies_are_stored_through_the_codec_and_its_outage_repeats_no_ste
         keys.down = set()
         assert (await run.result(), run.did) == (secret, {"paid": 1})
         assert [entry["value"] for entry in await run.history("step")] == [secret]
-        rows = await gateway.parts.store.database.fetch("SELECT record FROM run_entries")
+        rows = await gateway.parts.ledger.database.fetch("SELECT record FROM run_entries")
 
     stored = [base64.b64decode(json.loads(record).get("body", "")) for (record,) in rows]
     [large] = tmp_path.glob("objects/runs/*/*")

@@ -1,10 +1,10 @@
 import pytest
 
-from nexusgw.store.store import Store
+from nexusgw.ledger.ledger import Ledger
 
 
 @pytest.fixture
 async def store(database):
-    store = await Store.open(database)
+    store = await Ledger.open(database)
     yield store
     await store.close()

@@ -5,9 +5,10 @@ from contextlib import asynccontextmanager
 
 from msgspec.structs import replace
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
+from nexusgw.base.policy import Policy
 from nexusgw.ledger.identifiers import idempotency_key
-from nexusgw.ledger.policy import Policy
+from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import (
     Change,
     DeadLetter,
@@ -18,7 +19,6 @@ from nexusgw.ledger.records import (
     Terms,
 )
 from nexusgw.protocol.callbacks import Callback, Reader
-from nexusgw.store.store import Store
 
 ROUTE = Route("endpoint-1", "main", "payments", "charge")
 RETENTION = Terms.of(Policy()).retention
@@ -74,7 +74,7 @@ async def insert(store, *operations):
 
 @asynccontextmanager
 async def opened(url):
-    store = await Store.open(url)
+    store = await Ledger.open(url)
     try:
         yield store
     finally:

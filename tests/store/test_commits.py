@@ -7,10 +7,11 @@ import asyncpg
 import pytest
 
 from nexusgw.ledger.records import Change
-from nexusgw.store.admin import AuditRecord
+from nexusgw.ledger.tables.search import Filter
+from nexusgw.registry.audit import AuditRecord
+from nexusgw.registry.tables import RegistryTables
 from nexusgw.store.batching import Batcher
 from nexusgw.store.database import DatabaseDown, Statement
-from nexusgw.store.search import Filter
 from tests.harness.postgres import execute
 from tests.harness.waiting import eventually
 from tests.store.samples import closed, delivery, insert, opened, operation, revised
@@ -54,18 +55,18 @@ async def test_a_stale_write_does_not_take_a_current_one_down_with_it(store):
     writers = [
         lambda n: store.operations.update(Change(closed(1, revision=n))),
         lambda n: store.outbox.update(revised(sent) if n == 1 else revised(revised(sent))),
-        lambda n: store.admin.save_key("shop", n, "{}", audit),
-        lambda n: store.admin.save_endpoint("1", "billing", n, "{}", audit),
+        lambda n: RegistryTables(store.database).save_key("shop", n, "{}", audit),
+        lambda n: RegistryTables(store.database).save_endpoint("1", "billing", n, "{}", audit),
     ]
     for write in writers:
         assert await write(1)
         assert await asyncio.gather(write(1), write(2), write(2)) == [False, True, False]
 
 
-async def test_followers_keep_their_order_whatever_shares_the_commit(store):
-    def write(name, *followers):
+async def test_dependents_keep_their_order_whatever_shares_the_commit(store):
+    def write(name, *dependents):
         guard = Statement("INSERT INTO api_keys VALUES ($1, 1, '') RETURNING name", (name,))
-        return store.database.write(guard, (name,), [Statement(sql, (name,)) for sql in followers])
+        return store.database.write(guard, (name,), [Statement(sql, (name,)) for sql in dependents])
 
     add, double = (
         f"UPDATE api_keys SET version = version {step} WHERE name = $1" for step in ("+ 1", "* 2")

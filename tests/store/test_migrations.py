@@ -8,10 +8,11 @@ import threading
 import asyncpg
 import pytest
 
-from nexusgw.settings import SetupError
-from nexusgw.store.migrate import migrate, scripts, stored_version
-from nexusgw.store.store import MIGRATIONS, Store
+from nexusgw.base.settings import SetupError
+from nexusgw.ledger.ledger import Ledger
+from nexusgw.store.migrate import GATEWAY, Schema, migrate, stored_version
 from tests.harness.names import free_port
+from tests.harness.waiting import eventually
 from tests.store.samples import opened
 
 _SQLITE_SHAPE = {
@@ -53,12 +54,14 @@ _POSTGRES_SHAPE = {
 _SQLITE_NAMES = {"bigint": "integer", "bytea": "blob"}
 
 
-def folder_of(tmp_path, *sources):
+def schema_of(tmp_path, *sources):
     for dialect in ("sqlite", "postgres"):
         (tmp_path / dialect).mkdir(exist_ok=True)
         for number, source in enumerate(sources, start=1):
-            (tmp_path / dialect / f"{number:04}_step.sql").write_text(source)
-    return tmp_path
+            text = source[dialect] if isinstance(source, dict) else source
+            kind = ".concurrently" if "INDEX" in text else ""
+            (tmp_path / dialect / f"{number:04}_step{kind}.sql").write_text(text)
+    return Schema("service", tmp_path)
 
 
 async def test_both_dialects_give_the_same_shape(sqlite, postgres):
@@ -72,18 +75,18 @@ async def test_both_dialects_give_the_same_shape(sqlite, postgres):
 
     for part, query in _SQLITE_SHAPE.items():
         assert await shape(sqlite, query) == await shape(postgres, _POSTGRES_SHAPE[part]) != set()
-    names = [[file.name for file in scripts(MIGRATIONS, d)] for d in ("sqlite", "postgres")]
+    names = [[file.name for file in GATEWAY.scripts(d)] for d in ("sqlite", "postgres")]
     assert names[0] == names[1]
 
 
 async def test_replicas_that_start_together_migrate_once(database, tmp_path):
-    folder = folder_of(tmp_path, "CREATE TABLE runs (n BIGINT);\nINSERT INTO runs VALUES (1);\n")
+    schema = schema_of(tmp_path, "CREATE TABLE runs (n BIGINT);\nINSERT INTO runs VALUES (1);\n")
     together = threading.Barrier(6)
 
     async def replica():
         together.wait(60)
         async with opened(database) as store:
-            await migrate(store.database, "service", folder)
+            await migrate(store.database, schema)
             return len(await store.database.fetch("SELECT n FROM runs"))
 
     replicas = (asyncio.to_thread(asyncio.run, replica()) for _ in range(together.parties))
@@ -102,19 +105,90 @@ async def test_a_new_sqlite_file_is_opened_although_another_process_is_writing_i
 
 async def test_an_upgrade_runs_only_what_is_new_and_all_of_it_or_none(store, tmp_path):
     database, create = store.database, "CREATE TABLE runs (n BIGINT);\n"
-    await migrate(database, "service", folder_of(tmp_path, create))
+    await migrate(database, schema_of(tmp_path, create))
 
     with pytest.raises((sqlite3.Error, asyncpg.PostgresError)):
-        await migrate(
-            database, "service", folder_of(tmp_path, create, "INSERT INTO runs VALUES (2)", "oops")
-        )
+        await migrate(database, schema_of(tmp_path, create, "INSERT INTO runs VALUES (2)", "oops"))
     assert await stored_version(database, "service") == 1
     assert await database.fetch("SELECT n FROM runs") == []
 
     steps = (f"INSERT INTO runs VALUES ({n})" for n in (2, 3))
-    await migrate(database, "service", folder_of(tmp_path, create, *steps))
+    await migrate(database, schema_of(tmp_path, create, *steps))
     assert await stored_version(database, "service") == 3
     assert [n for (n,) in await database.fetch("SELECT n FROM runs ORDER BY n")] == [2, 3]
+
+
+async def test_a_script_runs_as_it_is_written(store, tmp_path):
+    table = """
+        CREATE TABLE fees (record TEXT, note TEXT);  -- A comment; with a semicolon.
+        CREATE TABLE seen (note TEXT);
+    """
+    trigger = {
+        "sqlite": """
+            CREATE TRIGGER noting AFTER INSERT ON fees BEGIN
+                INSERT INTO seen VALUES (json_extract(new.record, '$.route'));
+                INSERT INTO seen VALUES (new.note);
+            END;
+        """,
+        "postgres": """
+            CREATE FUNCTION noting() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                INSERT INTO seen VALUES (new.record::json ->> 'route');
+                INSERT INTO seen VALUES (new.note);
+                RETURN new;
+            END $$;
+            CREATE TRIGGER noting AFTER INSERT ON fees FOR EACH ROW EXECUTE FUNCTION noting();
+        """,
+    }
+    row = """INSERT INTO fees VALUES ('{"route": "charge"}', '$5;\n each')"""
+    await migrate(store.database, schema_of(tmp_path, table, trigger, row))
+
+    seen = await store.database.fetch(
+        "SELECT note FROM seen WHERE note IN ($1, '$5;\n each')", "charge"
+    )
+    assert {note for (note,) in seen} == {"charge", "$5;\n each"}
+
+
+_INDEX = {
+    "sqlite": "CREATE UNIQUE INDEX IF NOT EXISTS runs_n ON runs (n)",
+    "postgres": "CREATE UNIQUE INDEX CONCURRENTLY IF NOT EXISTS runs_n ON runs (n)",
+}
+
+
+async def test_writes_go_on_while_an_index_is_built(postgres, tmp_path):
+    table = "CREATE TABLE runs (n BIGINT)"
+    async with opened(postgres) as one, opened(postgres) as two:
+        await migrate(one.database, schema_of(tmp_path, table))
+        writer = await asyncpg.connect(postgres)
+        await writer.execute("BEGIN; INSERT INTO runs VALUES (1)")  # The build waits for this.
+        schema = schema_of(tmp_path, table, _INDEX, "INSERT INTO runs VALUES (3)")
+        building = asyncio.gather(*(migrate(each.database, schema) for each in (one, two)))
+        await eventually(lambda: one.database.fetch("SELECT 1 FROM pg_stat_progress_create_index"))
+
+        async with two.database.transaction() as transaction:
+            await transaction.run("INSERT INTO runs VALUES (2)")
+        await writer.execute("COMMIT")
+        await writer.close()
+        await building
+
+        assert await stored_version(one.database, "service") == 3
+        assert sorted(n for (n,) in await one.database.fetch("SELECT n FROM runs")) == [1, 2, 3]
+
+
+async def test_an_index_that_could_not_be_built_is_built_by_the_next_try(store, tmp_path):
+    database, clashes = store.database, (sqlite3.IntegrityError, asyncpg.UniqueViolationError)
+    table = "CREATE TABLE runs (n BIGINT); INSERT INTO runs VALUES (1), (1)"
+    with pytest.raises(clashes):
+        await migrate(database, schema_of(tmp_path, table, _INDEX))
+    assert await stored_version(database, "service") == 1
+    async with database.transaction() as transaction:
+        await transaction.run("DELETE FROM runs")
+
+    await migrate(database, schema_of(tmp_path, table, _INDEX))
+
+    assert await stored_version(database, "service") == 2
+    with pytest.raises(clashes):
+        async with database.transaction() as transaction:
+            await transaction.run("INSERT INTO runs VALUES (1), (1)")
 
 
 async def test_a_newer_schema_is_refused(store, database):
@@ -122,7 +196,7 @@ async def test_a_newer_schema_is_refused(store, database):
         await transaction.run("UPDATE schema_versions SET version = 99")
 
     with pytest.raises(SetupError, match=r"version 99 of the gateway schema.*Upgrade nexusgw"):
-        await Store.open(database)
+        await Ledger.open(database)
 
 
 async def test_a_sqlite_file_is_private_and_synced_at_each_commit(tmp_path):
@@ -150,6 +224,6 @@ async def test_a_database_that_cannot_be_opened_is_one_line_with_no_password(tmp
     (tmp_path / "notes.txt").write_text("Some other file. " * 20)
 
     with pytest.raises(SetupError, match=said) as raised:
-        await Store.open(url.format(folder=tmp_path, port=free_port()))
+        await Ledger.open(url.format(folder=tmp_path, port=free_port()))
     assert "hunter2" not in str(raised.value)
     assert "\n" not in str(raised.value)

@@ -4,11 +4,11 @@ import itertools
 import random
 from collections import Counter
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
 from nexusgw.ledger.identifiers import first_id_at, new_secrets
 from nexusgw.ledger.records import Outcome, Route, Workflow
-from nexusgw.protocol.links import Run
-from nexusgw.store.search import Filter
+from nexusgw.ledger.tables.search import Filter
+from nexusgw.protocol.links import WorkflowRun
 from tests.store.samples import RETENTION, insert, operation
 
 CALLERS = [Caller(), Caller("shop"), Caller("shop", "eu"), Caller("eu"), Caller(None, "us")]
@@ -27,7 +27,7 @@ def some_operations():
             route=Route(choose(["e1", "e2"]), "name", "s", "o"),
             caller=choose(CALLERS),
             workflow=choose([None, Workflow("n", "w1", 0), Workflow("n", "w2", 0)]),
-            origin=choose([None, Run("n", "w1", "r")]),
+            origin=choose([None, WorkflowRun("n", "w1", "r")]),
             outcome=None if state == "running" else Outcome(state, b""),
             closed_at=None if state == "running" else time,
         )

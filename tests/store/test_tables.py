@@ -4,8 +4,9 @@ import asyncio
 import time
 
 from nexusgw.ledger.records import Change, Input, Lease, Route, Workflow
-from nexusgw.store.admin import AuditRecord
-from nexusgw.store.search import Filter
+from nexusgw.ledger.tables.search import Filter
+from nexusgw.registry.audit import AuditLog, AuditRecord
+from nexusgw.registry.tables import RegistryTables
 from tests.store.samples import (
     RETENTION,
     closed,
@@ -44,18 +45,18 @@ async def test_a_write_that_loses_leaves_nothing_behind(store):
     first = operation(1)
     await insert(store, first)
 
-    def with_followers(op):
+    def with_dependents(op):
         return Change(op, INPUT, (delivery(op.id),), (letter("late", op),))
 
-    assert not await store.operations.insert(with_followers(operation(2, key=first.key)))
-    assert not await store.operations.insert(with_followers(operation(1, key=b"other")))
-    assert not await store.operations.update(with_followers(first))
-    assert not await store.operations.update(with_followers(revised(revised(first))))
+    assert not await store.operations.insert(with_dependents(operation(2, key=first.key)))
+    assert not await store.operations.insert(with_dependents(operation(1, key=b"other")))
+    assert not await store.operations.update(with_dependents(first))
+    assert not await store.operations.update(with_dependents(revised(revised(first))))
     assert await store.operations.search(Filter(), None, 9) == [first]
     assert await store.operations.input_of(1) is None
     assert await store.outbox.of(1) == await store.dead_letters.read() == []
 
-    assert await store.operations.update(with_followers(revised(first)))
+    assert await store.operations.update(with_dependents(revised(first)))
     assert await store.operations.input_of(1) == INPUT
     assert await store.outbox.of(1) == [delivery(1)]
     assert await store.dead_letters.count() == 1
@@ -66,9 +67,7 @@ async def test_timers_are_paged_most_overdue_first(store):
     await insert(store, *(operation(id, lease=Lease("me", at)) for id, at in leases.items()))
     await insert(store, closed(6))
 
-    first = await store.operations.due(50, None, 1)
-    assert ids(first) == [2]
-    assert ids(await store.operations.due(50, first[-1], 9)) == [3, 4, 1]
+    assert [ids(page) async for page in store.operations.due(50, 3)] == [[2, 3, 4], [1]]
     assert await store.operations.count_due(20) == 3
 
 
@@ -90,8 +89,7 @@ async def test_operations_are_found_by_what_an_operator_knows(store):
     assert await found(workflow_id="order-1") == [2, 1]
     assert await found(request_id="request-%") == await found(request_id="' OR ''='") == []
     assert ids(await store.operations.open_on_workflow("order-1")) == [1]
-    assert ids(await store.operations.followed(0, 9)) == [1]
-    assert await store.operations.followed(1, 9) == []
+    assert [ids(page) async for page in store.operations.awaiting_workflows(9)] == [[1]]
 
 
 async def test_long_workflow_ids_that_begin_alike_are_kept_apart(store):
@@ -152,7 +150,7 @@ async def test_an_event_reported_twice_is_one_dead_letter(store):
 
 
 async def test_only_changes_that_took_place_are_audited(store):
-    admin = store.admin
+    admin = RegistryTables(store.database)
 
     def by(actor):
         return AuditRecord(1, actor, "change", "subject")
@@ -165,15 +163,15 @@ async def test_only_changes_that_took_place_are_audited(store):
     assert await admin.save_key("shop", 1, "key", by("d"))
     assert not await admin.save_key("shop", 1, "stale", by("x"))
 
-    assert sorted(await admin.endpoints()) == ["deleted", "second"]
-    assert await admin.keys() == ["key"]
-    trail = await admin.audit(None, 9)
+    assert sorted(row[1] for row in await admin.endpoints()) == ["deleted", "second"]
+    assert [row[1] for row in await admin.keys()] == ["key"]
+    trail = await AuditLog(store.database).read(None, 9)
     assert [record.actor for _, record in trail] == ["d", "c", "b", "a"]
     assert await admin.audit(trail[1][0], 1) == [trail[2]]
 
 
 async def test_two_people_who_do_the_same_at_once_are_both_audited(store):
     records = [AuditRecord(1, actor, "endpoint.sync", "main") for actor in ("ada", "bo")]
-    await asyncio.gather(*map(store.admin.record, records))
+    await asyncio.gather(*map(AuditLog(store.database).add, records))
 
-    assert {record for _, record in await store.admin.audit(None, 9)} == set(records)
+    assert {record for _, record in await AuditLog(store.database).read(None, 9)} == set(records)

@@ -73,7 +73,7 @@ async def test_asynchronous_work_is_canceled_and_completed_by_its_own_token(gate
     await gateway.operation(started.token, lambda view: not view["cancel"]["pending"])
     assert {r.headers["Nexus-Operation-Token"] for r in receiver.at("/s/o/cancel")} == {"theirs"}
 
-    await gateway.parts.operations.reconciler.reconcile()
+    await gateway.parts.engine.reconciler.reconcile()
     [start] = receiver.at("/s/o")
     inbox = URL(start.query["callback"])
     await Http(str(inbox.origin())).post(

@@ -51,7 +51,7 @@ async def test_it_gains_polling_and_its_token_stays_inside(gateway, front, clust
     await cluster.handlers.get_workflow_handle(id).signal("release")
     result = await gateway.result(started.token)
     assert result.json["id"] == id
-    theirs = (await gateway.parts.operations.ledger.by_token(started.token)).target_token
+    theirs = (await gateway.parts.ledger.by_token(started.token)).target_token
     assert theirs not in f"{started.headers} {started.body} {view} {result.headers}"
 
 

@@ -198,7 +198,7 @@ async def test_the_credential_goes_with_every_request_about_the_workflow(
     for method in methods:
         watch(method)
     started = await gateway.start("orders/ship", {"order": {"id": "keyed"}, "hold": 1}, on=name)
-    await gateway.parts.operations.reconciler.reconcile()
+    await gateway.parts.engine.reconciler.reconcile()
     await gateway.cancel("orders/ship", started.token, on=name)
     await gateway.result(started.token)
     assert sent == {method: {"authorization": "Bearer s3cret"} for method in methods}

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client import Histogram
 
-from nexusgw.ledger.records import Change, Errand
+from nexusgw.ledger.records import Change, Message
 from nexusgw.store.database import DatabaseDown
 from nexusgw.telemetry import metrics
 from nexusgw.telemetry.metrics import _Durations
@@ -127,7 +127,7 @@ async def test_the_backlog_is_as_old_as_the_oldest_callback_that_is_owed(databas
     async with opened(database) as store:
         owed = (delivery(1, 0, due_at=9000), delivery(1, 1, due_at=None))
         await store.operations.insert(Change(closed(1), deliveries=owed))
-        await store.outbox.add(Errand(ref="r", kind="k", destination="d", body=b"", due_at=1))
+        await store.outbox.add(Message(ref="r", kind="k", destination="d", body=b"", due_at=1))
         assert await store.outbox.backlog() == (1, 1000)
 
 
@@ -136,7 +136,7 @@ async def test_in_an_outage_counters_are_served_and_gauges_left_out(gateway, mon
         raise DatabaseDown("The database is unavailable")
 
     with monkeypatch.context() as patch:
-        patch.setattr(gateway.parts.store.database, "fetch", down)
+        patch.setattr(gateway.parts.ledger.database, "fetch", down)
         scraped = await scrape(gateway, lambda s: s("ready", check="database") == 0)
     assert scraped("dead_letters") is None
     assert scraped("commit_writes_count") > 0

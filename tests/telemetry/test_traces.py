@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from temporalio.client import Client
 from temporalio.contrib.opentelemetry import TracingInterceptor
 
-from nexusgw.settings import SetupError
+from nexusgw.base.settings import SetupError
 from nexusgw.telemetry import otel, tracing
 from tests.harness.callers import calling
 from tests.harness.gateways import GatewayProcess

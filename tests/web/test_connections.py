@@ -1,4 +1,4 @@
-"""A start is answered alike in the fast lane and by aiohttp, and one connection may use both."""
+"""What a connection may do: carry many calls, stall, and be closed by a shutdown."""
 
 import asyncio
 import socket
@@ -7,8 +7,7 @@ from email.utils import parsedate_to_datetime
 import pytest
 from yarl import URL
 
-from nexusgw.web import lane
-from nexusgw.web.metering import Meter
+from nexusgw.server.http.metering import Meter
 from tests.harness.gateways import in_process
 from tests.harness.shop import app, gates
 from tests.harness.waiting import eventually
@@ -25,10 +24,6 @@ async def reply_from(reader):
     status, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
     headers = dict(line.split(": ", 1) for line in lines)
     return status, headers, await reader.readexactly(int(headers["Content-Length"]))
-
-
-def in_the_lane(reply):
-    return "Server" not in reply[1]
 
 
 async def is_recorded(gateway, request_id):
@@ -62,28 +57,6 @@ async def test_a_connection_that_is_not_kept_alive_ends_with_its_reply(connectio
     assert await reader.read() == b""
 
 
-@pytest.mark.parametrize(
-    "request_",
-    [
-        call("[1]", header="Nexus-Request-Id: alike\r\nAccept: application/msgpack\r\n"),
-        call("", header="Nexus-Request-Id: empty\r\n"),
-        call("{"),
-        call("1", path=f"{PLAIN}_nothing"),
-        call("1", path=f"{PLAIN}?callback=http%3A%2F%2F"),
-        call("1", header="Origin: https://example.com\r\n"),
-        call("1", header="Authorization: Bearer ngw_unknown\r\n"),
-    ],
-)
-async def test_the_same_request_gets_the_same_reply_both_ways(connection, request_):
-    reader, writer = connection
-    writer.write(request_ * 2 + b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n" + request_)
-    _, quick, _, slow = [await reply_from(reader) for _ in range(4)]
-
-    assert (in_the_lane(quick), in_the_lane(slow)) == (True, False)
-    del quick[1]["Date"], slow[1]["Date"], slow[1]["Server"]
-    assert quick == slow
-
-
 async def test_a_fault_outside_the_call_is_a_500_and_the_connection_lives(connection, monkeypatch):
     async def broken(*args):
         raise RuntimeError("secret")
@@ -99,16 +72,13 @@ async def test_a_fault_outside_the_call_is_a_500_and_the_connection_lives(connec
     assert (await reply_from(reader))[2] == b"2"
 
 
-@pytest.mark.parametrize("patience", [60, 0])
-async def test_a_body_may_follow_its_head(connection, gateway, monkeypatch, patience):
-    monkeypatch.setattr(lane, "_BODY_SECONDS", patience)
+async def test_a_body_may_follow_its_head(connection, gateway):
     reader, writer = connection
     for piece in (call("123")[:-3], b"1", b"23"):
         writer.write(piece)
         await gateway.get("/healthz")  # By its reply, the gateway has read the piece.
 
-    reply = await reply_from(reader)
-    assert (reply[2], in_the_lane(reply)) == (b"123", patience > 0)
+    assert (await reply_from(reader))[2] == b"123"
 
 
 async def test_a_request_that_comes_during_a_call_waits_its_turn(connection, gateway):
@@ -140,7 +110,6 @@ async def test_a_caller_that_does_not_read_is_held_back_and_loses_nothing(gatewa
         replies = [await reply_from(reader) for _ in requests]
         writer.close()
     assert [reply[2] for reply in replies] == [body.encode()] * count + [b"1"]
-    assert all(map(in_the_lane, replies))
 
 
 async def test_shutting_down_answers_who_waits_and_closes_the_rest(sqlite):

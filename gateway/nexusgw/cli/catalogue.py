@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nexusgw.catalogue.documents import BINARY, NOTHING
-from nexusgw.catalogue.nexgen import export as to_nexgen
 from nexusgw.cli.api import DEFAULT_URL, Api, Url, segment
 from nexusgw.cli.output import CommandError, Exit, complain, print_table
+from nexusgw.server.catalogue.documents import BINARY, NOTHING
+from nexusgw.server.catalogue.nexgen import export as to_nexgen
 
 
 def export(

@@ -88,23 +88,23 @@ async def _create_in(database: str, fields: dict[str, Any]) -> str:
     from nexusrpc import HandlerError
     from pydantic import ValidationError
 
-    from nexusgw._tasks import Outage
+    from nexusgw.base.settings import SetupError
+    from nexusgw.base.tasks import Outage
     from nexusgw.protocol.errors import describe_invalid
     from nexusgw.registry.keyring import Keyring
     from nexusgw.registry.keys import KeySpec
     from nexusgw.registry.registry import Registry
-    from nexusgw.settings import SetupError
-    from nexusgw.store.store import Store
+    from nexusgw.store.connect import open_database
 
     try:
         spec = KeySpec(**fields)
-        store = await Store.open(database)
+        opened = await open_database(database)
         try:
-            registry = Registry(store)
+            registry = Registry(opened)
             await registry.ensure_built_in()
-            _, secret = await Keyring(store, registry).create(spec, "(database)")
+            _, secret = await Keyring(opened, registry).create(spec, "(database)")
         finally:
-            await store.close()
+            await opened.close()
     except ValidationError as error:
         raise CommandError(f"{describe_invalid(error)}.", Exit.USAGE) from None
     except (HandlerError, Outage, SetupError) as error:

@@ -49,8 +49,8 @@ def serve(
     config: Config = None,
 ) -> None:
     """Run the gateway and its workers."""
+    from nexusgw.base.settings import load_settings
     from nexusgw.runtime.processes import serve_processes
-    from nexusgw.settings import load_settings
 
     with _running():
         settings = load_settings(
@@ -76,9 +76,9 @@ def worker(
     config: Config = None,
 ) -> None:
     """Run the workers alone."""
+    from nexusgw.base.settings import load_settings
     from nexusgw.runtime.load import load_app
     from nexusgw.runtime.serve import run_until_signal, work
-    from nexusgw.settings import load_settings
 
     with _running():
         settings = load_settings(
@@ -90,8 +90,8 @@ def worker(
 
 @contextmanager
 def _running() -> Iterator[None]:
+    from nexusgw.base.settings import SetupError
     from nexusgw.runtime.logs import configure_logging
-    from nexusgw.settings import SetupError
 
     configure_logging()
     try:

@@ -7,13 +7,15 @@ from msgspec.structs import replace
 
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
 from nexusgw.ledger.outcomes import dead_letter
-from nexusgw.ledger.records import DeadLetter, Delivery, Errand, Note, Operation
+from nexusgw.ledger.records import DeadLetter, Delivery, Message, Note, Operation
 
 _REFUSED_BY_TEMPORAL = "Temporal refused its outcome"
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class TryResult:
+    """What came of sending something once."""
+
     text: str
     status: int | None = None
     final: bool = False
@@ -31,7 +33,7 @@ class Answer:
 
 
 def after_try(
-    operation: Operation, delivery: Delivery, now: int, answer: Answer
+    operation: Operation, delivery: Delivery, now: int, answer: TryResult
 ) -> tuple[Delivery, DeadLetter | None]:
     answers = (*delivery.answers, Note(now, answer.text))  # A day has under 200 tries.
     delivery = replace(delivery, tries=delivery.tries + 1, answers=answers, due_at=None)
@@ -41,9 +43,7 @@ def after_try(
     if to_temporal and answer.status == 404:
         return replace(delivery, state="caller_gone"), None
     if to_temporal and answer.status in (400, 413) and delivery.undeliverable is None:
-        # The caller would wait for ever, so a failure goes in the outcome's place.
-        letter = dead_letter(operation, now, "undeliverable_result", _REFUSED_BY_TEMPORAL)
-        return replace(delivery, undeliverable=_REFUSED_BY_TEMPORAL, due_at=now), letter
+        return undeliverable(operation, delivery, now, _REFUSED_BY_TEMPORAL)
 
     last_try_at = delivery.created_at + RETRY_PERIOD_MS
     if not answer.final and now < last_try_at:
@@ -61,6 +61,14 @@ def after_try(
     return replace(delivery, state="dead"), letter
 
 
-def after_failed_errand(errand: Errand, now: int) -> Errand:
-    """An errand is never given up: what it waits for, such as Temporal, will be back."""
-    return replace(errand, tries=errand.tries + 1, due_at=now + backoff_ms(errand.tries + 1))
+def undeliverable(
+    operation: Operation, delivery: Delivery, now: int, reason: str
+) -> tuple[Delivery, DeadLetter]:
+    """Temporal cannot take the outcome. Its caller would wait for ever, so a failure goes next."""
+    letter = dead_letter(operation, now, "undeliverable_result", reason)
+    return replace(delivery, undeliverable=reason, due_at=now), letter
+
+
+def after_failed_message(message: Message, now: int) -> Message:
+    """A message is never given up: what its handler waits for, such as Temporal, will be back."""
+    return replace(message, tries=message.tries + 1, due_at=now + backoff_ms(message.tries + 1))

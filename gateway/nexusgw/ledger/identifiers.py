@@ -13,7 +13,7 @@ from hashlib import blake2b
 
 import msgspec
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
 from nexusgw.ledger.records import Operation, Route
 
 LAST_ID = 2**63 - 1

@@ -11,10 +11,10 @@ from nexusrpc import Link
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
 
-from nexusgw._caller import Caller
-from nexusgw.ledger.policy import Idempotency, OnDeadline, Policy
+from nexusgw.app.caller import Caller
+from nexusgw.base.policy import Idempotency, OnDeadline, Policy
 from nexusgw.protocol.callbacks import Callback
-from nexusgw.protocol.links import Run
+from nexusgw.protocol.links import WorkflowRun
 
 ClosedState = Literal["succeeded", "failed", "canceled"]
 Category = Literal["callback", "unknown_outcome", "late_result", "undeliverable_result"]
@@ -148,7 +148,7 @@ class Operation(Record, frozen=True, kw_only=True):
     created_at: int
     form: str | None = None
     """How its first caller, unless that is Temporal, wanted results. A poll defaults to it."""
-    origin: Run | None = None
+    origin: WorkflowRun | None = None
     """The workflow that first called, by its own account."""
     rerun_of: str | None = None
     """The token of the operation whose dead letter this one was merged from."""
@@ -210,6 +210,11 @@ class Operation(Record, frozen=True, kw_only=True):
     def at_most_once(self) -> bool:
         return self.terms.idempotency == "at_most_once"
 
+    @property
+    def outcome_workflow(self) -> Workflow | None:
+        """The workflow that wrote the outcome, unless a handler did. A codec may need to know."""
+        return self.workflow if self.closed_by is None else None
+
     def held_by(self, owner: str) -> bool:
         return self.lease is not None and self.lease.owner == owner
 
@@ -248,8 +253,9 @@ class Delivery(Record, frozen=True, kw_only=True, tag="callback"):
         return self.callback.destination
 
 
-class Errand(Record, frozen=True, kw_only=True, tag="errand"):
-    """Something in the outbox that a built-in service must get done."""
+# Its tag is older than its name, and is stored.
+class Message(Record, frozen=True, kw_only=True, tag="errand"):
+    """An outbox entry that is handed to a built-in service, until the service has handled it."""
 
     ref: str
     revision: int = 0

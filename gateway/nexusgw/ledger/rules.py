@@ -22,8 +22,9 @@ from msgspec.structs import replace
 from nexusrpc import Link
 from temporalio.api.failure.v1 import Failure
 
-from nexusgw.ledger import outcomes, schedule
+from nexusgw.ledger import outcomes, phases
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
+from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import (
     Cancel,
     Change,
@@ -51,14 +52,8 @@ _NOTES = 20
 # What an attempt does.
 
 
-def is_claimable(operation: Operation, now: int) -> bool:
-    if operation.phase is Phase.CLAIMED and operation.lease:
-        return operation.lease.until <= now
-    return operation.phase is Phase.RELEASED
-
-
 def claim(operation: Operation, now: int, owner: str, lease_ms: int) -> Change | None:
-    if not is_claimable(operation, now):
+    if not phases.is_claimable(operation, now):
         return None
     interrupted = operation.lease is not None
     began = f"Attempt {operation.attempts + 1} began."
@@ -227,8 +222,8 @@ def lose_track(operation: Operation, now: int, reason: str) -> Change | None:
     return Change(operation)
 
 
-def lose_patience(operation: Operation, now: int) -> Change | None:
-    """Its workflow cannot be asked about."""
+def expire_unreachable(operation: Operation, now: int) -> Change | None:
+    """Temporal refuses to say how its workflow is doing. That may last for `max_open_time`."""
     if now < operation.created_at + operation.terms.max_open_time:
         return None
     return lose_track(operation, now, "its workflow could not be asked about within max_open_time")
@@ -236,17 +231,15 @@ def lose_patience(operation: Operation, now: int) -> Change | None:
 
 def expire(operation: Operation, now: int) -> Change | None:
     """Close an operation whose time is up."""
-    if operation.outcome is not None:
-        return None
-    if _is_overdue(operation, now):
-        if operation.terms.on_deadline == "cancel" and operation.cancel is None:
-            operation = replace(operation, cancel=Cancel(now, {}, due_at=now))
-        return _time_out(operation, now)
-    if (limit := schedule.give_up_at(operation)) is not None and limit <= now:
-        return outcomes.close_unknown(operation, now, "no completion came within max_open_time")
-    waiting_since = schedule.takeover_at(operation)
-    if waiting_since is not None and waiting_since + operation.terms.max_open_time <= now:
-        return outcomes.close_unknown(operation, now, "no replica took it up within max_open_time")
+    match phases.next_step(operation, now):
+        case Step.TIME_OUT:
+            if operation.terms.on_deadline == "cancel" and operation.cancel is None:
+                operation = replace(operation, cancel=Cancel(now, {}, due_at=now))
+            return _time_out(operation, now)
+        case Step.GIVE_UP:
+            started = operation.phase is Phase.STARTED
+            what = "no completion came" if started else "no replica took it up"
+            return outcomes.close_unknown(operation, now, f"{what} within max_open_time")
     return None
 
 
@@ -255,8 +248,8 @@ def expire(operation: Operation, now: int) -> Change | None:
 
 def try_cancel(operation: Operation, now: int) -> Change | None:
     """Count a try and schedule the next one first, so that a crash cannot lose the cancel."""
-    cancel, due_at = operation.cancel, schedule.cancel_at(operation)
-    if cancel is None or due_at is None or due_at > now:
+    cancel = operation.cancel
+    if cancel is None or phases.next_step(operation, now) is not Step.PASS_CANCEL:
         return None
     cancel = replace(cancel, tries=cancel.tries + 1, due_at=now + backoff_ms(cancel.tries + 1))
     return Change(replace(operation, cancel=cancel))
@@ -286,7 +279,8 @@ def detach(operation: Operation, now: int) -> Change | None:
     return outcomes.close(change.operation, now, outcomes.canceled(message))
 
 
-def note_undeliverable(operation: Operation, now: int, reason: str) -> Change:
+def undeliverable(operation: Operation, now: int, reason: str) -> Change:
+    """Temporal cannot take the outcome, so its caller is told of a failure instead."""
     letter = outcomes.dead_letter(operation, now, "undeliverable_result", reason)
     return Change(operation, letters=(letter,))
 

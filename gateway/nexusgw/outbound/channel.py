@@ -8,7 +8,7 @@ from pathlib import Path
 import grpc
 from yarl import URL
 
-from nexusgw._tasks import Tasks
+from nexusgw.base.tasks import Tasks
 from nexusgw.outbound.client import TIMEOUT_SECONDS, NotAllowed, OutboundClient, Unreachable
 from nexusgw.protocol import limits
 

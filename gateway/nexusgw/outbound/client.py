@@ -13,10 +13,10 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from yarl import URL
 
+from nexusgw.base.settings import Settings, SetupError
 from nexusgw.protocol.allow import AllowRule, may_resolve_to
 from nexusgw.protocol.callbacks import is_loopback
 from nexusgw.protocol.errors import bad_request, quoted
-from nexusgw.settings import Settings, SetupError
 
 TIMEOUT_SECONDS = 10
 _REPLY_BYTES = 64 * 1024

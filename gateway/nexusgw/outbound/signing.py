@@ -5,7 +5,7 @@ import hmac
 from collections.abc import Sequence
 from contextlib import suppress
 
-from nexusgw.settings import Secret, SetupError
+from nexusgw.base.settings import Secret, SetupError
 
 _KEY_BYTES = 16  # Any shorter, and one signed callback is enough to guess it.
 

@@ -5,7 +5,7 @@ from temporalio.common import RawValue
 from temporalio.converter import DataConverter
 from temporalio.exceptions import ApplicationError
 
-from nexusgw._log import log_fault
+from nexusgw.base.log import log_fault
 from nexusgw.protocol.content import NULL, encoding_of
 from nexusgw.protocol.errors import bad_request, unavailable
 

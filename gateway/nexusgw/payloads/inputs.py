@@ -20,7 +20,7 @@ from temporalio.converter import (
     PayloadConverter,
 )
 
-from nexusgw._log import log_fault
+from nexusgw.base.log import log_fault
 from nexusgw.payloads import protobuf
 from nexusgw.payloads.codec import error_text, is_validation_error
 from nexusgw.payloads.json_types import WrongField, convert

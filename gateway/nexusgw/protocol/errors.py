@@ -37,6 +37,25 @@ class StillRunning(HandlerError):
         self.token = token
 
 
+class RequestIdReused(HandlerError):
+    """The gateway's own conflict, as opposed to one that a handler raises."""
+
+    def __init__(self, request_id: str) -> None:
+        super().__init__(
+            f"Request ID {quoted(request_id)} was already used with a different input. "
+            "Send the same input, or a new request ID.",
+            type=HandlerErrorType.CONFLICT,
+        )
+
+
+class ShutOut(HandlerError):
+    """Temporal answers, but has no such namespace or refuses the gateway. An operator must act."""
+
+
+class OutcomeUnknown(Exception):
+    """Nobody will ever be able to tell. The message says why, as a clause."""
+
+
 def bad_request(message: str) -> HandlerError:
     return HandlerError(message, type=HandlerErrorType.BAD_REQUEST)
 

@@ -78,11 +78,9 @@ def lines_to_array(data: bytes) -> bytes:
 
 
 def compact_writer(default: Callable[[Any], Any] | None = None) -> Callable[[Any], bytes]:
-    """`json.dumps` with sorted keys and no spaces, less the encoder that it builds on each call."""
-    make = json.encoder.c_make_encoder  # type: ignore[attr-defined]
-    escape = json.encoder.encode_basestring_ascii
-    chunks = make(None, default, escape, None, ":", ",", True, False, True)
-    return lambda value: "".join(chunks(value, 0)).encode()
+    """`json.dumps` with sorted keys and no spaces."""
+    encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=default).encode
+    return lambda value: encode(value).encode()
 
 
 def refuse_nan(data: bytes) -> None:

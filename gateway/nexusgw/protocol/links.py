@@ -19,17 +19,17 @@ _TYPE = re.compile(r';\s*type\s*=\s*"?([\w./-]+)', re.IGNORECASE)
 _LEFT_ALONE = "%/:?#[]@!$&'()*+="
 
 
-class Run(NamedTuple):
+class WorkflowRun(NamedTuple):
     namespace: str
     id: str
     run_id: str
 
 
-def linked_run(links: Iterable[Link]) -> Run | None:
+def linked_run(links: Iterable[Link]) -> WorkflowRun | None:
     """The first run of a workflow that a link leads to."""
     for link in links:
         if link.type == _WORKFLOW_EVENT and (path := _RUN.match(link.url)):
-            return Run(*map(unquote, path.groups()))
+            return WorkflowRun(*map(unquote, path.groups()))
     return None
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from urllib.parse import parse_qsl
 
 from msgspec import Struct
 from nexusrpc import Link
@@ -81,6 +82,10 @@ def parse_start(
         operation_timeout=parse_timeout(headers.get("operation-timeout"), "Operation-Timeout"),
         wait=min(float(wait[1]), limits.WAIT_SECONDS, request_timeout * 0.9) if wait else 0,
     )
+
+
+def callback_in(query: str) -> str | None:
+    return next((value for name, value in parse_qsl(query) if name == "callback"), None)
 
 
 def parse_timeout(text: str | None, name: str) -> float | None:

@@ -1,15 +1,16 @@
 """What an endpoint is."""
 
+import json
 import re
 import uuid
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, field_serializer
 
-from nexusgw.ledger.policy import Policies
+from nexusgw.base.policy import Policies
+from nexusgw.base.settings import Section
 from nexusgw.protocol.errors import bad_request, conflict
 from nexusgw.registry.targets import PythonSpec, TargetSpec
-from nexusgw.settings import Section
 
 MAIN = "main"
 """Commands and pipelines find the built-in endpoint by this name, so it outlives a rename."""
@@ -55,6 +56,11 @@ class Endpoint(EndpointSpec):
     built_in: bool = False
     """The endpoint that the gateway made for its app. Its policies come from the settings."""
     deleted: bool = False
+
+    def stored(self) -> str:
+        """With no defaults, so that an older release can read it until a newer field is set."""
+        own = self.model_dump(mode="json", exclude_defaults=True, exclude={"target", "policies"})
+        return json.dumps(own | {name: self.spec()[name] for name in ("target", "policies")})
 
 
 def check_update(old: Endpoint | None, spec: EndpointSpec) -> None:

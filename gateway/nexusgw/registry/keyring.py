@@ -3,49 +3,57 @@
 import hashlib
 import secrets
 from collections.abc import Mapping
+from functools import lru_cache
 
 from nexusgw.protocol.errors import conflict, quoted, unauthorized, unknown_name
+from nexusgw.registry.audit import AuditRecord
 from nexusgw.registry.keys import Credential, Key, KeySpec
 from nexusgw.registry.mirror import Mirror
 from nexusgw.registry.registry import Registry
-from nexusgw.store.admin import AuditRecord
-from nexusgw.store.store import Store
+from nexusgw.registry.tables import RegistryTables
+from nexusgw.store.database import Database
+from nexusgw.store.records import Records, UnreadableRecord
 
 SECRET_PREFIX = "ngw_"
 
 
 class Keyring:
-    def __init__(self, store: Store, registry: Registry) -> None:
-        self._store = store
+    def __init__(self, database: Database, registry: Registry) -> None:
+        self._now = database.now
+        self._tables = RegistryTables(database)
+        self._records = Records("api_keys", lambda row: _parse(row[1]), database.unreadable)
         self._registry = registry
         self._by_digest = Mirror(self._load)
-        self._parsed: dict[str, Key] = {}
+        self._by_name: dict[str, Key] = {}
+        self._unreadable: dict[str, str] = {}
+        """The records that this version cannot read, by the key's name."""
 
     async def refresh(self) -> None:
         await self._by_digest.refresh()
 
     def all(self) -> list[Key]:
-        return sorted(self._parsed.values(), key=lambda key: key.name)
+        return sorted(self._by_name.values(), key=lambda key: key.name)
 
     def named(self, name: str) -> Key:
         """A revoked key keeps its name."""
-        for key in self._parsed.values():
-            if key.name == name:
-                return key
-        raise unauthorized(f"There is no key named {quoted(name)}.")
+        if (key := self._find(name)) is None:
+            raise unauthorized(f"There is no key named {quoted(name)}.")
+        return key
 
     async def authenticate(self, secret: str) -> Key | None:
-        found = await self._by_digest.get(_digest(secret))
+        found = await self._by_digest.get(digest := _digest(secret))
         if found is None:
+            if any(digest in record for record in self._unreadable.values()):
+                raise UnreadableRecord("api_keys")  # A 401 would be final.
             return None
         key, expires_at = found
-        return key if expires_at is None or expires_at > self._store.now() else None
+        return key if expires_at is None or expires_at > self._now() else None
 
     async def create(self, spec: KeySpec, actor: str) -> tuple[Key, str]:
         """Return the key and its secret, which is not stored. A revoked name may be used again."""
         await self.refresh()
-        old = next((key for key in self.all() if key.name == spec.name), None)
-        if old is not None and old.is_active(self._store.now()):
+        old = self._find(spec.name)
+        if old is not None and old.is_active(self._now()):
             raise conflict(f"A key named {spec.name!r} exists. Rotate it, or revoke it first.")
         allow = tuple([await self._pinned(grant) for grant in spec.allow])
         key = Key(**{**dict(spec), "allow": allow}, version=old.version if old else 0)
@@ -53,7 +61,7 @@ class Keyring:
 
     async def rotate(self, name: str, overlap: float, actor: str) -> tuple[Key, str]:
         """Add a secret. The earlier ones work for `overlap` seconds more, at most."""
-        key, now = await self._named(name), self._store.now()
+        key, now = await self._named(name), self._now()
         if not key.is_active(now):
             raise conflict(f"Key {name!r} is revoked. Create it again.")
         until = now + round(overlap * 1000)
@@ -74,16 +82,20 @@ class Keyring:
 
     async def _named(self, name: str) -> Key:
         await self.refresh()
-        keys = {key.name: key for key in self.all()}
-        if name not in keys:
-            raise unknown_name("key", name, keys)
-        return keys[name]
+        if (key := self._find(name)) is None:
+            raise unknown_name("key", name, self._by_name)
+        return key
+
+    def _find(self, name: str) -> Key | None:
+        if name in self._unreadable:
+            raise UnreadableRecord("api_keys")
+        return self._by_name.get(name)
 
     async def _issue(
         self, key: Key, kept: tuple[Credential, ...], action: str, actor: str
     ) -> tuple[Key, str]:
         secret = SECRET_PREFIX + secrets.token_hex(32)
-        credential = Credential(digest=_digest(secret), created_at=self._store.now())
+        credential = Credential(digest=_digest(secret), created_at=self._now())
         return await self._save(key, (*kept, credential), action, actor), secret
 
     async def _save(
@@ -91,22 +103,26 @@ class Keyring:
     ) -> Key:
         key = key.model_copy(update={"credentials": credentials, "version": key.version + 1})
         detail = key.model_dump_json(exclude={"credentials"})
-        audit = AuditRecord(self._store.now(), actor, action, key.name, detail)
-        if not await self._store.admin.save_key(
-            key.name, key.version, key.model_dump_json(), audit
-        ):
+        audit = AuditRecord(self._now(), actor, action, key.name, detail)
+        # With no defaults, so that an older release can read it until a newer field is set.
+        record = key.model_dump_json(exclude_defaults=True)
+        if not await self._tables.save_key(key.name, key.version, record, audit):
             raise conflict(f"Key {key.name!r} has just been changed. Try again.")
         await self.refresh()
         return key
 
     async def _load(self) -> Mapping[str, tuple[Key, int | None]]:
-        self._parsed = {
-            record: self._parsed.get(record) or Key.model_validate_json(record)
-            for record in await self._store.admin.keys()
-        }
-        keys = self._parsed.values()
+        rows = await self._tables.keys()
+        keys = self._records.readable(rows)
+        self._by_name = {key.name: key for key in keys}
+        self._unreadable = {name: record for name, record in rows if name not in self._by_name}
         return {c.digest: (key, c.expires_at) for key in keys for c in key.credentials}
 
 
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+@lru_cache(maxsize=4096)  # The table is read every second, and seldom changes.
+def _parse(record: str) -> Key:
+    return Key.model_validate_json(record)

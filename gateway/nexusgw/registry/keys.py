@@ -5,8 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, model_validator
 
+from nexusgw.base.settings import Section
 from nexusgw.registry.endpoints import Endpoint
-from nexusgw.settings import Section
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 

@@ -3,19 +3,25 @@
 import json
 import uuid
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from nexusgw.protocol.errors import bad_request, conflict, unknown_name
+from nexusgw.registry.audit import AuditRecord
 from nexusgw.registry.endpoints import MAIN, Endpoint, EndpointSpec, check_update
 from nexusgw.registry.mirror import Mirror
-from nexusgw.store.admin import AuditRecord
-from nexusgw.store.store import Store
+from nexusgw.registry.tables import RegistryTables
+from nexusgw.store.database import Database
+from nexusgw.store.records import Records, UnreadableRecord
 
 
 class Registry:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, database: Database) -> None:
+        self._now = database.now
+        self._tables = RegistryTables(database)
+        self._records = Records("endpoints", lambda row: _parse(row[1]), database.unreadable)
         self._mirror = Mirror(self._load)
-        self._parsed: dict[str, Endpoint] = {}
+        self._unreadable: set[str] = set()
+        """The IDs and names of the endpoints that this version cannot read."""
 
     async def refresh(self) -> None:
         await self._mirror.refresh()
@@ -26,7 +32,10 @@ class Registry:
 
     async def find(self, id_or_name: str) -> Endpoint | None:
         """A deleted endpoint is still found by its ID, for the sake of its open operations."""
-        return await self._mirror.get(id_or_name)
+        found = await self._mirror.get(id_or_name)
+        if found is None and id_or_name in self._unreadable:
+            raise UnreadableRecord("endpoints")
+        return found
 
     async def resolve(
         self, id_or_name: str, visible: Callable[[Endpoint], bool] = lambda _: True
@@ -37,15 +46,14 @@ class Registry:
             raise unknown_name("endpoint", id_or_name, (e.name for e in self.all() if visible(e)))
         return endpoint
 
-    async def ensure_built_in(self) -> Endpoint:
+    async def ensure_built_in(self) -> None:
         """Create `main` on first use. It keeps its ID, whatever it is renamed to."""
-        while True:
-            await self.refresh()
-            if found := next((e for e in self.all() if e.built_in), None):
-                return found
+        await self.refresh()
+        while not self._mirror.entries and not self._unreadable:
             # Of replicas that start together, only one gets the name. The rest read its row.
             main = Endpoint(id=str(uuid.uuid4()), name=MAIN, version=1, built_in=True)
             await self._try_save(main, "endpoint.create", "nexusgw")
+            await self.refresh()
 
     async def create(self, spec: EndpointSpec, actor: str) -> Endpoint:
         check_update(None, spec)
@@ -76,21 +84,25 @@ class Registry:
 
     async def _try_save(self, endpoint: Endpoint, action: str, actor: str) -> bool:
         detail = json.dumps({"id": endpoint.id, "version": endpoint.version, **endpoint.spec()})
-        return await self._store.admin.save_endpoint(
+        return await self._tables.save_endpoint(
             endpoint.id,
             None if endpoint.deleted else endpoint.name,
             endpoint.version,
-            endpoint.model_dump_json(),
-            AuditRecord(self._store.now(), actor, action, endpoint.name, detail),
+            endpoint.stored(),
+            AuditRecord(self._now(), actor, action, endpoint.name, detail),
         )
 
     async def _load(self) -> Mapping[str, Endpoint]:
-        self._parsed = {
-            record: self._parsed.get(record) or Endpoint.model_validate_json(record)
-            for record in await self._store.admin.endpoints()
-        }
-        endpoints = self._parsed.values()
+        rows = await self._tables.endpoints()
+        endpoints = self._records.readable(rows)
+        by_id = {e.id: e for e in endpoints}
         by_name = {e.name: e for e in endpoints if not e.deleted}
+        self._unreadable = {n for id, _, name in rows if id not in by_id for n in (id, name, MAIN)}
         if built_in := next((e for e in endpoints if e.built_in), None):
             by_name[MAIN] = built_in
-        return {e.id: e for e in endpoints} | by_name
+        return by_id | by_name
+
+
+@lru_cache(maxsize=4096)  # The table is read every second, and seldom changes.
+def _parse(record: str) -> Endpoint:
+    return Endpoint.model_validate_json(record)

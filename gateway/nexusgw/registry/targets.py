@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from yarl import URL
 
-from nexusgw.ledger.policy import PositiveDuration
-from nexusgw.settings import HttpURL, Secret, Section
+from nexusgw.base.policy import PositiveDuration
+from nexusgw.base.settings import HttpURL, Secret, Section
 
 ID_FIELD = re.compile(r"\{([^{}]+)\}")
 """A placeholder in a workflow ID: `{order.id}`."""

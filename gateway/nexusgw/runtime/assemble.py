@@ -7,27 +7,28 @@ from typing import Any
 
 from temporalio.converter import DataConverter
 
-from nexusgw._app import App
-from nexusgw._tasks import repeat
-from nexusgw.gateway import Gateway
-from nexusgw.health import Health
-from nexusgw.host.host import Host
-from nexusgw.host.letters import own_kinds
-from nexusgw.host.service import Service, WorkerSpec
-from nexusgw.ledger.policy import with_defaults
-from nexusgw.operations.operations import Operations
+from nexusgw.app.app import App
+from nexusgw.base.policy import with_defaults
+from nexusgw.base.settings import Settings
+from nexusgw.base.tasks import repeat
+from nexusgw.engine.engine import Engine
+from nexusgw.ledger.ledger import Ledger
 from nexusgw.outbound.client import OutboundClient
+from nexusgw.registry.audit import AuditLog
 from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.registry import Registry
-from nexusgw.runtime.workers import Workers
-from nexusgw.settings import Settings
+from nexusgw.runtime.host import Host
+from nexusgw.runtime.letters import own_kinds
+from nexusgw.server.gateway import Gateway
+from nexusgw.server.health import Health
+from nexusgw.server.service import Service
 from nexusgw.store.objects import Objects
-from nexusgw.store.store import Store
 from nexusgw.targets.python.backing import BackingInterceptor
 from nexusgw.targets.python.target import PythonTarget
 from nexusgw.targets.targets import Targets
-from nexusgw.targets.temporal import Temporal
-from nexusgw.telemetry import changes, tracing
+from nexusgw.telemetry import logs, metrics, tracing
+from nexusgw.temporal.connection import Temporal
+from nexusgw.temporal.workers import Workers, WorkerSpec
 from nexusgw_services.dlq.service import open_dlq
 from nexusgw_services.pipeline.service import open_pipeline
 from nexusgw_services.runs.service import open_runs
@@ -57,7 +58,7 @@ class Assembly:
     def serving(self) -> Loops:
         """The loops of a process that serves calls."""
         passes = (timed for service in self.gateway.services for timed in service.passes)
-        return [*self.gateway.operations.loops(), *(repeat(*timed) for timed in passes)]
+        return [*self.gateway.engine.loops(), *(repeat(*timed) for timed in passes)]
 
 
 @asynccontextmanager
@@ -66,17 +67,20 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
     async with AsyncExitStack() as stack:
         converter = app.data_converter or DataConverter.default
         interceptors = [*tracing.configure(), BackingInterceptor()]
+        if settings.temporal is not None:
+            logs.forward_core_logs()
         temporal = await Temporal.configure(settings, converter, interceptors)
-        store = await Store.open(settings.database)
-        stack.push_async_callback(store.close)
-        registry = Registry(store)
+        ledger = await Ledger.open(settings.database, settings.lease)
+        stack.push_async_callback(ledger.close)
+        ledger.database.on_commit = metrics.committed
+        registry = Registry(ledger.database)
         await registry.ensure_built_in()
-        keyring = Keyring(store, registry)
+        keyring = Keyring(ledger.database, registry)
         await keyring.refresh()
         outbound = OutboundClient(settings)
         stack.push_async_callback(outbound.close)
 
-        host = Host(settings, temporal, Objects(settings), outbound, store, registry, keyring)
+        host = Host(settings, temporal, Objects(settings), outbound, ledger, registry, keyring)
         services = await _built_in(host, app)
         task_queue = app.task_queue or settings.task_queue
         handlers = [handler for service in services for handler in service.handlers]
@@ -86,26 +90,24 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
         stack.callback(targets.close)
 
         policies = with_defaults(settings.policies, _union(s.policies.items() for s in services))
-        errands = _union(service.errands.items() for service in services)
-        operations = host.operations = Operations(
-            settings, store, targets, outbound, policies, errands
-        )
-        stack.push_async_callback(operations.close)
-        operations.ledger.listeners.append(changes.report)
-        host.letter_kinds = own_kinds(operations, targets, registry)
+        messages = _union(service.messages.items() for service in services)
+        engine = host.engine = Engine(settings, ledger, targets, outbound, policies, messages)
+        stack.push_async_callback(engine.close)
+        host.letter_kinds = own_kinds(engine, ledger, targets, registry)
         host.letter_kinds |= _union(service.letters.items() for service in services)
 
         own = WorkerSpec(task_queue, app.workflows, app.activities, app.worker_options)
         specs = _one_per_queue([own, *(spec for s in services for spec in s.workers)])
         gateway = Gateway(
             settings=settings,
-            store=store,
+            ledger=ledger,
+            audit=AuditLog(ledger.database),
             registry=registry,
             keyring=keyring,
             temporal=temporal,
             targets=targets,
-            operations=operations,
-            health=Health(store.database, temporal),
+            engine=engine,
+            health=Health(ledger.database, temporal),
             services=services,
             task_queues=tuple(queue for spec in specs for queue in spec.polled()),
         )

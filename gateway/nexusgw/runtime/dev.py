@@ -5,15 +5,16 @@ import socket
 import sys
 from pathlib import Path
 
-from nexusgw._app import App
-from nexusgw.gateway import Gateway
-from nexusgw.registry import sync
-from nexusgw.runtime.dev_server import CALLERS, HANDLERS, DevServer
+from nexusgw.app.app import App
+from nexusgw.base.settings import Settings, SetupError, load_settings
+from nexusgw.registry.endpoints import MAIN
 from nexusgw.runtime.load import EXAMPLE, load_app
 from nexusgw.runtime.serve import run_until_signal, serve
-from nexusgw.settings import Settings, SetupError, load_settings
+from nexusgw.server.gateway import Gateway
+from nexusgw.server.http.server import bind
 from nexusgw.targets.python.handlers import check_workflows
-from nexusgw.web.server import bind
+from nexusgw.temporal import registry as temporal_registry
+from nexusgw.temporal.dev_server import CALLERS, HANDLERS, DevServer
 from nexusgw_services.pipeline.example import put_example
 
 
@@ -57,16 +58,18 @@ async def _run(
     async def prepare(gateway: Gateway) -> None:
         await _register(gateway)
         if is_example:
-            await put_example(gateway.store.database)
+            await put_example(gateway.ledger.database)
 
     async with server.running():
         await serve(settings, app, listener, stop, prepare, greet)
 
 
 async def _register(gateway: Gateway) -> None:
-    client, main = await gateway.temporal.connected(), await gateway.registry.ensure_built_in()
-    theirs = await sync.read_registry(client)
-    await sync.apply(client, sync.plan(main, theirs, gateway.settings.url, take_over=True))
+    client, main = await gateway.temporal.connected(), await gateway.registry.resolve(MAIN)
+    theirs = await temporal_registry.read_registry(client)
+    await temporal_registry.apply(
+        client, temporal_registry.plan(main, theirs, gateway.settings.url, take_over=True)
+    )
 
 
 def _greeting(gateway: Gateway, server: DevServer, is_example: bool) -> str:

@@ -5,8 +5,8 @@ import os
 import sys
 import traceback
 
-from nexusgw._app import App
-from nexusgw.settings import SetupError
+from nexusgw.app.app import App
+from nexusgw.base.settings import SetupError
 
 EXAMPLE = "nexusgw_services.example.service:app"
 

@@ -9,12 +9,12 @@ from multiprocessing.connection import wait
 from multiprocessing.queues import SimpleQueue
 from typing import Any
 
+from nexusgw.base.settings import Settings, SetupError
 from nexusgw.runtime.load import load_app
 from nexusgw.runtime.logs import configure_logging
 from nexusgw.runtime.serve import run_until_signal, serve
-from nexusgw.settings import Settings, SetupError
+from nexusgw.server.http.server import bind
 from nexusgw.telemetry import metrics
-from nexusgw.web.server import bind
 
 _COMPLAINT_LENGTH = 1000  # Nobody reads until all have ended, so they must fit in the pipe.
 

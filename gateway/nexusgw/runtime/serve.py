@@ -12,15 +12,15 @@ from typing import Any
 
 import uvloop
 
-from nexusgw._app import App
-from nexusgw._log import log
-from nexusgw._tasks import Outage, Tasks
-from nexusgw.console.routes import ConsoleRoutes
-from nexusgw.gateway import Gateway
-from nexusgw.health import OK
+from nexusgw.app.app import App
+from nexusgw.base.log import log
+from nexusgw.base.settings import Settings, SetupError
+from nexusgw.base.tasks import Outage, Tasks
 from nexusgw.runtime.assemble import Assembly, assemble
-from nexusgw.settings import Settings, SetupError
-from nexusgw.web.server import listening
+from nexusgw.server.console.routes import ConsoleRoutes
+from nexusgw.server.gateway import Gateway
+from nexusgw.server.health import OK
+from nexusgw.server.http.server import listening
 
 _EXIT_SECONDS = 2
 _ALLOCATIONS_PER_COLLECTION = 30_000
@@ -127,11 +127,11 @@ async def _drain(assembly: Assembly) -> None:
     gateway.health.checks["gateway"] = "shutting down"
     await asyncio.sleep(settings.shutdown_delay)  # For the load balancer to notice.
     assembly.python.announce_shutdown()
-    await asyncio.gather(gateway.operations.stop(settings.shutdown_grace), assembly.workers.stop())
+    await asyncio.gather(gateway.engine.stop(settings.shutdown_grace), assembly.workers.stop())
 
 
 def _require_a_key(gateway: Gateway) -> None:
-    now = gateway.store.now()
+    now = gateway.ledger.now()
     if gateway.settings.keys_required and not any(k.is_active(now) for k in gateway.keyring.all()):
         raise SetupError(
             "This address needs API keys, and there are none. Create the first with: "

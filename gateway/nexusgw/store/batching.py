@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
-from nexusgw._tasks import Outage, Tasks, in_step
+from nexusgw.base.tasks import Outage, Tasks
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -47,7 +47,7 @@ class Batcher(Generic[Item, Result]):
         try:
             while self._items:
                 for _ in range(_TURNS if self._crowded else 0):
-                    await in_step()
+                    await asyncio.sleep(0)
                 items, futures = self._items[:_BATCH], self._futures[:_BATCH]
                 del self._items[:_BATCH], self._futures[:_BATCH]
                 self._crowded = len(items) > 1

@@ -1,24 +1,24 @@
 """The interface that SQLite and PostgreSQL share, and the one way to write to either.
 
-Every write is a guard with followers. The guard is a statement that changes its row only if
-nobody got there first; the followers run only if it did. No transaction stays open while the
-gateway thinks, so writes from many requests can share one commit.
+Every write has a guard, and may have dependents. The guard is a statement that changes its row
+only if nobody got there first. The dependents are statements that run only if it did. No
+transaction stays open while the gateway thinks, so writes from many requests can share one commit.
 """
 
 import time
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import Any, Protocol
 
 from msgspec import Struct
 
-from nexusgw._log import log
-from nexusgw._tasks import Outage
+from nexusgw.base.log import log
+from nexusgw.base.tasks import Outage
 from nexusgw.store.batching import Batcher
-from nexusgw.telemetry import metrics
+from nexusgw.store.records import UnreadableRows
 
 Row = Sequence[Any]
 
@@ -45,7 +45,7 @@ class Statement(Struct, frozen=True, order=True):
 
 
 class Tally(Statement, frozen=True):
-    """A follower that counts. Equal ones in a commit run once, given their number as well."""
+    """A dependent that counts. Equal ones in a commit run once, given their number as well."""
 
 
 class Write(Struct, frozen=True):
@@ -53,12 +53,15 @@ class Write(Struct, frozen=True):
     """It begins with INSERT, UPDATE or DELETE: SQLite counts the changed rows of no other."""
     identity: tuple[Any, ...]
     """What the guard's RETURNING clause gives if it changed its row: the key, then any revision."""
-    followers: Sequence[Statement]
+    dependents: Sequence[Statement]
 
 
 class Transaction(Protocol):
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
         """Run a statement once for each row of arguments, and gather what it returns."""
+
+    async def run_script(self, sql: str) -> None:
+        """Run any number of statements with no parameters, exactly as they are written."""
 
     async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
         """Run the guard of each write, and give those that changed their row."""
@@ -74,6 +77,9 @@ class Database(ABC):
     dialect: str
 
     def __init__(self) -> None:
+        self.unreadable = UnreadableRows()
+        self.on_commit: Callable[[int, float], None] = lambda writes, seconds: None
+        """Told how many writes each shared commit held, and how long it took."""
         self._writes = Batcher(self._commit)
         self._lookups: dict[str, Batcher[object, Row | None]] = {}
         self._trouble = False
@@ -92,6 +98,13 @@ class Database(ABC):
         """A write transaction. When `migrating`, it has no time limit and excludes its like."""
 
     @abstractmethod
+    async def build_index(self, sql: str) -> None:
+        """Run one `CREATE INDEX ... IF NOT EXISTS`, holding up writes as little as can be."""
+
+    @abstractmethod
+    async def has_table(self, name: str) -> bool: ...
+
+    @abstractmethod
     async def ping(self) -> None: ...
 
     @abstractmethod
@@ -107,10 +120,10 @@ class Database(ABC):
         return self._lookups[sql].submit(key)
 
     def write(
-        self, guard: Statement, identity: tuple[Any, ...], followers: Sequence[Statement] = ()
+        self, guard: Statement, identity: tuple[Any, ...], dependents: Sequence[Statement] = ()
     ) -> Awaitable[bool]:
         """Gives, once the commit is on disk, whether the guard changed its row."""
-        return self._writes.submit(Write(guard, identity, followers))
+        return self._writes.submit(Write(guard, identity, dependents))
 
     async def check(self) -> None:
         """Raise if it is down. After a failure it must take a write: a full disk still reads."""
@@ -140,7 +153,7 @@ class Database(ABC):
             groups[write.guard.sql].setdefault(write.identity, write)
 
         won: set[int] = set()
-        followers: dict[tuple[int, str], list[Row]] = defaultdict(list)
+        dependents: dict[tuple[int, str], list[Row]] = defaultdict(list)
         tallies: list[Tally] = []
         began = time.perf_counter()
         async with self._shared_transaction() as transaction:
@@ -149,16 +162,16 @@ class Database(ABC):
                 ordered = [group[identity] for identity in sorted(group)]
                 for write in await transaction.guard(sql, ordered):
                     won.add(id(write))
-                    for place, follower in enumerate(write.followers):
-                        if isinstance(follower, Tally):
-                            tallies.append(follower)
+                    for place, dependent in enumerate(write.dependents):
+                        if isinstance(dependent, Tally):
+                            tallies.append(dependent)
                         else:
-                            followers[place, follower.sql].append(follower.args)
-            # By place, since a follower may read what the one before it wrote.
-            for (_, sql), rows in sorted(followers.items()):
+                            dependents[place, dependent.sql].append(dependent.args)
+            # By place, since a dependent may read what the one before it wrote.
+            for (_, sql), rows in sorted(dependents.items()):
                 await transaction.run(sql, rows)
             await add_up(transaction, tallies)
-        metrics.committed(len(writes), time.perf_counter() - began)
+        self.on_commit(len(writes), time.perf_counter() - began)
 
         if self._trouble:
             self._trouble = False

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from nexusgw._log import log
-from nexusgw._tasks import Outage
-from nexusgw.settings import Settings
-from nexusgw.store.store import sqlite_path
+from nexusgw.base.log import log
+from nexusgw.base.settings import Settings
+from nexusgw.base.tasks import Outage
+from nexusgw.store.connect import sqlite_path
 
 if TYPE_CHECKING:
     from obstore.store import ObjectStore

@@ -16,6 +16,9 @@ _CONNECTIONS = 4  # In each of the two pools.
 _OWN_TRANSACTIONS = 2  # They may wait for locks, so they leave room for the commit and for lookups.
 _TIMEOUT_SECONDS = 3  # A silent server is down. A caller may wait out one batch, then its own.
 _MIGRATION_LOCK = 0x6E657875736777  # "nexusgw"
+_INDEX_LOCK = _MIGRATION_LOCK + 1
+_INDEX_PAUSE_SECONDS = 0.2
+_INVALID_INDEXES = "SELECT indexrelid::regclass::text FROM pg_index WHERE NOT indisvalid"
 
 # A replica that is frozen in a transaction must not hold its row locks for long.
 _BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '2s'"
@@ -79,6 +82,22 @@ class Postgres(Database):
         async with self._turns, self._transaction(migrating=migrating) as transaction:
             yield transaction
 
+    async def build_index(self, sql: str) -> None:
+        """One process builds at a time. The lock is a session's, which a pooler would not keep."""
+        async with self._connection(self._scans, None) as connection:
+            # To wait in a statement would hold a snapshot, which the build in turn waits for.
+            while not await connection.fetchval(f"SELECT pg_try_advisory_lock({_INDEX_LOCK})"):
+                await asyncio.sleep(_INDEX_PAUSE_SECONDS)
+            # A build that was interrupted leaves an invalid index, which IF NOT EXISTS would keep.
+            for (name,) in await connection.fetch(_INVALID_INDEXES):
+                if name in sql.split():
+                    await connection.execute(f"DROP INDEX CONCURRENTLY {name}")
+            await connection.execute(sql)
+            await connection.execute(f"SELECT pg_advisory_unlock({_INDEX_LOCK})")
+
+    async def has_table(self, name: str) -> bool:
+        return bool((await self.fetch("SELECT to_regclass($1) IS NOT NULL", name))[0][0])
+
     async def close(self) -> None:
         await super().close()
         self._by_key.terminate()
@@ -137,6 +156,9 @@ class _Transaction:
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
         returned: list[Row] = await self.connection.fetchmany(sql, rows)
         return returned
+
+    async def run_script(self, sql: str) -> None:
+        await self.connection.execute(sql)
 
     async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
         rows = [write.guard.args for write in writes]

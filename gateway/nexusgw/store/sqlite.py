@@ -6,6 +6,7 @@ the commit of a lone write on a quick disk, where waking the thread takes as lon
 """
 
 import asyncio
+import re
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -22,6 +23,7 @@ _QUICK_COMMIT_SECONDS = 0.002
 # Above the default, so that a page that is written often is copied once. No higher, since every
 # write waits for a checkpoint.
 _CHECKPOINT_PAGES = 3_000
+_STRING_OR_PARAMETER = re.compile(r"('[^']*')|\$(?=\d)")
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -58,6 +60,14 @@ class SQLite(Database):
     async def ping(self) -> None:
         await self.fetch("SELECT count(*) FROM schema_versions")
 
+    async def has_table(self, name: str) -> bool:
+        return bool(await self.fetch("SELECT 1 FROM sqlite_master WHERE name = $1", name))
+
+    async def build_index(self, sql: str) -> None:
+        """SQLite has one writer, so here writes do wait."""
+        async with self.transaction(migrating=True) as transaction:
+            await transaction.run_script(sql)
+
     @asynccontextmanager
     async def transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
         patience = _MIGRATION_SECONDS if migrating else _BUSY_SECONDS
@@ -86,6 +96,15 @@ class SQLite(Database):
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
         sql, execute = _numbered(sql), self._writer.execute
         return [returned for row in rows for returned in execute(sql, row)]
+
+    async def run_script(self, sql: str) -> None:
+        # `executescript` would commit first. SQLite itself says where each statement ends.
+        statement = ""
+        for piece in sql.split(";"):
+            if sqlite3.complete_statement(statement := f"{statement}{piece};"):
+                self._writer.execute(statement)
+                statement = ""
+        self._writer.execute(statement)
 
     async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
         self._guards += len(writes)
@@ -151,7 +170,7 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 @lru_cache(maxsize=512)
 def _numbered(sql: str) -> str:
-    return sql.replace("$", "?")
+    return _STRING_OR_PARAMETER.sub(lambda found: found[1] or "?", sql)
 
 
 def _code(error: BaseException) -> int:

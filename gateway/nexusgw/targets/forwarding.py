@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from nexusgw._log import log_fault
-from nexusgw.protocol.errors import unavailable
+from nexusgw.base.settings import Secret
+from nexusgw.outbound.credentials import read_secret
 from nexusgw.registry.targets import HeaderRules, WorkflowHeaderRules
-from nexusgw.settings import Secret, SetupError
 from nexusgw.telemetry import tracing
 
 # These speak of the call to the gateway. The raw request ID above all must stop here: two callers
@@ -29,12 +28,8 @@ def forwarded(headers: Mapping[str, str], rules: HeaderRules) -> dict[str, Any]:
     }
     kept = {name: value for name, value in passed.items() if name not in rules.rename}
     renamed = {new: passed[old] for old, new in rules.rename.items() if old in passed}
-    fixed = {name: _read(v) if isinstance(v, Secret) else v for name, v in rules.set.items()}
+    fixed = {name: read_secret(v) if isinstance(v, Secret) else v for name, v in rules.set.items()}
     return kept | _trace(rules) | renamed | fixed
-
-
-def authorization(credential: Secret | None) -> dict[str, str]:
-    return {"authorization": f"Bearer {_read(credential)}"} if credential else {}
 
 
 def _trace(rules: HeaderRules) -> dict[str, Any]:
@@ -49,11 +44,3 @@ def _trace(rules: HeaderRules) -> dict[str, Any]:
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
-
-
-def _read(secret: Secret) -> str:
-    try:
-        return secret.read()
-    except SetupError as error:
-        reference = log_fault("A target's secret cannot be read", error)
-        raise unavailable(f"The target's secret cannot be read ({reference}).") from None

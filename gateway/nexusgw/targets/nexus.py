@@ -11,27 +11,28 @@ from nexusrpc import HandlerError, HandlerErrorType, Link
 from temporalio.api.common.v1 import Payload
 from yarl import URL
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.outbound.client import TIMEOUT_SECONDS, OutboundClient, Reply, Unreachable
+from nexusgw.outbound.credentials import authorization
 from nexusgw.protocol import limits
 from nexusgw.protocol.completion import read_operation_error, read_result
 from nexusgw.protocol.content import Content, to_content
-from nexusgw.protocol.errors import bad_request, unavailable
+from nexusgw.protocol.errors import OutcomeUnknown, bad_request, unavailable
 from nexusgw.protocol.failures import handler_failure, is_retryable, status_of
 from nexusgw.protocol.json_text import parse_json
 from nexusgw.protocol.links import format_links, parse_links
 from nexusgw.protocol.replies import read_handler_error
 from nexusgw.registry.targets import NexusSpec
-from nexusgw.targets import runs
-from nexusgw.targets.forwarding import authorization, forwarded
-from nexusgw.targets.python import sdk
-from nexusgw.targets.target import Answer, Call, Finished, Retry, Target, answer_to
-from nexusgw.targets.temporal import Temporal
+from nexusgw.targets.backed import WorkflowBacked
+from nexusgw.targets.forwarding import forwarded
+from nexusgw.targets.target import Call, Finished, Retry, StartResult, answer_to
+from nexusgw.temporal import sdk, workflows
+from nexusgw.temporal.connection import Temporal
 
 
-class NexusTarget(Target):
+class NexusTarget(WorkflowBacked):
     remote = True
     owns_workflows = False
 
@@ -39,7 +40,7 @@ class NexusTarget(Target):
         self._spec = spec
         self._url = URL(spec.url)
         self._outbound = outbound
-        self.runs = runs.Runs(temporal)
+        self.workflows = workflows.Workflows(temporal)
 
     async def check(self, route: Route) -> None:
         """Only the upstream knows its operations. These two names would climb out of its path."""
@@ -49,7 +50,7 @@ class NexusTarget(Target):
     async def prepare(self, route: Route, decoded: Payload, caller: Caller) -> Content:
         return to_content(decoded)
 
-    async def start(self, call: Call) -> Answer:
+    async def start(self, call: Call) -> StartResult:
         operation, content = call.operation, call.value
         url, timeout = self._url_of(operation.route), operation.terms.handler_timeout
         if call.inbox_url is not None:
@@ -79,7 +80,7 @@ class NexusTarget(Target):
         except HandlerError as error:
             # The work is done or under way, so another try must not follow.
             reason = f"the upstream's {reply.status} reply cannot be read"
-            raise runs.OutcomeUnknown(f"{reason} ({error.message.rstrip('.')})") from None
+            raise OutcomeUnknown(f"{reason} ({error.message.rstrip('.')})") from None
 
     async def cancel(self, operation: Operation) -> None:
         assert operation.cancel is not None
@@ -119,7 +120,7 @@ class NexusTarget(Target):
             "temporal-nexus-failure-support": "true",
         }
 
-    async def _answer(self, call: Call, reply: Reply) -> Answer:
+    async def _answer(self, call: Call, reply: Reply) -> StartResult:
         if reply.status not in (200, 201, 424):
             retryable = reply.headers.get("Nexus-Request-Retryable")
             failure, its_own = read_handler_error(reply.status, retryable, reply.body)
@@ -151,9 +152,9 @@ class NexusTarget(Target):
             event = link.workflow_event
             linked = Workflow(event.namespace, event.workflow_id, call.began_at)
             with suppress(HandlerError):
-                run = await self.runs.describe(linked, event.run_id)
-                if run and runs.is_ours(run, call.operation):
-                    return runs.adopted(run, call.operation, linked)
+                run = await self.workflows.describe(linked, event.run_id)
+                if run and workflows.is_ours(run, call.operation):
+                    return workflows.adopted(run, call.operation, linked)
         return None
 
 

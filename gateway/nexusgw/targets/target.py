@@ -13,12 +13,11 @@ from nexusrpc.handler import OperationTaskCancellation
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.protobuf import DEFAULT_POOL
 from nexusgw.protocol.failures import handler_failure, is_retryable
-from nexusgw.targets.runs import Runs
 
 _NO_CODEC = Codec()
 
@@ -86,10 +85,10 @@ class Retry(Struct, frozen=True):
         return cls(handler_failure(error), certain)
 
 
-Answer = Finished | Started | Retry
+StartResult = Finished | Started | Retry
 
 
-def answer_to(failure: Failure, *, certain: bool) -> Answer:
+def answer_to(failure: Failure, *, certain: bool) -> StartResult:
     """What a handler error comes to."""
     return (
         Retry(failure, certain) if is_retryable(failure) else Finished(Outcome.of_failure(failure))
@@ -111,8 +110,6 @@ class Signature(Struct, frozen=True):
 class Target(ABC):
     """Methods other than `start` report trouble as a `HandlerError`."""
 
-    runs: Runs
-    """For a target whose operations may have workflows."""
     remote = False
     """True if the work can go on in another server after an attempt here has ended."""
 
@@ -128,7 +125,7 @@ class Target(ABC):
         """Validate an input, and put it in the form that `start` needs."""
 
     @abstractmethod
-    async def start(self, call: Call) -> Answer:
+    async def start(self, call: Call) -> StartResult:
         """Raises `OutcomeUnknown` if the work was done, and what came of it cannot be kept."""
 
     @abstractmethod
@@ -140,8 +137,16 @@ class Target(ABC):
         return ()
 
     async def look_up(self, operation: Operation) -> Outcome | None:
-        """The outcome of asynchronous work, if it has ended and has a workflow to ask about."""
-        return await self.runs.outcome(operation.workflow) if operation.workflow else None
+        """The outcome of asynchronous work, if it has ended and the target can be asked."""
+        return None
+
+    async def recover(self, operation: Operation, now: int) -> Started | None:
+        """The work that an interrupted attempt started. None if it is safe to say there is none."""
+        return None
+
+    async def started_by_gateway(self, workflow: Workflow) -> bool:
+        """False for a workflow that an operation only joined, and so must not cancel."""
+        return workflow.started_here
 
     def hosts(self, route: Route) -> bool:
         """Whether this process can do the work. Replicas may run different code."""

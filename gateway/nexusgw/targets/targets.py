@@ -2,6 +2,7 @@
 
 from yarl import URL
 
+from nexusgw.base.settings import Secret, Settings, SetupError
 from nexusgw.ledger.records import Operation
 from nexusgw.outbound.client import OutboundClient
 from nexusgw.protocol.callbacks import is_loopback
@@ -9,12 +10,11 @@ from nexusgw.protocol.errors import bad_request
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.registry import Registry
 from nexusgw.registry.targets import GrpcSpec, NexusSpec, PythonSpec, TargetSpec, WorkflowSpec
-from nexusgw.settings import Secret, Settings, SetupError
 from nexusgw.targets.nexus import NexusTarget
 from nexusgw.targets.python.target import PythonTarget
 from nexusgw.targets.target import Target
-from nexusgw.targets.temporal import Temporal
 from nexusgw.targets.workflow import WorkflowTarget
+from nexusgw.temporal.connection import Temporal
 
 
 class Targets:

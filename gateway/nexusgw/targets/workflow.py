@@ -15,21 +15,22 @@ from temporalio.client import Client
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Route, Started, Workflow
+from nexusgw.outbound.credentials import authorization
 from nexusgw.protocol import limits
 from nexusgw.protocol.content import JSON, NULL, PROTO_JSON, encoding_of, json_payload
 from nexusgw.protocol.errors import bad_request, conflict, quoted, unknown_name
 from nexusgw.protocol.failures import handler_failure
 from nexusgw.protocol.json_text import parse_json
 from nexusgw.registry.targets import ID_FIELD, WorkflowOperation, WorkflowSpec
-from nexusgw.targets import runs
-from nexusgw.targets.forwarding import authorization, forwarded
-from nexusgw.targets.python import sdk
-from nexusgw.targets.start_once import start_once
-from nexusgw.targets.target import Answer, Call, Signature, Target, answer_to
-from nexusgw.targets.temporal import RPC_TIMEOUT, Temporal, handler_error_for
+from nexusgw.targets.backed import WorkflowBacked
+from nexusgw.targets.forwarding import forwarded
+from nexusgw.targets.target import Call, Signature, StartResult, answer_to
+from nexusgw.temporal import sdk, workflows
+from nexusgw.temporal.connection import RPC_TIMEOUT, Temporal, handler_error_for
+from nexusgw.temporal.start_once import start_once
 
 _CONFLICT = {
     "fail": Conflict.WORKFLOW_ID_CONFLICT_POLICY_FAIL,
@@ -53,11 +54,11 @@ class _Launch:
     workflow_id: str | None
 
 
-class WorkflowTarget(Target):
+class WorkflowTarget(WorkflowBacked):
     def __init__(self, spec: WorkflowSpec, temporal: Temporal) -> None:
         self._spec = spec
         self._temporal = temporal
-        self.runs = runs.Runs(temporal, spec.credential)
+        self.workflows = workflows.Workflows(temporal, spec.credential)
         self._services: dict[str, dict[str, WorkflowOperation]] = {}
         for name, declared in spec.operations.items():
             service, _, operation = name.partition("/")
@@ -82,7 +83,7 @@ class WorkflowTarget(Target):
             raise bad_request("A workflow's input must be under Temporal's limit of 2 MiB.")
         return _Launch(declared, decoded, declared.id and fill_in(declared.id, decoded))
 
-    async def start(self, call: Call) -> Answer:
+    async def start(self, call: Call) -> StartResult:
         try:
             client = await self._temporal.connected()
             request, metadata = self._request(call, client), authorization(self._spec.credential)
@@ -131,7 +132,7 @@ class WorkflowTarget(Target):
             or f"{call.operation.route.operation[:200]}-{request_id}",
             request_id=request_id,
             identity=client.identity,
-            memo=common.Memo(fields={runs.MARK: runs.mark(call.operation)}),
+            memo=common.Memo(fields={workflows.MARK: workflows.mark(call.operation)}),
             links=filter(None, map(sdk.temporal_link, call.links)),
         )
         request.workflow_type.name, request.task_queue.name = declared.workflow, declared.task_queue
@@ -173,14 +174,15 @@ class WorkflowTarget(Target):
                 if error.status == RPCStatusCode.ALREADY_EXISTS:
                     raise WorkflowAlreadyStartedError(intent.id, declared.workflow) from None
                 raise
-            joined = None if reply.started else await self.runs.describe(intent, reply.run_id)
+            joined = None if reply.started else await self.workflows.describe(intent, reply.run_id)
             first_run_id = joined.workflow_execution_info.first_run_id if joined else reply.run_id
             return replace(
                 intent, run_id=reply.run_id, first_run_id=first_run_id, started_here=reply.started
             )
 
         wanted = Workflow(request.namespace, request.workflow_id, intended_at=call.began_at)
-        return runs.started(await start_once(call, self.runs, wanted, launch))
+        workflow = await start_once(self.workflows, call.operation, wanted, call.intend, launch)
+        return workflows.started(workflow)
 
 
 def fill_in(template: str, payload: common.Payload) -> str:

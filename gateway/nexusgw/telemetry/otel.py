@@ -13,7 +13,7 @@ from opentelemetry.trace import SpanKind, StatusCode
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from temporalio.contrib.opentelemetry import TracingInterceptor
 
-from nexusgw.settings import SetupError
+from nexusgw.base.settings import SetupError
 from nexusgw.telemetry.subject import Subject, describe
 
 _KINDS = {"attempt": SpanKind.INTERNAL, "run": SpanKind.INTERNAL, "callback": SpanKind.CLIENT}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from temporalio.client import Interceptor
 
-from nexusgw._log import log
+from nexusgw.base.log import log
 from nexusgw.ledger.records import Operation, Route
 from nexusgw.telemetry.subject import subject
 

@@ -12,7 +12,7 @@ from loadtest.bench.app import Bench
 from loadtest.bench.filler import DEAD, HOOK, OPEN, ORIGINALS, UNKNOWN, fill, name
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.stage import Stage
-from nexusgw.console.formats import url
+from nexusgw.server.console.formats import url
 from tests.harness.client import Http
 from tests.harness.names import unique
 

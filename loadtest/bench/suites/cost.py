@@ -6,7 +6,7 @@ import psutil
 
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
-from nexusgw.store.store import Store
+from nexusgw.ledger.ledger import Ledger
 from tests.harness.gateways import GatewayProcess
 
 TARGETS: list[Target] = []
@@ -24,7 +24,7 @@ async def contenders(stage: Stage) -> dict[str, Contender]:
 
 
 async def _cost(database: str, gateway: GatewayProcess, seconds: int) -> dict[str, float]:
-    store, process = await Store.open(database), psutil.Process(gateway.process.pid)
+    store, process = await Ledger.open(database), psutil.Process(gateway.process.pid)
 
     async def totals() -> list[float]:
         [row], times = await store.database.fetch(_TOTALS), process.cpu_times()

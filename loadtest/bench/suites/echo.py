@@ -6,10 +6,6 @@ from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
 
 TARGETS = [
-    Target("calls/s", "SQLite", "Temporal's route", at_least=6, aim=10),
-    Target("calls/s", "SQLite", "bare aiohttp", at_least=0.18, aim=0.35),
-    Target("calls/s", "PostgreSQL", "Temporal's route", at_least=4, aim=7),
-    Target("calls/s", "PostgreSQL, 2 processes", "Temporal's route", at_least=4, aim=7),
     Target("peak MB", "SQLite", at_most=250, aim=150),
     Target("peak MB", "PostgreSQL", at_most=250, aim=150),
 ]

@@ -6,7 +6,7 @@ from functools import partial
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import Stage
-from nexusgw.store.store import Store
+from nexusgw.ledger.ledger import Ledger
 from tests.dlq.queues import Dlq
 from tests.harness.names import unique
 from tests.harness.receiver import receiving
@@ -32,7 +32,7 @@ async def _merge(stage: Stage, cluster: Cluster, size: int, seconds: int) -> dic
     database = f"sqlite:///{stage.folder / unique('ledger')}"
     process = stage.new_gateway(database=database, task_queue=unique("queue"), **cluster.settings)
     async with receiving() as receiver, process as gateway:
-        store, owed = await Store.open(database), set(range(size))
+        store, owed = await Ledger.open(database), set(range(size))
         key = await Dlq(gateway.http, store).fill(f"{receiver.url}/hook", range(size))
         await store.close()
 

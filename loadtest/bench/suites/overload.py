@@ -9,7 +9,7 @@ from loadtest.bench.crowd import many_times
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.stage import ECHO, LASTING, Stage, calls_to
 from loadtest.bench.wrk import BODY, Calls
-from nexusgw.settings import Limits
+from nexusgw.base.settings import Limits
 from tests.harness.client import Http
 from tests.harness.names import unique
 from tests.harness.receiver import receiving

@@ -5,7 +5,7 @@ from functools import partial
 
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
-from nexusgw.store.store import Store
+from nexusgw.ledger.ledger import Ledger
 from tests.harness.names import unique
 
 # A purge runs every 5 s. One that manages half the rate of calls is 15 s behind after 30.
@@ -26,7 +26,7 @@ async def contenders(stage: Stage) -> dict[str, Contender]:
 async def _overdue(stage: Stage, database: str, seconds: int) -> dict[str, float]:
     policies, longest = {"bench/*": {"retention": "1s"}}, 0
     async with stage.new_gateway(database=database, policies=policies) as gateway:
-        store = await Store.open(database)
+        store = await Ledger.open(database)
         load = asyncio.create_task(calls_to(gateway)(max(seconds, _LEAST_SECONDS)))
         while not load.done():
             await asyncio.wait([load], timeout=0.5)

@@ -8,10 +8,10 @@ from contextlib import suppress
 from nexusrpc import HandlerError
 from temporalio import activity
 
-from nexusgw._log import log_fault
-from nexusgw._tasks import Outage
-from nexusgw.host.host import Host
-from nexusgw.store.dead_letters import Letter, QueueKey
+from nexusgw.base.log import log_fault
+from nexusgw.base.tasks import Outage
+from nexusgw.ledger.tables.dead_letters import Letter, QueueKey
+from nexusgw.runtime.host import Host
 from nexusgw_proto.dlq.v1.dlq_pb2 import Filter, Job, JobRequest, Key, Message, Progress
 from nexusgw_services.dlq.job import BATCH_ACTIVITY
 
@@ -106,15 +106,15 @@ class Messages:
         try:
             if (obstacle := await kind.obstacle(letter, rerun=request.rerun)) or request.dry_run:
                 return obstacle
-            followers = await kind.send_again(letter)
+            dependents = await kind.send_again(letter)
         except Outage:
             raise
         except HandlerError as error:
             return error.message
         except Exception as error:
             return f"It could not be sent again ({log_fault('A merge failed', error)})."
-        await self._host.dead_letters.delete(letter, followers)
-        self._host.operations.outbox.wake.set()
+        await self._host.dead_letters.delete(letter, dependents)
+        self._host.engine.outbox.wake.set()
         return None
 
     async def _payload(self, letter: Letter) -> str:

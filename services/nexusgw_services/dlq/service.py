@@ -9,10 +9,11 @@ from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from nexusgw.host.host import Host
-from nexusgw.host.service import Service, WorkerSpec
-from nexusgw.ledger.policy import Policy
+from nexusgw.base.policy import Policy
 from nexusgw.protocol.errors import bad_request, conflict, not_found, unavailable
+from nexusgw.runtime.host import Host
+from nexusgw.server.service import Service
+from nexusgw.temporal.workers import WorkerSpec
 from nexusgw_proto.dlq.v1 import dlq_pb2 as pb
 from nexusgw_services.dlq.job import DlqJob
 from nexusgw_services.dlq.messages import Messages, queue_key

@@ -8,8 +8,8 @@ from typing import Any
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from nexusgw._log import log_fault
-from nexusgw._tasks import Outage
+from nexusgw.base.log import log_fault
+from nexusgw.base.tasks import Outage
 from nexusgw_services.pipeline.contract import Ingest
 from nexusgw_services.pipeline.language.graph import InvalidPipeline, explain
 from nexusgw_services.pipeline.language.values import to_json

@@ -2,8 +2,8 @@
 
 from nexusrpc import HandlerError
 
-from nexusgw.host.host import Host
 from nexusgw.protocol.errors import bad_request, quoted, unauthorized
+from nexusgw.runtime.host import Host
 from nexusgw_services.pipeline.contract import Definition
 from nexusgw_services.pipeline.targets import Http, Nexus, Slack, Target
 from nexusgw_services.pipeline.versions import Version

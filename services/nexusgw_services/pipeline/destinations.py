@@ -7,17 +7,16 @@ from functools import partial
 
 from nexusrpc import HandlerError
 
-from nexusgw._caller import Caller
-from nexusgw._log import log_fault
-from nexusgw._tasks import Outage
-from nexusgw.host.host import Host
-from nexusgw.ledger.deliveries import Answer
+from nexusgw.app.caller import Caller
+from nexusgw.base.log import log_fault
+from nexusgw.base.settings import Secret, SetupError
+from nexusgw.base.tasks import Outage
+from nexusgw.ledger.deliveries import TryResult
 from nexusgw.outbound.client import NotAllowed, Reply, Unreachable
-from nexusgw.protocol.callbacks import Reader
 from nexusgw.protocol.content import JSON, make_payload
 from nexusgw.protocol.errors import quoted, unauthorized
 from nexusgw.protocol.failures import chain
-from nexusgw.settings import Secret, SetupError
+from nexusgw.runtime.host import Host
 from nexusgw.store.objects import object_key
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.templates import render
@@ -28,7 +27,7 @@ from nexusgw_services.pipeline.targets import Http, Nexus, Object, Slack, Target
 
 SEND_STEP = "TransformationWorkflow-send_to_destination"
 
-_TIMEOUT_SECONDS = 8  # So that a try fits into an errand.
+_TIMEOUT_SECONDS = 8  # So that a try fits into a message.
 _SLACK_CHARACTERS = 40_000  # Slack cuts a message off here.
 # Slack gives these under a 200. Any other error there is final.
 _SLACK_BUSY = {
@@ -47,7 +46,7 @@ _escape = partial(html.escape, quote=False)  # Slack wants exactly &, < and > es
 class DestinationError(Exception):
     """An answer that is no success. Its body stays out, since it may echo a secret."""
 
-    def __init__(self, answer: Answer, *, maybe_done: bool) -> None:
+    def __init__(self, answer: TryResult, *, maybe_done: bool) -> None:
         super().__init__(answer.text)
         self.answer, self.maybe_done = answer, maybe_done
 
@@ -117,7 +116,7 @@ class Destinations:
             code = "internal_error"
         final = code not in _SLACK_BUSY | _SLACK_MAY_HAVE_POSTED
         raise DestinationError(
-            Answer(f"Slack answered {quoted(code)}", None, final, reply.retry_after),
+            TryResult(f"Slack answered {quoted(code)}", None, final, reply.retry_after),
             maybe_done=code in _SLACK_MAY_HAVE_POSTED,
         )
 
@@ -137,23 +136,25 @@ class Destinations:
             request_id=parcel.key,
             caller=Caller(key=target.key),
         )
-        operation = await self._host.operations.ledger.wait(
+        operation = await self._host.ledger.wait(
             operation, _TIMEOUT_SECONDS, lambda op: op.outcome or op.asynchronous or op.error
         )
         if operation.asynchronous or operation.state == "succeeded":
             return
         if operation.outcome is None:  # The gateway goes on trying, and our next try joins it.
-            raise DestinationError(Answer("The operation has not finished", None), maybe_done=True)
+            raise DestinationError(
+                TryResult("The operation has not finished", None), maybe_done=True
+            )
         if operation.closed_by is not None:  # Otherwise its outcome is unknown, and a letter.
-            refusal = await self._host.operations.refusal(operation, Reader())
-            raise OperationFailed(": ".join(link.message for link in chain(refusal.failure)))
+            failure = operation.outcome.failure
+            raise OperationFailed(": ".join(link.message for link in chain(failure)))
 
     async def _post(self, url: str, headers: Mapping[str, str], body: str) -> Reply:
         # Slack's answer repeats the message, more than once.
         reply = await self._host.outbound.post(
             url, headers, body.encode(), timeout=_TIMEOUT_SECONDS, reply_bytes=2**21
         )
-        answer = Answer.of_status(reply.status, reply.retry_after)
+        answer = TryResult.of_status(reply.status, reply.retry_after)
         if not answer.accepted:
             # A 409 often says that the key has been seen, and a redirect may follow the work.
             refused = 400 <= reply.status < 500 and reply.status != 409

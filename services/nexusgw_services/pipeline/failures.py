@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from nexusgw.host.host import Host
 from nexusgw.ledger.records import DeadLetter, Record
 from nexusgw.protocol import limits
+from nexusgw.runtime.host import Host
 from nexusgw.store.columns import as_json
 from nexusgw.store.database import Statement
 from nexusgw.store.objects import object_key
@@ -18,7 +18,7 @@ from nexusgw_services.pipeline.names import Address, digest
 from nexusgw_services.pipeline.records import Delivery, Event, Parcel, Problem
 
 EVENT_LETTER, DELIVERY_LETTER = "pipeline_event", "pipeline_delivery"
-RECORD_ERRAND = "pipeline_failure_record"
+RECORD_MESSAGE = "pipeline_failure_record"
 
 
 class FailedEvent(Record, frozen=True):
@@ -66,8 +66,8 @@ class Failures:
             self._record(ref, address, delivery.message_id, problem, *inputs, parcel.target),
         ]
 
-    async def write_record(self, errand: bytes) -> None:
-        key, _, record = errand.partition(b"\n")
+    async def write_record(self, message: bytes) -> None:
+        key, _, record = message.partition(b"\n")
         await self._host.objects.put(key.decode(), record)
 
     def _letter(
@@ -113,4 +113,4 @@ class Failures:
         }
         name = f"{problem.where}-{now:%Y%m%d%H%M%S%f}-{digest(ref)[:8]}.json"
         key = object_key(*(part or "unknown" for part in address), message_id, name)
-        return self._host.errand(RECORD_ERRAND, ref, f"{key}\n{json.dumps(record)}".encode())
+        return self._host.message(RECORD_MESSAGE, ref, f"{key}\n{json.dumps(record)}".encode())

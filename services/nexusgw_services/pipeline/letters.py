@@ -1,4 +1,4 @@
-"""Sending the service's dead letters again. A merge only adds errands, which do the work.
+"""Sending the service's dead letters again. A merge only adds messages, which do the work.
 
 It goes by the pipeline as it is now, since mending the pipeline is how most letters are settled.
 """
@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from nexusgw.host.host import Host
-from nexusgw.host.service import LetterKind
+from nexusgw.ledger.tables.dead_letters import Letter
+from nexusgw.runtime.host import Host
+from nexusgw.server.service import LetterKind
 from nexusgw.store.columns import as_json
 from nexusgw.store.database import Statement
-from nexusgw.store.dead_letters import Letter
 from nexusgw_services.pipeline.failures import FailedDelivery, FailedEvent, Failures
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.names import digest
@@ -27,7 +27,7 @@ from nexusgw_services.pipeline.tables import Tables, run_all
 from nexusgw_services.pipeline.targets import Target
 from nexusgw_services.pipeline.workflows import MainWorkflow, job_for
 
-START_ERRAND, SEND_ERRAND = "pipeline_start", "pipeline_send"
+START_MESSAGE, SEND_MESSAGE = "pipeline_start", "pipeline_send"
 
 
 class EventLetters(LetterKind):
@@ -56,11 +56,11 @@ class EventLetters(LetterKind):
         job = job_for(batch, failed.address, failed.event.message_id)
         return [
             self._tables.addition(batch, f"log_merge-{batch}", failed.address, [failed.event]),
-            self._host.errand(START_ERRAND, batch, json.dumps(job).encode()),
+            self._host.message(START_MESSAGE, batch, json.dumps(job).encode()),
         ]
 
-    async def start(self, errand: bytes) -> None:
-        job, client = json.loads(errand), await self._host.temporal.connected()
+    async def start(self, message: bytes) -> None:
+        job, client = json.loads(message), await self._host.temporal.connected()
         with suppress(WorkflowAlreadyStartedError):
             await client.start_workflow(
                 MainWorkflow.run,
@@ -106,16 +106,16 @@ class DeliveryLetters(LetterKind):
             in_doubt=old.in_doubt,
             failures=old.failures,
         )
-        return [self._errand(replace(failed, parcel=parcel))]
+        return [self._message(replace(failed, parcel=parcel))]
 
-    async def send(self, errand: bytes) -> None:
-        failed = decode(errand, type=FailedDelivery)
+    async def send(self, message: bytes) -> None:
+        failed = decode(message, type=FailedDelivery)
         parcel = await self._sender.advance(failed.parcel, await self._target(failed.parcel))
         if parcel.state == "delivered":
             return
         if parcel.state == "pending":
             following = replace(parcel, revision=parcel.revision + 1)
-            statements = [self._errand(replace(failed, parcel=following))]
+            statements = [self._message(replace(failed, parcel=following))]
         else:
             statements = self._failures.of_delivery(parcel, parcel.deliveries[0], failed.original)
         async with self._host.database.transaction() as transaction:
@@ -126,12 +126,12 @@ class DeliveryLetters(LetterKind):
             return (await self._source.current(parcel.address)).targets[parcel.target]
         return (await self._source.versions.get(parcel.version)).targets[parcel.target]
 
-    def _errand(self, failed: FailedDelivery) -> Statement:
+    def _message(self, failed: FailedDelivery) -> Statement:
         parcel = failed.parcel
-        return self._host.errand(
-            SEND_ERRAND,
+        return self._host.message(
+            SEND_MESSAGE,
             f"{parcel.key}/{parcel.failures}/{parcel.revision}",
             as_json(failed).encode(),
-            lane=digest(*parcel.address, parcel.target),
+            partition=digest(*parcel.address, parcel.target),
             due_at=parcel.due_at,
         )

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from pymongo import AsyncMongoClient
 from pymongo.errors import PyMongoError
 
-from nexusgw._log import log
-from nexusgw._tasks import Outage
+from nexusgw.base.log import log
+from nexusgw.base.settings import MongoDB, SetupError
+from nexusgw.base.tasks import Outage
 from nexusgw.protocol.errors import bad_request, describe_invalid, quoted
-from nexusgw.settings import MongoDB, SetupError
 from nexusgw.store.database import Database
 from nexusgw_services.pipeline.contract import Definition
 from nexusgw_services.pipeline.language.graph import InvalidPipeline, known_fields

@@ -5,7 +5,7 @@ from collections import deque
 
 from msgspec.structs import replace
 
-from nexusgw.host.host import Host
+from nexusgw.runtime.host import Host
 from nexusgw.store.database import Statement
 from nexusgw_services.pipeline.destinations import Destinations
 from nexusgw_services.pipeline.failures import Failures, original_of

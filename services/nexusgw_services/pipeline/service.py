@@ -2,22 +2,23 @@
 
 from importlib.resources import files
 
-from nexusgw.host.host import Host
-from nexusgw.host.service import Service, WorkerSpec
-from nexusgw.ledger.policy import Policy
-from nexusgw.settings import SetupError
+from nexusgw.base.policy import Policy
+from nexusgw.base.settings import SetupError
+from nexusgw.runtime.host import Host
+from nexusgw.server.service import Service
+from nexusgw.temporal.workers import WorkerSpec
 from nexusgw_services.pipeline.activities import Activities
 from nexusgw_services.pipeline.destinations import Destinations
 from nexusgw_services.pipeline.failures import (
     DELIVERY_LETTER,
     EVENT_LETTER,
-    RECORD_ERRAND,
+    RECORD_MESSAGE,
     Failures,
 )
 from nexusgw_services.pipeline.handlers import Pipelines
 from nexusgw_services.pipeline.letters import (
-    SEND_ERRAND,
-    START_ERRAND,
+    SEND_MESSAGE,
+    START_MESSAGE,
     DeliveryLetters,
     EventLetters,
 )
@@ -66,10 +67,10 @@ async def open_pipeline(host: Host) -> Service:
             **{f"pipeline/{name}": _INGEST for name in ("ingest", "ingest_batch")},
         },
         letters={EVENT_LETTER: events, DELIVERY_LETTER: deliveries},
-        errands={
-            RECORD_ERRAND: failures.write_record,
-            START_ERRAND: events.start,
-            SEND_ERRAND: deliveries.send,
+        messages={
+            RECORD_MESSAGE: failures.write_record,
+            START_MESSAGE: events.start,
+            SEND_MESSAGE: deliveries.send,
         },
         passes=[(one_pass, settings.reconcile_interval) for one_pass in passes],
         checks=checks,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.json import Decoder
 from msgspec.structs import replace
 
-from nexusgw.host.host import Host
+from nexusgw.runtime.host import Host
 from nexusgw.store.columns import as_json, as_text
 from nexusgw.store.database import Row, Statement, Transaction
 from nexusgw_services.pipeline.names import Address
@@ -131,7 +131,7 @@ class Tables:
         return [(number, _parcel(record)) for number, record in rows]
 
     async def revise(
-        self, batch: str, number: int, parcel: Parcel, followers: Sequence[Statement] = ()
+        self, batch: str, number: int, parcel: Parcel, dependents: Sequence[Statement] = ()
     ) -> None:
         """Nothing is written if the row has moved on since the parcel was read."""
         parcel = replace(parcel, revision=parcel.revision + 1)
@@ -139,7 +139,7 @@ class Tables:
         if due_at is None:
             parcel = replace(parcel, deliveries=[replace(d, json="") for d in parcel.deliveries])
         row = (batch, number, parcel.revision, due_at, as_json(parcel))
-        await self._host.write(Statement(_REVISE, row), row[:3], followers)
+        await self._host.write(Statement(_REVISE, row), row[:3], dependents)
 
     async def book(self, target: str, rate: float) -> int:
         """The time at which one more request may go to a target."""

@@ -7,8 +7,8 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 from yarl import URL
 
+from nexusgw.base.settings import Secret
 from nexusgw.protocol.errors import quoted
-from nexusgw.settings import Secret
 from nexusgw_services.pipeline.contract import Model, Name
 from nexusgw_services.pipeline.language.values import Data
 

@@ -8,10 +8,10 @@ from nexusrpc import HandlerError
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
-from nexusgw._reports import Code, Report, ok
-from nexusgw._tasks import Outage
-from nexusgw.host.host import Host
-from nexusgw.targets.temporal import RPC_TIMEOUT
+from nexusgw.base.reports import Code, Report, ok
+from nexusgw.base.tasks import Outage
+from nexusgw.runtime.host import Host
+from nexusgw.temporal.connection import RPC_TIMEOUT
 from nexusgw_services.pipeline.activities import Activities
 from nexusgw_services.pipeline.records import Problem
 from nexusgw_services.pipeline.sources import Source

@@ -6,9 +6,9 @@ from collections.abc import Awaitable
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from nexusgw._log import log_fault
-from nexusgw._tasks import Outage
-from nexusgw.host.host import Host
+from nexusgw.base.log import log_fault
+from nexusgw.base.tasks import Outage
+from nexusgw.runtime.host import Host
 from nexusgw_services.runs import coordinator, rules
 from nexusgw_services.runs.attempt import Attempt
 from nexusgw_services.runs.bodies import Bodies

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from nexusgw._caller import current_caller
-from nexusgw._tasks import Outage
-from nexusgw.host.host import Host
+from nexusgw.app.caller import current_caller
+from nexusgw.base.tasks import Outage
 from nexusgw.ledger.records import Operation
 from nexusgw.protocol.durations import format_duration
+from nexusgw.runtime.host import Host
 from nexusgw.telemetry import tracing
 from nexusgw.telemetry.subject import subject
 from nexusgw_services.runs import limits, rules

@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from temporalio.api.common.v1 import Payload
 from temporalio.converter import DataConverter, NexusSerializationContext
 
-from nexusgw._run import FinalError
-from nexusgw.host.host import Host
+from nexusgw.app.run import FinalError
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.json_types import WrongField, convert
 from nexusgw.protocol.content import BYTES, JSON, make_payload
+from nexusgw.runtime.host import Host
 from nexusgw.store.objects import object_key
 from nexusgw_services.runs import limits
 from nexusgw_services.runs.records import Artifact, Entry, Run

@@ -19,7 +19,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nexusgw._run import FinalError
+from nexusgw.app.run import FinalError
 from nexusgw.protocol.content import BYTES
 from nexusgw_services.runs import limits
 from nexusgw_services.runs.bodies import Bodies, InvalidValue, from_json, to_json

@@ -5,8 +5,8 @@ from typing import Self
 from nexusrpc import OperationError
 from temporalio.exceptions import ApplicationError
 
-from nexusgw._log import log_fault
-from nexusgw._run import FinalError
+from nexusgw.app.run import FinalError
+from nexusgw.base.log import log_fault
 from nexusgw.ledger.records import Record
 from nexusgw_services.runs import limits
 

@@ -9,10 +9,10 @@ from nexusrpc.handler import (
     StartOperationResultAsync,
 )
 
-from nexusgw._run import FinalError
-from nexusgw.host.host import Host
+from nexusgw.app.run import FinalError
 from nexusgw.ledger.records import Operation
 from nexusgw.protocol.errors import bad_request, conflict, quoted
+from nexusgw.runtime.host import Host
 from nexusgw_services.runs import limits, rules
 from nexusgw_services.runs.bodies import Bodies, to_json
 from nexusgw_services.runs.contract import ExecuteRequest, RetryPolicy

@@ -8,12 +8,12 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-from nexusgw._run import RunFunction, RunHandler
-from nexusgw.catalogue.schemas import schema_of
+from nexusgw.app.run import RunFunction, RunHandler
+from nexusgw.base.settings import SetupError
 from nexusgw.ledger.records import Record
 from nexusgw.payloads.json_types import WrongField, convert
 from nexusgw.protocol.errors import bad_request, quoted
-from nexusgw.settings import SetupError
+from nexusgw.server.catalogue.schemas import schema_of
 from nexusgw.store.columns import as_json
 from nexusgw.store.database import Database
 from nexusgw_services.runs import limits

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from nexusrpc import HandlerError
 
-from nexusgw._tasks import Outage
+from nexusgw.base.tasks import Outage
 from nexusgw.ledger.backoff import backoff_ms
 from nexusgw.store.batching import Batcher
 from nexusgw.store.database import Statement

@@ -1,6 +1,6 @@
 """What a run may hold."""
 
-from nexusgw._run import FinalError
+from nexusgw.app.run import FinalError
 from nexusgw.protocol.limits import KIB, MIB
 
 BODY_BYTES = MIB  # A payload, an event, a step's result, a checkpoint or the run's result.

@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
 from nexusgw.ledger.records import ClosedState, DeadLetter, Record
 
 State = Literal["queued", "running", "waiting", "succeeded", "failed", "canceled"]
@@ -128,7 +128,7 @@ class Run(Record, frozen=True, kw_only=True):
 
 
 class Notice(Record, frozen=True):
-    """What an errand has to tell the coordinator or, of the run's ending, the operation."""
+    """What a message has to tell the coordinator or, of the run's ending, the operation."""
 
     kind: Literal["start", "event", "cancel", "end"]
     operation_id: int

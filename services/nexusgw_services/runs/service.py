@@ -13,20 +13,21 @@ from nexusrpc.handler import (
     sync_operation,
 )
 
-from nexusgw._run import RunFunction, RunHandler
-from nexusgw.host.host import Host
-from nexusgw.host.service import Service, WorkerSpec
-from nexusgw.ledger.policy import Policy
+from nexusgw.app.run import RunFunction, RunHandler
+from nexusgw.base.policy import Policy
 from nexusgw.protocol.errors import bad_request, conflict, not_found, quoted
+from nexusgw.runtime.host import Host
+from nexusgw.server.service import Service
+from nexusgw.temporal.workers import WorkerSpec
 from nexusgw_services.runs import contract, rules
 from nexusgw_services.runs.activities import HEARTBEAT_SECONDS, Activities
 from nexusgw_services.runs.bodies import Bodies
 from nexusgw_services.runs.coordinator import RunCoordinator
-from nexusgw_services.runs.errands import Errands, task_queue
 from nexusgw_services.runs.execute import Execute, accept
 from nexusgw_services.runs.handlers import Handlers
+from nexusgw_services.runs.messages import Messages, task_queue
 from nexusgw_services.runs.records import Entry, Run, digest
-from nexusgw_services.runs.store import ERRAND, Store
+from nexusgw_services.runs.store import NOTICE_MESSAGE, Store
 from nexusgw_services.runs.upkeep import ExhaustedRuns, Upkeep
 from nexusgw_services.runs.views import Views
 
@@ -61,7 +62,7 @@ async def open_runs(host: Host, functions: Mapping[str, RunFunction | RunHandler
         on_workers_start=handlers.record if functions else None,
         policies=_POLICIES,
         letters={rules.LETTER_CATEGORY: ExhaustedRuns(host, store, bodies)},
-        errands={ERRAND: Errands(host, store, bodies).deliver},
+        messages={NOTICE_MESSAGE: Messages(host, store, bodies).deliver},
         passes=[(upkeep.expire, _EXPIRY_SECONDS)],
         checks=checks if functions else {**checks, "run workers": upkeep.check_workers},
     )

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from nexusgw.host.host import Host
+from nexusgw.runtime.host import Host
 from nexusgw.store.columns import as_json
 from nexusgw.store.database import Row, Statement
 from nexusgw_services.runs.leases import Leases
 from nexusgw_services.runs.records import Change, Entry, Run
 
-ERRAND = "runs"
+NOTICE_MESSAGE = "runs"
 
 Rule = Callable[[Run, int], Change | None]
 
@@ -49,15 +49,15 @@ class Store:
     # Writing.
 
     async def insert(self, change: Change) -> bool:
-        run, followers = self._prepare(change)
+        run, dependents = self._prepare(change)
         guard = Statement(_INSERT, (*_columns(run), run.id, run.handler, run.caller.key))
-        return await self._host.write(guard, (run.number, run.revision), followers)
+        return await self._host.write(guard, (run.number, run.revision), dependents)
 
     async def commit(self, change: Change, *also: Statement) -> Run | None:
         """The new revision, or None if another came first."""
-        run, followers = self._prepare(change)
+        run, dependents = self._prepare(change)
         guard, identity = Statement(_UPDATE, _columns(run)), (run.number, run.revision)
-        return run if await self._host.write(guard, identity, [*followers, *also]) else None
+        return run if await self._host.write(guard, identity, [*dependents, *also]) else None
 
     async def change(self, run: Run | None, rule: Rule, *also: Statement) -> Run | None:
         """Apply a rule to the latest revision. None if the run is gone, or has been merged."""
@@ -72,23 +72,23 @@ class Store:
 
     def _prepare(self, change: Change) -> tuple[Run, list[Statement]]:
         run, now, notice = change.run, self.now(), change.notice
-        followers = [Statement(_MARK_READ, (run.number, event.key)) for event in change.read]
+        dependents = [Statement(_MARK_READ, (run.number, event.key)) for event in change.read]
         for position, entry in enumerate(change.entries, run.entries + 1):
             record = as_json(replace(entry, position=position, at=now, attempt=run.attempts))
             key, unread = entry.key or str(position), entry.name if entry.kind == "event" else None
             args = (run.number, key, position, entry.kind, unread, record)
-            followers.append(Statement(_PUT, args))
+            dependents.append(Statement(_PUT, args))
         if notice is not None:
             ref = f"{notice.kind}/{notice.operation_id}/{notice.event or ''}"
             body = msgspec.json.encode(notice)
             # An outage of Temporal must not hold up results.
-            followers.append(self._host.errand(ERRAND, ref, body, lane=notice.kind))
+            dependents.append(self._host.message(NOTICE_MESSAGE, ref, body, partition=notice.kind))
             if notice.kind == "end":
-                followers.append(self.leases.releasing(run))
+                dependents.append(self.leases.releasing(run))
         if change.letter is not None:
-            followers.append(self._host.dead_letter(change.letter))
+            dependents.append(self._host.dead_letter(change.letter))
         entries = run.entries + len(change.entries)
-        return replace(run, revision=run.revision + 1, entries=entries, updated_at=now), followers
+        return replace(run, revision=run.revision + 1, entries=entries, updated_at=now), dependents
 
     # Runs.
 

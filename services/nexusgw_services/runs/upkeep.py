@@ -7,18 +7,18 @@ from collections.abc import AsyncIterator, Sequence
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
-from nexusgw._reports import Code, Report, ok
-from nexusgw.doctor.cluster import pollers_of
-from nexusgw.host.host import Host
-from nexusgw.host.service import LetterKind
+from nexusgw.base.reports import Code, Report, ok
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS
+from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.protocol.content import json_payload
+from nexusgw.runtime.host import Host
+from nexusgw.server.doctor.cluster import pollers_of
+from nexusgw.server.service import LetterKind
 from nexusgw.store.database import Statement
-from nexusgw.store.dead_letters import Letter
 from nexusgw_services.runs import rules
 from nexusgw_services.runs.bodies import Bodies, objects_of
 from nexusgw_services.runs.coordinator import workflow_id
-from nexusgw_services.runs.errands import task_queue
+from nexusgw_services.runs.messages import task_queue
 from nexusgw_services.runs.records import Run
 from nexusgw_services.runs.store import Store
 

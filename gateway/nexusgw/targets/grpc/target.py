@@ -14,22 +14,22 @@ from google.protobuf.descriptor_pool import DescriptorPool
 from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route
 from nexusgw.outbound.channel import Channel, tls_credentials
 from nexusgw.outbound.client import OutboundClient, Unreachable
+from nexusgw.outbound.credentials import authorization
 from nexusgw.payloads import protobuf
 from nexusgw.protocol.content import JSON, PROTO, PROTO_JSON, encoding_of, make_payload
-from nexusgw.protocol.errors import not_implemented, unavailable, unknown_name
+from nexusgw.protocol.errors import OutcomeUnknown, not_implemented, unavailable, unknown_name
 from nexusgw.protocol.failures import handler_failure, is_retryable
 from nexusgw.protocol.start import parse_timeout
 from nexusgw.registry.targets import GrpcSpec
-from nexusgw.targets.forwarding import authorization, forwarded
+from nexusgw.targets.forwarding import forwarded
 from nexusgw.targets.grpc import statuses
 from nexusgw.targets.grpc.schema import Metadata, Schema, reflect
-from nexusgw.targets.runs import OutcomeUnknown
-from nexusgw.targets.target import Answer, Call, Finished, Signature, Target, answer_to
+from nexusgw.targets.target import Call, Finished, Signature, StartResult, Target, answer_to
 
 _SCHEMA_SECONDS = 60
 _SCHEMA_SECONDS_ON_MISS = 1  # The server may just have gained the method, and a 404 is final.
@@ -88,7 +88,7 @@ class GrpcTarget(Target):
         reply_as = JSON if caller.namespace and encoding != PROTO_JSON else PROTO_JSON
         return _Request(method, message.SerializeToString(), reply_as)
 
-    async def start(self, call: Call) -> Answer:
+    async def start(self, call: Call) -> StartResult:
         request: _Request = call.value
         method, route = request.method, call.operation.route
         try:

@@ -19,12 +19,11 @@ from temporalio.client import (
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 
 from nexusgw.ledger.records import Workflow
-from nexusgw.targets import runs
-from nexusgw.targets.python import sdk
-from nexusgw.targets.runs import Runs
-from nexusgw.targets.start_once import start_once
 from nexusgw.targets.target import Call
-from nexusgw.targets.temporal import Temporal
+from nexusgw.temporal import sdk, workflows
+from nexusgw.temporal.connection import Temporal
+from nexusgw.temporal.start_once import start_once
+from nexusgw.temporal.workflows import Workflows
 
 
 class Backing(Struct):
@@ -55,7 +54,7 @@ class _Outbound(OutboundInterceptor):
             return await super().start_workflow(input)
         _check(backing, input)
         client, operation = await backing.temporal.connected(), backing.call.operation
-        memo = {**(input.memo or {}), runs.MARK: runs.mark(operation)}
+        memo = {**(input.memo or {}), workflows.MARK: workflows.mark(operation)}
         handle: WorkflowHandle[Any, Any] | None = None
 
         async def launch(intent: Workflow, refuse_used_id: bool) -> Workflow:
@@ -72,11 +71,12 @@ class _Outbound(OutboundInterceptor):
                 intent, run_id=handle.result_run_id, first_run_id=first_run_id, started_here=began
             )
 
-        known = Runs(backing.temporal)
+        known = Workflows(backing.temporal)
         wanted = Workflow(client.namespace, input.id, intended_at=backing.call.began_at)
-        workflow = backing.workflow = await start_once(backing.call, known, wanted, launch)
+        workflow = await start_once(known, operation, wanted, backing.call.intend, launch)
+        backing.workflow = workflow
         if handle is None:
-            backing.links.extend(runs.started(workflow).links)
+            backing.links.extend(workflows.started(workflow).links)
         return handle or client.get_workflow_handle(workflow.id)
 
     async def cancel_workflow(self, input: CancelWorkflowInput) -> None:

@@ -11,10 +11,10 @@ from temporalio.exceptions import (
 )
 from temporalio.service import RPCError
 
-from nexusgw._log import log_fault
+from nexusgw.base.log import log_fault
 from nexusgw.protocol.errors import internal
 from nexusgw.protocol.failures import application_failure, handler_failure, scrub
-from nexusgw.targets.temporal import handler_error_for
+from nexusgw.temporal.connection import handler_error_for
 
 _LONGEST_CHAIN = 31
 

@@ -17,8 +17,8 @@ from nexusrpc.handler import (
     StartOperationContext,
 )
 
-from nexusgw.settings import SetupError
-from nexusgw.targets.python import sdk
+from nexusgw.base.settings import SetupError
+from nexusgw.temporal import sdk
 
 
 def collect(instances: Sequence[object], executor: Executor) -> Handler:

@@ -17,11 +17,11 @@ from temporalio.api.common.v1 import Payload
 from temporalio.common import RawValue
 from temporalio.converter import DataConverter
 
-from nexusgw._caller import Caller
+from nexusgw.app.caller import Caller
 from nexusgw.payloads import inputs
 from nexusgw.payloads.plain_types import quick_reader
 from nexusgw.protocol.content import JSON, encoding_of
-from nexusgw.targets.python import sdk
+from nexusgw.temporal import sdk
 
 
 class Hosted:

@@ -28,18 +28,19 @@ from temporalio.converter import (
 )
 from temporalio.exceptions import CancelledError
 
-from nexusgw._app import App
-from nexusgw._caller import Caller, current_caller
-from nexusgw._log import log_fault
+from nexusgw.app.app import App
+from nexusgw.app.caller import Caller, current_caller
+from nexusgw.base.log import log_fault
+from nexusgw.base.settings import SetupError
 from nexusgw.ledger.backoff import backoff_ms
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.inputs import BuiltInConverter, with_checks
-from nexusgw.protocol.errors import not_implemented, unknown_name
+from nexusgw.protocol.errors import OutcomeUnknown, not_implemented, unknown_name
 from nexusgw.protocol.failures import payloads_in
-from nexusgw.settings import SetupError
-from nexusgw.targets.python import backing, sdk
+from nexusgw.targets.backed import WorkflowBacked
+from nexusgw.targets.python import backing
 from nexusgw.targets.python.exceptions import as_worker_would, to_failure
 from nexusgw.targets.python.handlers import (
     awaitable,
@@ -48,15 +49,23 @@ from nexusgw.targets.python.handlers import (
     workflow_types,
 )
 from nexusgw.targets.python.hosted import Hosted
-from nexusgw.targets.runs import OutcomeUnknown, Runs
-from nexusgw.targets.target import Answer, Call, Cancellation, Finished, Retry, Signature, Target
-from nexusgw.targets.temporal import Temporal
+from nexusgw.targets.target import (
+    Call,
+    Cancellation,
+    Finished,
+    Retry,
+    Signature,
+    StartResult,
+)
+from nexusgw.temporal import sdk
+from nexusgw.temporal.connection import Temporal
+from nexusgw.temporal.workflows import Workflows
 
 _THREADS = 100  # As many as Temporal has slots for one endpoint.
 _NEEDS_TEMPORAL = "This operation needs Temporal. Start the gateway with --temporal."
 
 
-class PythonTarget(Target):
+class PythonTarget(WorkflowBacked):
     def __init__(
         self,
         app: App,
@@ -83,7 +92,7 @@ class PythonTarget(Target):
         self._codec_for = lru_cache(maxsize=1024)(lambda route: Codec(self._converter_for(route)))
         self._hosted = lru_cache(maxsize=1024)(self._host)
         self._temporal = temporal
-        self.runs = Runs(temporal)
+        self.workflows = Workflows(temporal)
         self._task_queue = task_queue
         self._registered = workflow_types(app.workflows)
         client = temporal.client if temporal.configured else cast(Client, _NoTemporal())
@@ -145,7 +154,7 @@ class PythonTarget(Target):
             await check(value)
         return value
 
-    async def start(self, call: Call) -> Answer:
+    async def start(self, call: Call) -> StartResult:
         operation, route = call.operation, call.operation.route
         hosted = self._hosted(route)
         ctx = StartOperationContext(
@@ -213,7 +222,7 @@ class PythonTarget(Target):
     def announce_shutdown(self) -> None:
         self._worker.announce_shutdown()
 
-    async def _failed(self, route: Route, error: BaseException) -> Answer:
+    async def _failed(self, route: Route, error: BaseException) -> StartResult:
         mapped = as_worker_would(error)
         failure = to_failure(mapped, self._converter_for(route))
         for payload in payloads_in(failure):

@@ -1,0 +1,1 @@
+"""What a team writes its app against. `nexusgw` exports these names."""

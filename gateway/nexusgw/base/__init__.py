@@ -1,0 +1,1 @@
+"""What every other package uses: settings, the logger and background tasks."""

@@ -1,0 +1,38 @@
+"""Whether there is room for one more new operation. Replays, joins and cancels never ask."""
+
+import time
+from collections.abc import Sized
+
+from nexusgw.app.caller import Caller
+from nexusgw.base.settings import Limits
+from nexusgw.protocol.errors import Overloaded
+
+_CALLERS = 10_000
+
+
+class Admission:
+    """A token bucket for each key and namespace, and a bound on handlers in flight."""
+
+    def __init__(self, limits: Limits, in_flight: Sized) -> None:
+        self._limits = limits
+        self._in_flight = in_flight
+        self._full_at: dict[Caller, float] = {}
+        """When each caller's bucket will be full again."""
+
+    def admit(self, caller: Caller) -> None:
+        if len(self._in_flight) >= self._limits.in_flight:
+            raise Overloaded("The gateway has too much work in flight. Try again shortly.", 1)
+        if (rate := self._limits.rate) is None:
+            return
+        now, burst = time.monotonic(), self._limits.burst or max(rate, 1)
+        full_at = max(self._full_at.get(caller, now), now) + 1 / rate
+        if (early := full_at - now - burst / rate) > 1e-6:
+            raise Overloaded(f"At most {rate:g} new operations a second are allowed.", early)
+        if len(self._full_at) >= _CALLERS:
+            self._full_at = {c: at for c, at in self._full_at.items() if at > now}
+        self._full_at[caller] = full_at
+
+    def refund(self, caller: Caller) -> None:
+        """The operation turned out not to be new."""
+        if self._limits.rate is not None and caller in self._full_at:
+            self._full_at[caller] -= 1 / self._limits.rate

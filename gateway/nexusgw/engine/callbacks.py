@@ -1,0 +1,88 @@
+"""Sending one callback."""
+
+from nexusrpc import HandlerError
+
+from nexusgw.base.log import log
+from nexusgw.base.settings import SetupError
+from nexusgw.engine.rendering import Undeliverable, render, render_undeliverable
+from nexusgw.ledger import deliveries
+from nexusgw.ledger.deliveries import TryResult
+from nexusgw.ledger.ledger import Ledger
+from nexusgw.ledger.records import DeadLetter, Delivery, Operation
+from nexusgw.outbound.client import NotAllowed, OutboundClient, Unreachable
+from nexusgw.outbound.signing import Signer
+from nexusgw.protocol.callbacks import completion_headers
+from nexusgw.protocol.links import format_links
+from nexusgw.targets.targets import Targets
+from nexusgw.telemetry import metrics, tracing
+
+
+class Callbacks:
+    def __init__(
+        self, ledger: Ledger, targets: Targets, outbound: OutboundClient, signer: Signer
+    ) -> None:
+        self._ledger = ledger
+        self._targets = targets
+        self._outbound = outbound
+        self._signer = signer
+
+    async def try_once(self, delivery: Delivery) -> tuple[Delivery, DeadLetter | None]:
+        operations = self._ledger.operations
+        operation = delivery.operation or await operations.get(delivery.operation_id)
+        assert operation is not None, "retention waits for the outbox"
+        with tracing.working_on(operation, "callback"):
+            try:
+                answer = await self._send(operation, delivery)
+            except Undeliverable as why:
+                return deliveries.undeliverable(operation, delivery, self._ledger.now(), str(why))
+            tried, letter = deliveries.after_try(operation, delivery, self._ledger.now(), answer)
+            _report(tried)
+        return tried, letter
+
+    async def _send(self, operation: Operation, delivery: Delivery) -> TryResult:
+        callback = delivery.callback
+        try:
+            headers, body = await self._request(operation, delivery)
+            reply = await self._outbound.post(
+                callback.url, headers, body, to_temporal=callback.reader.temporal
+            )
+        except NotAllowed as error:
+            return TryResult(str(error), final=True)
+        except (Unreachable, HandlerError, SetupError) as error:
+            return TryResult(str(error))
+        return TryResult.of_status(reply.status, reply.retry_after)
+
+    async def _request(
+        self, operation: Operation, delivery: Delivery
+    ) -> tuple[dict[str, str], bytes]:
+        reader = delivery.callback.reader
+        if delivery.undeliverable is not None:
+            outcome = render_undeliverable(operation, reader, delivery.undeliverable)
+        else:
+            target = await self._targets.behind(operation)
+            outcome = await render(target, operation, reader)
+        started, closed = operation.created_at, operation.closed_at or operation.created_at
+        message_id = f"msg_{operation.id:x}_{delivery.position}"
+        traced_by_caller = "traceparent" in delivery.callback.headers
+        headers = {
+            **({} if traced_by_caller else tracing.headers()),
+            **delivery.callback.headers,
+            **completion_headers(operation.token, outcome.state, started, closed),
+            **self._signer.headers(message_id, self._ledger.now() // 1000, outcome.content.data),
+        }
+        if outcome.content.type is not None:
+            headers["Content-Type"] = outcome.content.type
+        if operation.links and delivery.undeliverable is None:
+            headers["Nexus-Link"] = format_links(operation.links)
+        return headers, outcome.content.data
+
+
+def _report(tried: Delivery) -> None:
+    """A receiver that stays down is logged twice: at the first try and at the last."""
+    result = "retry" if tried.state == "pending" else tried.state
+    metrics.callback_tried(result)
+    tracing.ended(result, failed=result in ("retry", "dead"))
+    if result == "dead":
+        log.error("A callback is now a dead letter: %s", tried.answer)
+    elif result == "retry" and tried.tries == 1:
+        log.warning("A callback failed, and will be sent again: %s", tried.answer)

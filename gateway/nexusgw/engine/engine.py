@@ -1,0 +1,220 @@
+"""All that can be done with operations. Every way in calls this, and none of it knows HTTP."""
+
+import uuid
+from collections.abc import Coroutine
+from typing import Any
+
+from msgspec import Struct
+
+from nexusgw.app.caller import Caller
+from nexusgw.base.policy import Policies, policy_for
+from nexusgw.base.settings import Settings
+from nexusgw.base.tasks import repeat
+from nexusgw.engine import changes, rendering
+from nexusgw.engine.admission import Admission
+from nexusgw.engine.attempts import Attempts
+from nexusgw.engine.callbacks import Callbacks
+from nexusgw.engine.cancels import Cancels
+from nexusgw.engine.hold import Hold
+from nexusgw.engine.intake import Intake
+from nexusgw.engine.outbox import MessageHandlers, Outbox
+from nexusgw.engine.reconciler import Reconciler
+from nexusgw.engine.rendering import Rendered, Undeliverable
+from nexusgw.engine.sweeper import Sweeper
+from nexusgw.ledger import rules
+from nexusgw.ledger.creation import Submission
+from nexusgw.ledger.ledger import Ledger
+from nexusgw.ledger.records import Input, Operation, Outcome, Route, Terms
+from nexusgw.outbound.client import OutboundClient
+from nexusgw.outbound.signing import Signer
+from nexusgw.payloads.codec import Codec
+from nexusgw.protocol.callbacks import Reader
+from nexusgw.protocol.errors import conflict
+from nexusgw.protocol.failures import Refusal, payloads_in
+from nexusgw.protocol.start import StartRequest
+from nexusgw.registry.endpoints import Endpoint
+from nexusgw.targets.target import Target
+from nexusgw.targets.targets import Targets
+from nexusgw.telemetry import tracing
+
+_SWEEP_SECONDS = 0.25  # With the deadline's grace, an operation fails within a second.
+_PURGE_SECONDS = 5
+_REPLAYS_SECONDS = 2
+_ROUTES = 4096
+
+
+class StartResponse(Struct, frozen=True):
+    operation: Operation
+    outcome: Rendered | None
+    """None if the caller is given the token, and the outcome later."""
+    replayed: bool = False
+
+
+class Engine:
+    def __init__(
+        self,
+        settings: Settings,
+        ledger: Ledger,
+        targets: Targets,
+        outbound: OutboundClient,
+        policies: Policies,
+        message_handlers: MessageHandlers,
+    ) -> None:
+        """`policies` are those of the built-in endpoint."""
+        self._settings = settings
+        self._ledger = ledger
+        self._targets = targets
+        self._outbound = outbound
+        self._policies = policies
+        self._routes: dict[tuple[str, int, str, str], tuple[Route, Terms]] = {}
+        secrets = (settings.outbound.signing_secret, settings.outbound.previous_signing_secret)
+        callbacks = Callbacks(ledger, targets, outbound, Signer([s for s in secrets if s]))
+        self.attempts = Attempts(ledger, f"{settings.url}/completions/" if settings.inbox else None)
+        self.outbox = Outbox(ledger, callbacks, message_handlers)
+        self.reconciler = Reconciler(ledger, targets, settings.reconcile_interval)
+        self.sweeper = Sweeper(
+            ledger, targets, self.attempts, Cancels(ledger), settings.limits.in_flight
+        )
+        self._intake = Intake(ledger, self.attempts, Admission(settings.limits, self.attempts))
+        ledger.listeners.append(changes.report)
+
+    # Starting.
+
+    async def start(
+        self, endpoint: Endpoint, service: str, name: str, caller: Caller, request: StartRequest
+    ) -> StartResponse:
+        """Raises a `Refusal` if the handler gave a handler error, now or on an earlier call."""
+        reader = request.reader
+        if request.callback is not None and not reader.temporal:
+            self._outbound.check(request.callback.url, "callback URL")
+        (route, terms), target = self._route(endpoint, service, name), self._targets.of(endpoint)
+        given = request.request_id if terms.idempotency != "off" else None
+        request_id = given or str(uuid.uuid4())
+        tracing.serving(route, request_id)
+        hold = Hold(self._ledger, self.attempts, target, request)
+        form, trace = None if reader.temporal else reader.form, tracing.headers() or None
+        submission = Submission(route, terms, caller, request_id, hold.input, form, trace)
+        claim = await self._intake.claim(submission, request.payload, target, may_exist=bool(given))
+        try:
+            operation = await hold.until_answerable(claim)
+        except Refusal as refusal:
+            await rendering.readable_failure(refusal.failure, target.codec(route), reader)
+            raise
+        if hold.accepted:
+            return StartResponse(operation, None)
+        if hold.replayed:
+            self._ledger.replays.note(operation.id)
+        try:
+            outcome = await self._render(target, operation, reader, replayed=hold.replayed)
+        except Undeliverable as error:
+            reason = str(error)
+            await self._ledger.change(operation, lambda o, t: rules.undeliverable(o, t, reason))
+            outcome = rendering.render_undeliverable(operation, reader, reason)
+        return StartResponse(operation, outcome, hold.replayed)
+
+    async def submit(
+        self,
+        endpoint: Endpoint,
+        service: str,
+        name: str,
+        caller: Caller,
+        request_id: str,
+        input: Input,
+        rerun_of: Operation | None = None,
+    ) -> Operation:
+        """Start an operation with nobody waiting. Under any policy, a request ID starts one."""
+        route, terms = self._route(endpoint, service, name)
+        submission = Submission(route, terms, caller, request_id, input, rerun_of=rerun_of)
+        operation = await self._intake.accept(submission, self._targets.of(endpoint))
+        self.sweeper.wake.set()
+        return operation
+
+    def codec(self, endpoint: Endpoint, service: str, name: str) -> Codec:
+        """What an input for `submit` must have been through."""
+        route, _ = self._route(endpoint, service, name)
+        return self._targets.of(endpoint).codec(route)
+
+    # Reading the outcome.
+
+    async def wait(self, operation: Operation, seconds: float) -> Operation:
+        """Wait for the outcome. A gateway that is shutting down holds nobody."""
+        if operation.outcome is not None or seconds <= 0:
+            return operation
+        return await self._ledger.wait(
+            operation, seconds, lambda op: op.outcome or self.attempts.stopping
+        )
+
+    async def outcome(self, operation: Operation, form: str | None = None) -> Rendered:
+        """For a reader other than Temporal. Raises a `Refusal` if the start was refused."""
+        return await self._render(
+            await self._targets.behind(operation), operation, Reader(form=form)
+        )
+
+    # Changing an operation.
+
+    async def cancel(self, operation: Operation, headers: dict[str, str]) -> Operation:
+        return await self._ledger.change(
+            operation, lambda op, now: rules.request_cancel(op, now, headers)
+        )
+
+    async def complete(self, operation: Operation, outcome: Outcome) -> None:
+        """Asynchronous work has ended. The outcome has been through the app's codec."""
+        await self._ledger.change(operation, lambda op, now: rules.complete(op, now, outcome))
+
+    async def send_again(self, operation: Operation, position: int) -> None:
+        """Send one of its finished callbacks once more."""
+        sent = [d for d in await self._ledger.outbox.of(operation.id) if d.position == position]
+        if not sent or sent[-1].state == "pending":
+            raise conflict("This callback is still to be sent. Wait for its next try.")
+        letters = await self._ledger.dead_letters.about(operation.id)
+        letter = next((dead for dead in letters if dead.record.callback == sent[-1].callback), None)
+        await self.outbox.send_again(operation, position, letter)
+
+    async def encoded(self, operation: Operation, outcome: Outcome) -> Outcome:
+        """An outcome that the gateway made, as the app's codec would have it stored."""
+        codec = (await self._targets.behind(operation)).codec(operation.route)
+        if outcome.state == "succeeded":
+            return Outcome.success(await codec.encode(outcome.payload))
+        failure = outcome.failure
+        for payload in payloads_in(failure):
+            payload.CopyFrom(await codec.encode(payload))
+        return Outcome.of_failure(failure, outcome.state)
+
+    # The life of the process.
+
+    def loops(self) -> list[Coroutine[Any, Any, None]]:
+        return [
+            repeat(self.attempts.renew_leases, self._settings.lease / 15),
+            repeat(self.sweeper.sweep, _SWEEP_SECONDS, self.sweeper.wake),
+            repeat(self.sweeper.purge, _PURGE_SECONDS),
+            repeat(self._ledger.replays.flush, _REPLAYS_SECONDS),
+            repeat(self.outbox.send_due, _SWEEP_SECONDS, self.outbox.wake),
+            repeat(self.reconciler.reconcile, self.reconciler.pause),
+        ]
+
+    async def stop(self, grace: float) -> None:
+        await self.attempts.stop(grace)
+        await self.outbox.tasks.wait(min(grace, 2))
+
+    async def close(self) -> None:
+        await self.outbox.tasks.cancel()
+        await self.sweeper.tasks.cancel()
+
+    async def _render(
+        self, target: Target, operation: Operation, reader: Reader, *, replayed: bool = False
+    ) -> Rendered:
+        if operation.refused and operation.outcome is not None:
+            codec = target.codec(operation.route)
+            failure = await rendering.readable_failure(operation.outcome.failure, codec, reader)
+            raise Refusal(failure, replayed=replayed)
+        return await rendering.render(target, operation, reader)
+
+    def _route(self, endpoint: Endpoint, service: str, name: str) -> tuple[Route, Terms]:
+        key = (endpoint.id, endpoint.version, service, name)
+        if (known := self._routes.get(key)) is None:
+            if len(self._routes) >= _ROUTES:  # Callers can invent names.
+                self._routes.clear()
+            policies = self._policies if endpoint.built_in else endpoint.policies
+            terms = Terms.of(policy_for(policies, service, name))
+            known = self._routes[key] = Route(endpoint.id, endpoint.name, service, name), terms
+        return known

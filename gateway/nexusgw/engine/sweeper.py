@@ -1,0 +1,59 @@
+"""The ledger's timers: deadlines, takeovers, retries, cancels and retention."""
+
+import asyncio
+
+from nexusgw.base.tasks import Tasks, each
+from nexusgw.engine.attempts import Attempts
+from nexusgw.engine.cancels import Cancels
+from nexusgw.ledger import phases, rules
+from nexusgw.ledger.ledger import Ledger
+from nexusgw.ledger.phases import Step
+from nexusgw.ledger.records import Change, Operation
+from nexusgw.targets.targets import Targets
+
+_PAGE = 200
+_CANCELS_AT_ONCE = 100
+_PURGE_PAGE = 500  # Small enough that the commits of live calls slip in between.
+
+
+class Sweeper:
+    def __init__(
+        self, ledger: Ledger, targets: Targets, attempts: Attempts, cancels: Cancels, in_flight: int
+    ) -> None:
+        self._ledger = ledger
+        self._targets = targets
+        self._attempts = attempts
+        self._cancels = cancels
+        self._in_flight = in_flight
+        self.tasks = Tasks()
+        self.wake = asyncio.Event()
+        ledger.listeners.append(self._changed)
+
+    async def sweep(self) -> None:
+        """Attend to every operation with a timer that has run out."""
+        async for due in self._ledger.operations.due(self._ledger.now(), _PAGE):
+            await each(self._attend, due)
+
+    async def purge(self) -> None:
+        """Delete what has passed out of retention."""
+        operations = self._ledger.operations
+        while await operations.purge(self._ledger.now(), _PURGE_PAGE) == _PURGE_PAGE:
+            await asyncio.sleep(0)
+
+    async def _attend(self, operation: Operation) -> None:
+        operation = await self._ledger.change(operation, rules.expire)
+        target = await self._targets.behind(operation)
+        if not target.hosts(operation.route) or self._attempts.stopping:
+            return
+        match phases.next_step(operation, self._ledger.now()):
+            case Step.ATTEMPT if len(self._attempts) < self._in_flight:
+                if self._attempts.may_claim(operation):
+                    await self._attempts.claim(operation, target)
+            case Step.PASS_CANCEL if len(self.tasks) < _CANCELS_AT_ONCE:
+                if trying := await self._ledger.try_change(operation, rules.try_cancel):
+                    self.tasks.spawn(self._cancels.deliver(trying, target))
+
+    def _changed(self, change: Change) -> None:
+        cancel = change.operation.cancel
+        if cancel is not None and cancel.tries == 0:
+            self.wake.set()

@@ -1,1 +1,0 @@
-"""What the gateway gives a built-in service, and what a service gives back."""

@@ -1,0 +1,133 @@
+"""What an operation does next. Nothing else in the gateway decides that.
+
+Three parties ask. The sweeper asks which step is due, an attempt asks whether it may call the
+handler, and a start request asks what its caller is owed.
+"""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from nexusgw.ledger.records import Operation, Phase
+
+# A handler that kills its process must not take down replica after replica.
+_MAX_INTERRUPTIONS = 3
+
+
+class Step(Enum):
+    """What the gateway does for an operation by itself, with no caller asking."""
+
+    TIME_OUT = auto()
+    """Close it, since its deadline has passed."""
+    GIVE_UP = auto()
+    """Close it with an unknown outcome, since nothing has happened for `max_open_time`."""
+    ATTEMPT = auto()
+    """Begin the next attempt."""
+    PASS_CANCEL = auto()
+    """Ask the target to stop its work. Until that work has started, attempts see to a cancel."""
+
+
+def _deadline(operation: Operation) -> int | None:
+    return operation.deadline
+
+
+def _attempt_at(operation: Operation) -> int | None:
+    if operation.lease is not None:
+        return operation.lease.until
+    # Before a 201 the input may not be stored. Only an attempt that skips the handler needs none.
+    skips_handler = operation.at_most_once if operation.in_doubt else operation.cancel is not None
+    return operation.retry_at if operation.accepted_at is not None or skips_handler else None
+
+
+def _unattended_at(operation: Operation) -> int | None:
+    since = _attempt_at(operation)
+    return None if since is None else since + operation.terms.max_open_time
+
+
+def _unreported_at(operation: Operation) -> int | None:
+    """A workflow can be asked how it is doing, so it may take as long as it likes."""
+    return None if operation.workflow else operation.created_at + operation.terms.max_open_time
+
+
+def _cancel_at(operation: Operation) -> int | None:
+    return operation.cancel.due_at if operation.cancel else None
+
+
+Timers = dict[Step, Callable[[Operation], int | None]]
+
+_BEFORE_WORK: Timers = {
+    Step.TIME_OUT: _deadline,
+    Step.GIVE_UP: _unattended_at,
+    Step.ATTEMPT: _attempt_at,
+}
+
+_STEPS: dict[Phase, Timers] = {
+    Phase.CLAIMED: _BEFORE_WORK,
+    Phase.RELEASED: _BEFORE_WORK,
+    Phase.STARTED: {
+        Step.TIME_OUT: _deadline,
+        Step.GIVE_UP: _unreported_at,
+        Step.PASS_CANCEL: _cancel_at,
+    },
+    Phase.CLOSED: {Step.PASS_CANCEL: _cancel_at},
+}
+"""The steps of each phase, most urgent first, and when each is due. None means never."""
+
+
+def next_step(operation: Operation, now: int) -> Step | None:
+    for step, timer in _STEPS[operation.phase].items():
+        if (at := timer(operation)) is not None and at <= now:
+            return step
+    return None
+
+
+def due_at(operation: Operation) -> int | None:
+    """When its first step is due. The table indexes this, so a restart forgets no timer."""
+    earliest = None
+    for timer in _STEPS[operation.phase].values():
+        if (at := timer(operation)) is not None and (earliest is None or at < earliest):
+            earliest = at
+    return earliest
+
+
+def expires_at(operation: Operation) -> int | None:
+    """When the row may be deleted: never while anything is still to be done for it."""
+    if due_at(operation) is not None or operation.phase is Phase.STARTED:
+        return None
+    idle_since = operation.closed_at or operation.retry_at or operation.created_at
+    if operation.lease is not None:  # A handler is still running, and may yet succeed.
+        idle_since = max(idle_since, operation.lease.until)
+    return idle_since + operation.terms.retention
+
+
+def awaits_workflow(operation: Operation) -> bool:
+    """Whether the reconciler asks about it. A closed one counts: its work may yet succeed."""
+    started = operation.target_token is not None and operation.workflow is not None
+    return started and not operation.completed
+
+
+def is_claimable(operation: Operation, now: int) -> bool:
+    """Whether a new attempt may begin, for the sweeper or for a caller that asks again."""
+    if operation.phase is Phase.CLAIMED and operation.lease:
+        return operation.lease.until <= now
+    return operation.phase is Phase.RELEASED
+
+
+def why_unknown(operation: Operation) -> str | None:
+    """Why an attempt must close it with an unknown outcome, and not call the handler."""
+    if operation.in_doubt and operation.at_most_once:
+        return "its handler was interrupted"
+    if operation.in_doubt and operation.interruptions > _MAX_INTERRUPTIONS:
+        return f"its handler was interrupted {operation.interruptions} times"
+    if operation.maybe_done and is_canceled_unstarted(operation):
+        return "it was canceled after an attempt that may have done the work"
+    return None
+
+
+def is_canceled_unstarted(operation: Operation) -> bool:
+    """Whether an attempt must close it as canceled, and not call the handler."""
+    return operation.cancel is not None and not operation.in_doubt
+
+
+def owes_token(operation: Operation) -> bool:
+    """Whether a caller who asks now is given the token, and the outcome later."""
+    return operation.asynchronous or (operation.accepted_at is not None and not operation.outcome)

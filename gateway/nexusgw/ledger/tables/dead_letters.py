@@ -1,0 +1,107 @@
+"""The `dead_letters` table."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nexusgw.ledger.records import DeadLetter, Input
+from nexusgw.store.columns import as_json, as_text
+from nexusgw.store.database import Database, Row, Statement
+from nexusgw.store.records import Records, decoder
+
+_INSERT = """
+    INSERT INTO dead_letters (
+        ref, queue, category, source, target, created_at, record, operation_id, input
+    ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, (SELECT record FROM inputs WHERE operation_id = $8))
+    ON CONFLICT DO NOTHING
+"""
+_SELECT = "SELECT id, record, input FROM dead_letters"
+_QUEUES = """
+    SELECT category, source, target, size, max_id, oldest, newest FROM dead_letters JOIN (
+        SELECT count(*) AS size, max(id) AS max_id,
+            min(created_at) AS oldest, max(created_at) AS newest
+        FROM dead_letters GROUP BY queue
+    ) AS queues ON id = max_id
+"""
+
+_decode, _decode_input = decoder(DeadLetter), decoder(Input)
+
+
+class QueueKey(NamedTuple):
+    category: str
+    source: str
+    target: str
+
+    @property
+    def digest(self) -> str:
+        """Short enough for an index and a workflow ID, however long the three are."""
+        return hashlib.sha256(as_json(self).encode()).hexdigest()[:32]
+
+
+class Queue(NamedTuple):
+    key: QueueKey
+    size: int
+    max_id: int
+    oldest: int
+    newest: int
+
+
+class Letter(NamedTuple):
+    id: int
+    record: DeadLetter
+    input: Input | None
+    """Its operation's, if that was stored."""
+
+
+def insertion(letter: DeadLetter) -> Statement:
+    key = QueueKey(*map(as_text, (letter.category, letter.source, letter.target)))
+    operation_id = letter.operation.id if letter.operation else None
+    args = (as_text(letter.ref), key.digest, *key, letter.created_at, as_json(letter), operation_id)
+    return Statement(_INSERT, args)
+
+
+class DeadLetterTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._records = Records("dead_letters", _letter, database.unreadable)
+
+    async def queues(self) -> list[Queue]:
+        rows = await self._database.fetch(_QUEUES)
+        return sorted(Queue(QueueKey(*row[:3]), *row[3:]) for row in map(tuple, rows))
+
+    async def extent(self, key: QueueKey, max_id: int) -> tuple[int, int]:
+        """How many letters a queue has up to an ID, and the highest of their IDs."""
+        sql = (
+            "SELECT count(*), coalesce(max(id), 0) FROM dead_letters WHERE queue = $1 AND id <= $2"
+        )
+        [(count, highest)] = await self._database.fetch(sql, key.digest, max_id)
+        return count, highest
+
+    async def page(self, key: QueueKey, after_id: int, max_id: int, limit: int) -> list[Letter]:
+        sql = f"{_SELECT} WHERE queue = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT $4"
+        return await self._records.first(
+            limit, lambda rows: self._database.fetch(sql, key.digest, after_id, max_id, rows)
+        )
+
+    async def read(self, after_id: int = 0, limit: int = 100) -> list[tuple[int, DeadLetter]]:
+        """Of all queues."""
+        sql = f"{_SELECT} WHERE id > $1 ORDER BY id LIMIT $2"
+        found = await self._records.first(limit, lambda n: self._database.fetch(sql, after_id, n))
+        return [(letter.id, letter.record) for letter in found]
+
+    async def about(self, operation_id: int) -> list[Letter]:
+        """All of them or an error, since one may say that the work was done."""
+        sql = f"{_SELECT} WHERE operation_id = $1 ORDER BY id"
+        return list(map(self._records.one, await self._database.fetch(sql, operation_id)))
+
+    async def delete(self, letter: Letter, dependents: Sequence[Statement] = ()) -> bool:
+        guard = Statement("DELETE FROM dead_letters WHERE id = $1 RETURNING id", (letter.id,))
+        return await self._database.write(guard, (letter.id,), dependents)
+
+    async def count(self) -> int:
+        return int((await self._database.fetch("SELECT count(*) FROM dead_letters"))[0][0])
+
+
+def _letter(row: Row) -> Letter:
+    id, record, input = row
+    return Letter(id, _decode(record), input and _decode_input(input))

@@ -1,1 +1,0 @@
-"""The life of an operation: start, attempts, cancel, completion and callbacks."""

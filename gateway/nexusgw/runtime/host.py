@@ -1,0 +1,158 @@
+"""All that a built-in service may use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib.resources.abc import Traversable
+from typing import Any
+
+from temporalio.api.common.v1 import Payload
+
+from nexusgw.app.caller import Caller
+from nexusgw.base.settings import Settings
+from nexusgw.engine.engine import Engine
+from nexusgw.ledger.ledger import Ledger
+from nexusgw.ledger.records import DeadLetter, Input, Message, Operation, Outcome
+from nexusgw.ledger.tables import dead_letters, outbox
+from nexusgw.outbound.client import OutboundClient
+from nexusgw.protocol.errors import quoted, unauthorized
+from nexusgw.registry.endpoints import MAIN
+from nexusgw.registry.keyring import Keyring
+from nexusgw.registry.keys import Key
+from nexusgw.registry.registry import Registry
+from nexusgw.server.service import LetterKind
+from nexusgw.store.database import Database, Statement
+from nexusgw.store.migrate import Schema, migrate
+from nexusgw.store.objects import Objects
+from nexusgw.targets.python.backing import starting
+from nexusgw.temporal.connection import Temporal
+
+
+@dataclass
+class Host:
+    settings: Settings
+    temporal: Temporal
+    objects: Objects
+    outbound: OutboundClient
+    ledger: Ledger
+    _registry: Registry
+    _keyring: Keyring
+    letter_kinds: dict[str, LetterKind] = field(default_factory=dict)
+    engine: Engine = field(init=False)
+    """Set once the services are known: they start operations, and operations run their handlers."""
+
+    # Tables.
+
+    @property
+    def database(self) -> Database:
+        return self.ledger.database
+
+    @property
+    def dead_letters(self) -> dead_letters.DeadLetterTable:
+        return self.ledger.dead_letters
+
+    async def migrate(self, component: str, folder: Traversable) -> None:
+        """`folder` holds `sqlite/0001_name.sql`, `postgres/0001_name.sql` and so on."""
+        await migrate(self.database, Schema(component, folder))
+
+    async def write(
+        self, guard: Statement, identity: tuple[Any, ...], dependents: Sequence[Statement] = ()
+    ) -> bool:
+        """`Database.write`, after which the messages among the dependents are run at once."""
+        won = await self.database.write(guard, identity, dependents)
+        if won and any(map(outbox.is_insertion, dependents)):
+            self.engine.outbox.wake.set()
+        return won
+
+    def message(
+        self, kind: str, ref: str, body: bytes, *, partition: str = "", due_at: int | None = None
+    ) -> Statement:
+        """A dependent that has the outbox run `Service.messages[kind]`, on whichever replica.
+
+        While one message of a kind and `ref` waits, another adds nothing. Messages have no order.
+        A slow `partition` of a kind holds up no other.
+        """
+        message = Message(
+            ref=f"{kind}/{ref}",
+            kind=kind,
+            destination=f"{kind}/{partition}",
+            body=body,
+            due_at=due_at or self.database.now(),
+        )
+        return outbox.insertion(message)
+
+    def dead_letter(self, letter: DeadLetter) -> Statement:
+        """A dependent that files a letter."""
+        return dead_letters.insertion(letter)
+
+    # Inside a handler.
+
+    def operation(self) -> Operation:
+        """The operation that the running handler was called for."""
+        return starting.get().call.operation
+
+    def key(self) -> Key | None:
+        """The caller's key. None for someone on loopback who needs none, and may do anything."""
+        name = self.operation().caller.key
+        return None if name is None else self._keyring.named(name)
+
+    def has_named_grant(self) -> bool:
+        """Whether the caller is an admin, or has a grant that names this very operation."""
+        key, route = self.key(), self.operation().route
+        return key is None or key.names(route.endpoint_id, route.service, route.operation)
+
+    def require_named_grant(self) -> None:
+        if not self.has_named_grant():
+            operation = self.operation()
+            grant = (
+                f"{operation.route.endpoint}/{operation.route.service}/{operation.route.operation}"
+            )
+            raise unauthorized(
+                f"Key {operation.caller.key!r} must be an admin key, or have the grant {grant}. "
+                "A grant with * is not enough here."
+            )
+
+    def require_organisation(self, organisation: str) -> None:
+        key = self.key()
+        if key and not key.admin and not {"*", organisation} & set(key.organisations):
+            raise unauthorized(
+                f"Key {key.name!r} has no grant for organisation {quoted(organisation)}."
+            )
+
+    # Other operations.
+
+    async def submit(
+        self,
+        endpoint: str | None,
+        service: str,
+        name: str,
+        payload: Payload,
+        *,
+        request_id: str,
+        caller: Caller,
+        rerun_of: Operation | None = None,
+    ) -> Operation:
+        """Durably start an operation, once for each request ID, if the caller's key allows it.
+
+        With no `endpoint` it is one of the built-in services. `payload` has not met the codec.
+        """
+        found = await self._registry.resolve(endpoint or MAIN)
+        if caller.key is not None:
+            key = self._keyring.named(caller.key)
+            if not (key.is_active(self.database.now()) and key.allows(found, service, name)):
+                wanted = quoted(f"{found.name}/{service}/{name}")
+                raise unauthorized(f"Key {key.name!r} is revoked, or has no grant for {wanted}.")
+        encoded = await self.engine.codec(found, service, name).encode(payload)
+        input = Input(encoded.SerializeToString(), {}, ())
+        return await self.engine.submit(found, service, name, caller, request_id, input, rerun_of)
+
+    async def find_operation(self, operation_id: int) -> Operation | None:
+        return await self.ledger.operations.get(operation_id)
+
+    async def open_on_workflow(self, workflow_id: str) -> list[Operation]:
+        return await self.ledger.operations.open_on_workflow(workflow_id)
+
+    async def complete(self, operation_id: int, outcome: Outcome) -> None:
+        """End an operation whose handler returned a token of its own. The codec is applied here."""
+        if operation := await self.find_operation(operation_id):
+            encoded = await self.engine.encoded(operation, outcome)
+            await self.engine.complete(operation, encoded)

@@ -1,0 +1,62 @@
+"""Pipelines, through the `pipeline` service."""
+
+from typing import Any
+
+from aiohttp import web
+from nexusrpc import HandlerError
+
+from nexusgw.protocol.failures import Refusal
+from nexusgw.server.console.layout import lay_out
+from nexusgw.server.console.rendering import failure_of
+from nexusgw.server.console.visit import Visit
+
+_ADDRESS = ("organisationId", "projectId", "pipelineId")
+_DRAWN_NODES = 200
+_EXAMPLE = '{\n  "level": "error",\n  "message": "text"\n}'
+
+
+async def listing(visit: Visit) -> web.Response:
+    page = await visit.read("pipeline", "list", {"pageToken": visit.query.get("cursor", "")})
+    found = sorted(page["pipelines"], key=lambda pipeline: [pipeline[p] for p in _ADDRESS])
+    return visit.page("pipelines", pipelines=found, cursor=page.get("nextPageToken"))
+
+
+async def graph(visit: Visit) -> web.Response:
+    return await _page(visit)
+
+
+async def trial(visit: Visit) -> web.Response:
+    """Nothing is delivered or stored. It is a POST only to keep the event out of the URL."""
+    try:
+        event = {"metadata": _address(visit), "log_data": visit.json_field("event")}
+        result = await visit.read("pipeline", "test", event)
+    except (HandlerError, Refusal) as error:
+        status, message = failure_of(error)
+        return await _page(visit, status=status, refusal=message)
+    return await _page(visit, result)
+
+
+def _address(visit: Visit) -> dict[str, str]:
+    return {part: visit.required(part) for part in _ADDRESS}
+
+
+async def _page(
+    visit: Visit, result: dict[str, Any] | None = None, status: int = 200, refusal: str = ""
+) -> web.Response:
+    address, path = _address(visit), result["path"] if result else []
+    version = {"version": result["version"]} if result else {}
+    pipeline = await visit.read("pipeline", "get", address | version)
+    nodes, edges = pipeline["nodes"], pipeline["edges"]
+    return visit.page(
+        "pipeline",
+        status,
+        address=address,
+        pipeline=pipeline,
+        drawing=lay_out(nodes, edges) if len(nodes) <= _DRAWN_NODES else None,
+        event=visit.form.get("event", _EXAMPLE),
+        result=result,
+        refusal=refusal,
+        visited=dict.fromkeys(step["to"] for step in path),
+        taken={(step["from"], step["to"]) for step in path},
+        failed={error.get("nodeId") for error in result["errors"]} if result else (),
+    )

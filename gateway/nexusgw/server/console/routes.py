@@ -1,0 +1,128 @@
+"""Every page of the console, and what stands between a request and a page."""
+
+from collections.abc import Awaitable, Callable
+from urllib.parse import parse_qsl
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from nexusgw.protocol.errors import not_found
+from nexusgw.server.console import (
+    endpoints,
+    letters,
+    operations,
+    overview,
+    pipelines,
+    runs,
+    session,
+)
+from nexusgw.server.console.rendering import asset, failure_of, render
+from nexusgw.server.console.visit import Visit
+from nexusgw.server.gateway import Gateway
+from nexusgw.server.http.access import Access, Principal
+from nexusgw.server.http.bodies import read_body
+
+Page = Callable[[Visit], Awaitable[web.Response]]
+
+_PAGES: list[tuple[str, str, Page]] = [
+    ("GET", "", overview.overview),
+    ("GET", "/", overview.overview),
+    ("GET", "/callbacks", overview.callbacks),
+    ("GET", "/doctor", overview.doctor),
+    ("GET", "/operations", operations.search),
+    ("GET", "/operations/{token}", operations.operation),
+    ("GET", "/operations/{token}/{part:input|outcome}", operations.payload),
+    ("POST", "/operations/{token}/cancel", operations.cancel),
+    ("POST", "/operations/{token}/callbacks/{position:[0-9]{1,2}}", operations.send_again),
+    ("GET", "/endpoints", endpoints.listing),
+    ("GET", "/endpoints/{endpoint}", endpoints.catalogue),
+    ("POST", "/endpoints/{endpoint}", endpoints.call),
+    ("GET", "/dead-letters", letters.queues),
+    ("GET", "/dead-letters/queue", letters.queue),
+    ("POST", "/dead-letters/queue", letters.dry_run),
+    ("GET", "/dead-letters/jobs/{token}", letters.job),
+    ("POST", "/dead-letters/jobs/{token}", letters.confirm),
+    ("GET", "/pipelines", pipelines.listing),
+    ("GET", "/pipelines/graph", pipelines.graph),
+    ("POST", "/pipelines/graph", pipelines.trial),
+    ("GET", "/runs", runs.listing),
+    ("GET", "/runs/run", runs.run),
+    ("POST", "/runs/run", runs.raise_event),
+]
+
+
+class ConsoleRoutes:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._access = Access(gateway)
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/console/static/{name}", asset),
+            web.post("/console/sign-in", self._sign_in),
+            web.post("/console/sign-out", self._sign_out),
+            *(web.route(how, f"/console{path}", self._admit(page)) for how, path, page in _PAGES),
+            web.route("*", "/console/{rest:.*}", self._admit(_nowhere)),
+        ]
+
+    def _admit(self, page: Page) -> Handler:
+        async def handle(request: web.Request) -> web.Response:
+            principal = None
+            try:
+                # A cookie knows no port, so another gateway's may arrive where none is needed.
+                needed = self._gateway.settings.keys_required
+                secret = session.secret_in(request) if needed else ""
+                principal = await self._access.admin(request, otherwise=secret)
+                form = await self._form(request)
+                return await page(Visit(self._gateway, self._access, request, principal, form))
+            except Exception as error:
+                return self._error_page(request, error, principal)
+
+        return handle
+
+    async def _sign_in(self, request: web.Request) -> web.Response:
+        try:
+            secret = (await self._form(request)).get("key", "").strip()
+            (await self._access.holder_of(secret)).as_admin()
+            return session.signed_in(request, secret)
+        except Exception as error:
+            return self._error_page(request, error, None)
+
+    async def _sign_out(self, request: web.Request) -> web.Response:
+        try:
+            await self._form(request)
+            return session.signed_out()
+        except Exception as error:
+            return self._error_page(request, error, None)
+
+    async def _form(self, request: web.Request) -> dict[str, str]:
+        if request.method in ("GET", "HEAD"):
+            return {}
+        session.require_same_origin(request, self._gateway.settings.url)
+        body = await read_body(request, self._gateway.settings.limits.read_timeout)
+        fields = parse_qsl(body.decode(errors="replace"))
+        return {name: value.replace("\r\n", "\n") for name, value in fields}
+
+    def _error_page(
+        self, request: web.Request, error: Exception, principal: Principal | None
+    ) -> web.Response:
+        status, message = failure_of(error)
+        asks_for_key = self._gateway.settings.keys_required and principal is None
+        page = render(
+            "sign_in" if asks_for_key and status in (401, 403) else "error",
+            status,
+            now=self._gateway.ledger.now(),
+            request=request,
+            principal=principal,
+            code=status,
+            message=message,
+            back=session.way_back(request),
+            tried=request.path == "/console/sign-in" or bool(session.secret_in(request)),
+        )
+        if status == 401:
+            page.headers["WWW-Authenticate"] = 'Bearer realm="nexusgw"'
+        return page
+
+
+async def _nowhere(visit: Visit) -> web.Response:
+    raise not_found("The console has no such page.")

@@ -1,0 +1,56 @@
+"""Durable runs, through the `runs` service."""
+
+import json
+import secrets
+
+from aiohttp import web
+from nexusrpc import HandlerError
+
+from nexusgw.protocol.errors import bad_request
+from nexusgw.protocol.failures import Refusal
+from nexusgw.server.console.formats import url
+from nexusgw.server.console.rendering import failure_of, redirect
+from nexusgw.server.console.visit import Visit
+
+_RUNS, _ENTRIES = 50, 200
+
+
+async def listing(visit: Visit) -> web.Response:
+    query = visit.query
+    asked = {name: query[name].strip() or None for name in ("handler", "state") if name in query}
+    paging = {"pageSize": _RUNS, "pageToken": query.get("cursor")}
+    page = await visit.read("runs", "list", asked | paging)
+    return visit.page("runs", runs=page["runs"], cursor=page["nextPageToken"])
+
+
+async def run(visit: Visit, status: int = 200, refusal: str = "") -> web.Response:
+    named, cursor = {"runId": visit.required("id").strip()}, visit.query.get("cursor", "0")
+    if not cursor.isdecimal() or len(cursor) > 18:
+        raise bad_request("The cursor must be that of an earlier page.")
+    found = await visit.read("runs", "get", named)
+    paging = {"after": int(cursor), "pageSize": _ENTRIES}
+    history = await visit.read("runs", "history", named | paging)
+    return visit.page(
+        "run",
+        status,
+        run=found,
+        namespace=visit.gateway.temporal.namespace,
+        entries=history["entries"],
+        cursor=history["entries"][-1]["position"] if history["hasMore"] else None,
+        event_id=visit.form.get("event_id") or f"console-{secrets.token_hex(6)}",
+        typed=visit.form,
+        refusal=refusal,
+    )
+
+
+async def raise_event(visit: Visit) -> web.Response:
+    """The form brings the event's ID, so that a double click counts once."""
+    run_id, name, event_id = map(visit.required, ("id", "name", "event_id"))
+    event = {"runId": run_id, "name": name.strip(), "eventId": event_id}
+    try:
+        body = json.dumps(event | {"body": visit.json_field("body")})
+        await visit.start(visit.main, "runs", "raise_event", body)
+    except (HandlerError, Refusal) as error:
+        return await run(visit, *failure_of(error))
+    await visit.audit("run.event", run_id, name=name, event_id=event_id)
+    return redirect(url("/runs/run", id=run_id))

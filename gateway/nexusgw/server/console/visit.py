@@ -1,0 +1,89 @@
+"""One request by an admin, and all that a page may do for it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from aiohttp import web
+
+from nexusgw.app.caller import Caller
+from nexusgw.engine import reading
+from nexusgw.engine.engine import StartResponse
+from nexusgw.ledger.records import Operation, Route
+from nexusgw.protocol.errors import bad_request
+from nexusgw.protocol.json_text import parse_json
+from nexusgw.protocol.start import parse_start
+from nexusgw.registry.audit import AuditRecord
+from nexusgw.registry.endpoints import Endpoint
+from nexusgw.server.console.rendering import render
+from nexusgw.server.gateway import Gateway
+from nexusgw.server.http.access import Access, Principal
+from nexusgw.store.columns import as_text
+
+_HOLD = {"request-timeout": "10s", "prefer": "wait=2"}  # Then the operation's own page takes over.
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    gateway: Gateway
+    access: Access
+    request: web.Request
+    principal: Principal
+    form: dict[str, str]
+    """The fields of a POST that are not empty."""
+
+    @property
+    def query(self) -> dict[str, str]:
+        """A form sends its empty fields too."""
+        return {name: value for name, value in self.request.query.items() if value}
+
+    @property
+    def main(self) -> Endpoint:
+        """The endpoint of the built-in services, whatever it has been renamed to."""
+        return next(endpoint for endpoint in self.gateway.registry.all() if endpoint.built_in)
+
+    def page(self, template: str, status: int = 200, /, **values: Any) -> web.Response:
+        return render(
+            template,
+            status,
+            now=self.gateway.ledger.now(),
+            request=self.request,
+            principal=self.principal,
+            query=self.query,
+            temporal_ui=self.gateway.settings.temporal_ui_url,
+            **values,
+        )
+
+    def json_field(self, name: str) -> Any:
+        text = self.form.get(name, "").removeprefix("\ufeff").strip()
+        return parse_json(text.encode()) if text else None
+
+    def required(self, name: str) -> str:
+        if value := self.query.get(name) or self.form.get(name):
+            return value
+        raise bad_request(f"The {name} is missing.")
+
+    async def operation(self) -> Operation:
+        """The one whose token is in the path."""
+        return await self.access.operation_for(self.principal, self.request.match_info["token"])
+
+    async def read(self, service: str, name: str, input: object) -> Any:
+        """Ask a built-in service, and leave no operation behind."""
+        gateway, main = self.gateway, self.main
+        route, caller = Route(main.id, main.name, service, name), Caller(self.principal.name)
+        target = gateway.targets.of(main)
+        return await reading.read(target, route, caller, input, gateway.ledger.now())
+
+    async def start(
+        self, endpoint: Endpoint, service: str, name: str, body: str, request_id: str = ""
+    ) -> StartResponse:
+        """Call an operation with JSON, as the admin would with curl."""
+        headers = {"content-type": "application/json", "idempotency-key": request_id, **_HOLD}
+        request = parse_start(headers, body.encode(), None, from_temporal=False)
+        caller = Caller(self.principal.name)
+        return await self.gateway.engine.start(endpoint, service, name, caller, request)
+
+    async def audit(self, action: str, subject: str, **detail: object) -> None:
+        ledger, actor = self.gateway.ledger, self.principal.actor
+        record = AuditRecord(ledger.now(), actor, action, as_text(subject), json.dumps(detail))
+        await self.gateway.audit.add(record)

@@ -1,0 +1,71 @@
+"""Everything that the doctor can say. The codes are fixed, so that scripts can match on them."""
+
+from dataclasses import dataclass
+
+from nexusgw.base.reports import Code, Severity
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    severity: Severity
+    code: str
+    message: str
+    remedy: str = ""
+
+
+NOT_INSPECTED = Code(
+    "NOT_INSPECTED", "warning", "Mend the other findings, or see the gateway's log."
+)
+DATABASE_DOWN = Code("DATABASE_DOWN", "blocker", "Start the database, or give it disk space.")
+SCHEMA_NEWER = Code("SCHEMA_NEWER", "blocker", "Upgrade this gateway.")
+RECORDS_UNREADABLE = Code(
+    "RECORDS_UNREADABLE",
+    "blocker",
+    "Upgrade this gateway. If it is the newest, the rows are damaged: the log says how.",
+)
+TIMER_BACKLOG = Code(
+    "TIMER_BACKLOG", "warning", "Run a replica that hosts these operations, or add replicas."
+)
+CALLBACK_BACKLOG = Code(
+    "CALLBACK_BACKLOG", "warning", "See the answers in `nexusgw operation show`; mend the receiver."
+)
+DEAD_LETTERS = Code("DEAD_LETTERS", "warning", "See `nexusgw dlq list`, and settle each one.")
+TEMPORAL_NOT_SET = Code("TEMPORAL_NOT_SET", "warning", "Start the gateway with --temporal.")
+TEMPORAL_DOWN = Code(
+    "TEMPORAL_DOWN", "blocker", "Check --temporal, the network, TLS and the API key."
+)
+NAMESPACE_MISSING = Code(
+    "NAMESPACE_MISSING", "blocker", "Create it with `temporal operator namespace create`."
+)
+NO_POLLERS = Code("NO_POLLERS", "blocker", "Run `nexusgw worker` with the same app and settings.")
+MIXED_BUILDS = Code("MIXED_BUILDS", "warning", "Finish the rollout, or stop the old workers.")
+ENDPOINT_NOT_REGISTERED = Code("ENDPOINT_NOT_REGISTERED", "warning", "Run `nexusgw endpoint sync`.")
+ENDPOINT_ELSEWHERE = Code(
+    "ENDPOINT_ELSEWHERE", "blocker", "Run `nexusgw endpoint sync`, with --take-over if it says so."
+)
+ENDPOINT_KEY_INVALID = Code(
+    "ENDPOINT_KEY_INVALID",
+    "blocker",
+    "Create a key with --temporal and a grant. Run `nexusgw endpoint sync --temporal-key-file`.",
+)
+CALLBACK_URL_NOT_SET = Code(
+    "CALLBACK_URL_NOT_SET", "blocker", "Set temporal_callback_url to Temporal's callback template."
+)
+_TEMPLATE = "Set component.nexusoperations.callback.endpoint.template in Temporal's dynamic config."
+CALLBACK_TEMPLATE_MISSING = Code("CALLBACK_TEMPLATE_MISSING", "blocker", _TEMPLATE)
+CALLBACK_TEMPLATE_UNPROVEN = Code(
+    "CALLBACK_TEMPLATE_UNPROVEN",
+    "warning",
+    f"{_TEMPLATE} Check that temporal_callback_url is the same, then call once from a workflow.",
+)
+INBOX_NOT_ALLOWED = Code(
+    "INBOX_NOT_ALLOWED",
+    "blocker",
+    "Add the host of public_url to component.callbacks.allowedAddresses in Temporal's dynamic "
+    "config, or set inbox = false.",
+)
+COMPLETIONS_LATE = Code("COMPLETIONS_LATE", "warning", "Check that Temporal can reach public_url.")
+WORKFLOWS_MISSING = Code(
+    "WORKFLOWS_MISSING", "warning", "Find out who deleted them. Each becomes a dead letter."
+)

@@ -1,0 +1,41 @@
+"""Whether this process should be sent traffic, and if not, why."""
+
+from nexusrpc import HandlerError
+
+from nexusgw.base.log import log
+from nexusgw.base.tasks import Outage
+from nexusgw.store.database import Database
+from nexusgw.temporal.connection import NamespaceMissing, Temporal
+
+OK = "ok"
+
+
+class Health:
+    """Each check is `ok` or a few words on what is wrong. A probe reads them, and does no I/O."""
+
+    def __init__(self, database: Database, temporal: Temporal) -> None:
+        self._database = database
+        self._temporal = temporal
+        self.checks = {"gateway": OK, "database": OK}
+        if temporal.configured:
+            self.checks["temporal"] = "connecting"
+
+    async def check_database(self) -> None:
+        try:
+            await self._database.check()
+        except Outage:
+            self.checks["database"] = "down"
+        else:
+            self.checks["database"] = OK
+
+    async def check_temporal(self) -> None:
+        if not self._temporal.configured:
+            return
+        state = OK
+        try:
+            await self._temporal.ping()
+        except HandlerError as error:
+            state = "namespace not found" if isinstance(error, NamespaceMissing) else "down"
+            if state != self.checks["temporal"]:
+                log.warning("%s %s", error, error.__cause__ or "")
+        self.checks["temporal"] = state

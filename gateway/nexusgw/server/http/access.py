@@ -1,0 +1,144 @@
+"""Who is asking, and whether they may."""
+
+import base64
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+from aiohttp import web
+from yarl import URL
+
+from nexusgw.app.caller import Caller
+from nexusgw.ledger.records import Operation
+from nexusgw.protocol.callbacks import TemporalCallbackURL, is_loopback
+from nexusgw.protocol.errors import not_found, quoted, unauthenticated, unauthorized
+from nexusgw.protocol.headers import Headers
+from nexusgw.registry.endpoints import Endpoint
+from nexusgw.registry.keyring import SECRET_PREFIX
+from nexusgw.registry.keys import Key
+from nexusgw.server.gateway import Gateway
+
+
+@dataclass(frozen=True, slots=True)
+class Principal:
+    key: Key | None
+    """None for someone on loopback who needs no key, and may do anything."""
+
+    @property
+    def name(self) -> str | None:
+        return self.key.name if self.key else None
+
+    @property
+    def actor(self) -> str:
+        return self.name or "(loopback)"
+
+    @property
+    def admin(self) -> bool:
+        return self.key is None or self.key.admin
+
+    def as_admin(self) -> Self:
+        if not self.admin:
+            raise unauthorized(f"Key {self.name!r} is not an admin key.")
+        return self
+
+    def reaches(self, endpoint: Endpoint) -> bool:
+        return self.key is None or self.key.reaches(endpoint)
+
+    def allows(self, endpoint: Endpoint, service: str, operation: str) -> bool:
+        return self.key is None or self.key.allows(endpoint, service, operation)
+
+
+_ANYONE = Principal(None)
+_caller = lru_cache(maxsize=1024)(Caller)
+
+
+class Access:
+    def __init__(self, gateway: Gateway) -> None:
+        settings = gateway.settings
+        self._gateway = gateway
+        self._on_loopback = settings.on_loopback
+        self._keys_required = settings.keys_required
+        self._temporal_url = TemporalCallbackURL(
+            settings.temporal_callback_url, on_loopback=self._on_loopback
+        )
+
+    async def authenticate(self, headers: Headers, otherwise: str = "") -> Principal:
+        """`otherwise` is the secret to go by if `Authorization` holds none."""
+        if self._on_loopback:
+            _refuse_other_sites(headers)
+        authorization = headers.get("authorization")
+        secret = _secret_in(authorization) if authorization else ""
+        return await self.holder_of(secret if secret.startswith(SECRET_PREFIX) else otherwise)
+
+    async def holder_of(self, secret: str) -> Principal:
+        if not secret.startswith(SECRET_PREFIX):
+            if self._keys_required:
+                raise unauthenticated(
+                    "An API key is needed. Send it as `Authorization: Bearer KEY`, "
+                    "or as the password in the URL."
+                )
+            return _ANYONE
+        key = await self._gateway.keyring.authenticate(secret)
+        if key is None:
+            raise unauthenticated("The API key is unknown, revoked or expired. Ask for a new one.")
+        return Principal(key)
+
+    async def admin(self, request: web.Request, otherwise: str = "") -> Principal:
+        return (await self.authenticate(request.headers, otherwise)).as_admin()
+
+    async def endpoint_for(
+        self, principal: Principal, id_or_name: str, service: str, operation: str
+    ) -> Endpoint:
+        endpoint = await self._gateway.registry.resolve(id_or_name, principal.reaches)
+        if not principal.allows(endpoint, service, operation):
+            wanted = quoted(f"{endpoint.name}/{service}/{operation}")
+            raise unauthorized(f"Key {principal.name!r} has no grant for {wanted}.")
+        return endpoint
+
+    def caller(self, principal: Principal, callback_url: str | None) -> Caller:
+        """The one test of whether the caller is Temporal. If it is, it has a namespace."""
+        believed = not self._keys_required or (principal.key and principal.key.temporal)
+        namespace = (
+            self._temporal_url.namespace_in(callback_url) if callback_url and believed else None
+        )
+        return _caller(principal.name, namespace)
+
+    async def operation_for(self, principal: Principal, token: str) -> Operation:
+        """Another key's token is answered like one that never existed."""
+        operation = await self._gateway.ledger.by_token(token.strip())
+        if operation is None or not (principal.admin or operation.caller.key == principal.name):
+            raise not_found("No operation has this token. It may have passed out of retention.")
+        return operation
+
+
+def _secret_in(authorization: str) -> str:
+    scheme, _, value = authorization.strip().partition(" ")
+    if scheme.lower() == "bearer":
+        return value.strip()
+    if scheme.lower() != "basic":
+        return ""
+    try:
+        user, _, password = base64.b64decode(value).decode().partition(":")
+    except ValueError:
+        return ""
+    return password or user
+
+
+def _refuse_other_sites(headers: Headers) -> None:
+    """A web page can make its visitor's browser call loopback, directly or by rebinding DNS."""
+    host, origin = headers.get("host", "localhost"), headers.get("origin")
+    if not _names_loopback(host):
+        raise unauthorized(
+            f"Host {quoted(host)} is not this machine. To serve other names, set public_url "
+            "and create a key."
+        )
+    if origin is not None and origin.partition("://")[2] != host:
+        raise unauthorized(f"Pages at {quoted(origin)} may not call this gateway.")
+
+
+@lru_cache(maxsize=64)
+def _names_loopback(host: str) -> bool:
+    try:
+        return is_loopback(URL(f"http://{host}").host or "")
+    except ValueError:
+        return False

@@ -1,0 +1,50 @@
+"""What operators read: operations, the audit trail and the doctor's findings."""
+
+import json
+from dataclasses import asdict
+
+from aiohttp import web
+
+from nexusgw.registry.audit import AuditRecord
+from nexusgw.server.doctor.doctor import examine
+from nexusgw.server.gateway import Gateway
+from nexusgw.server.http.access import Access
+from nexusgw.server.http.bodies import json_response
+from nexusgw.server.http.paging import Paged
+from nexusgw.server.http.searching import Search
+from nexusgw.server.http.views import View, operation_view, time_view
+
+
+class AdminRoutes:
+    def __init__(self, gateway: Gateway, access: Access) -> None:
+        self._gateway = gateway
+        self._ledger = gateway.ledger
+        self._audit = gateway.audit
+        self._access = access
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/admin/operations", self.operations),
+            web.get("/admin/audit", self.audit),
+            web.get("/admin/doctor", self.doctor),
+        ]
+
+    async def operations(self, request: web.Request) -> web.Response:
+        await self._access.admin(request)
+        search = Search.model_validate(dict(request.query))
+        found = await search.run(self._gateway)
+        return search.response(found, lambda operation: operation.id, operation_view)
+
+    async def audit(self, request: web.Request) -> web.Response:
+        await self._access.admin(request)
+        paged = Paged.model_validate(dict(request.query))
+        found = await self._audit.read(paged.before_id, paged.limit + 1)
+        return paged.response(found, lambda row: row[0], lambda row: _audit_view(row[1]))
+
+    async def doctor(self, request: web.Request) -> web.Response:
+        await self._access.admin(request)
+        return json_response({"findings": [asdict(f) for f in await examine(self._gateway)]})
+
+
+def _audit_view(record: AuditRecord) -> View:
+    return {**asdict(record), "at": time_view(record.at), "detail": json.loads(record.detail)}

@@ -1,0 +1,58 @@
+"""Reading requests and writing JSON."""
+
+import asyncio
+import json
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from aiohttp import web
+from pydantic import BaseModel
+
+from nexusgw.protocol import limits
+from nexusgw.protocol.errors import bad_request, quoted, request_timeout
+from nexusgw.protocol.json_text import parse_json, to_utf8
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+async def read_body(request: web.Request, timeout: float) -> bytes:
+    if (request.content_length or 0) > limits.BODY_BYTES:
+        raise web.HTTPRequestEntityTooLarge(limits.BODY_BYTES)
+    if request.content.is_eof() and request.content.total_bytes <= limits.BODY_BYTES:
+        body = request.content.read_nowait()
+    else:
+        try:
+            async with asyncio.timeout(timeout):
+                body = await request.read()
+        except TimeoutError:
+            raise request_timeout(f"The body did not arrive within {timeout:g} s.") from None
+    coding = request.headers.get("Content-Encoding", "").lower()
+    return body if coding in ("", "identity") or not body else _decompress(body, coding)
+
+
+def _decompress(body: bytes, coding: str) -> bytes:
+    """aiohttp would hand over the first half of a stream that was cut short, and say nothing."""
+    if coding not in ("gzip", "x-gzip", "deflate"):
+        raise bad_request(f"Content-Encoding {quoted(coding)} is not supported. Use gzip, or none.")
+    stream = zlib.decompressobj(wbits=32 + zlib.MAX_WBITS)  # Either kind of header.
+    with suppress(zlib.error):
+        data = stream.decompress(body, limits.BODY_BYTES + 1)
+        if len(data) > limits.BODY_BYTES:
+            raise web.HTTPRequestEntityTooLarge(limits.BODY_BYTES)
+        if stream.eof and not stream.unused_data:
+            return data
+    raise bad_request(f"The body is not one whole {coding} stream, as Content-Encoding says it is.")
+
+
+async def read_model(request: web.Request, model: type[Model], timeout: float) -> Model:
+    text = to_utf8(await read_body(request, timeout), request.charset)
+    return model.model_validate(parse_json(text) if text.strip() else {})
+
+
+def json_response(
+    value: Any, status: int = 200, headers: Mapping[str, str] | None = None
+) -> web.Response:
+    headers = {"Content-Type": "application/json", **(headers or {})}
+    return web.Response(status=status, headers=headers, body=json.dumps(value).encode())

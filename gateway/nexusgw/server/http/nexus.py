@@ -1,0 +1,135 @@
+"""The routes that callers and targets use: start, cancel, poll and the inbox."""
+
+from aiohttp import web
+
+from nexusgw.engine.rendering import Rendered
+from nexusgw.ledger.records import Operation, Outcome
+from nexusgw.protocol import limits
+from nexusgw.protocol.completion import read_operation_error, read_result
+from nexusgw.protocol.content import Content, preferred_form
+from nexusgw.protocol.errors import bad_request, not_found
+from nexusgw.protocol.headers import check_headers, for_handler, read_headers
+from nexusgw.protocol.links import format_links
+from nexusgw.protocol.start import callback_in, check_name, parse_start, parse_timeout
+from nexusgw.server.gateway import Gateway
+from nexusgw.server.http.access import Access
+from nexusgw.server.http.bodies import json_response, read_body
+from nexusgw.server.http.metering import ENDPOINT, Meter
+from nexusgw.server.http.views import callbacks_view, operation_view
+from nexusgw.telemetry import tracing
+
+# aiohttp's default pattern would refuse names with braces, which Temporal allows.
+OPERATION = "/nexus/endpoints/{endpoint}/services/{service:[^/]+}/{operation:[^/]+}"
+
+
+class NexusRoutes:
+    def __init__(self, gateway: Gateway, access: Access) -> None:
+        self._gateway = gateway
+        self._engine = gateway.engine
+        self._access = access
+        self._read_timeout = gateway.settings.limits.read_timeout
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post(OPERATION, Meter(self._gateway).around(self.start)),
+            web.post(f"{OPERATION}/cancel", self.cancel),
+            web.get("/operations/{token}", self.describe),
+            web.get("/operations/{token}/result", self.result),
+            web.post("/completions/{secret}", self.complete),
+        ]
+
+    async def start(self, request: web.Request) -> web.Response:
+        principal, path = await self._access.authenticate(request.headers), request.match_info
+        service = check_name(path["service"], "service")
+        name = check_name(path["operation"], "operation")
+        endpoint = await self._access.endpoint_for(principal, path["endpoint"], service, name)
+        request[ENDPOINT] = endpoint
+        callback_url = callback_in(request.rel_url.raw_query_string)
+        caller = self._access.caller(principal, callback_url)
+        start = parse_start(
+            check_headers(read_headers(request.headers.items())),
+            await read_body(request, self._read_timeout),
+            callback_url,
+            from_temporal=caller.namespace is not None,
+        )
+        started = await self._engine.start(endpoint, service, name, caller, start)
+        if started.outcome is None:
+            return _running(started.operation, 201)
+        response = _outcome(started.operation, started.outcome)
+        if started.replayed:
+            response.headers["Idempotent-Replayed"] = "true"
+        return response
+
+    async def cancel(self, request: web.Request) -> web.Response:
+        principal, path = await self._access.authenticate(request.headers), request.match_info
+        headers = check_headers(read_headers(request.headers.items()))
+        token = headers.get("nexus-operation-token") or request.query.get("token")
+        if not token:
+            raise bad_request("Send the operation's token in the Nexus-Operation-Token header.")
+        operation = await self._access.operation_for(principal, token)
+        endpoint, route = await self._gateway.registry.find(path["endpoint"]), operation.route
+        asked = (endpoint and endpoint.id, path["service"], path["operation"])
+        if asked != (route.endpoint_id, route.service, route.operation):
+            raise not_found("This token belongs to another endpoint, service or operation.")
+        with tracing.working_on(operation, "cancel"):
+            await self._engine.cancel(operation, for_handler(headers))
+        return web.Response(status=202)
+
+    async def describe(self, request: web.Request) -> web.Response:
+        operation = await self._named(request)
+        deliveries = await self._gateway.ledger.outbox.of(operation.id)
+        callbacks = callbacks_view(operation, deliveries)
+        return json_response({**operation_view(operation), "callbacks": callbacks})
+
+    async def result(self, request: web.Request) -> web.Response:
+        wait = request.query.get("wait", "")
+        seconds = parse_timeout(f"{wait}s" if wait.isdecimal() else wait, "wait") or 0
+        operation = await self._named(request)
+        operation = await self._engine.wait(operation, min(seconds, limits.WAIT_SECONDS))
+        if operation.outcome is None:
+            return _running(operation, 202)
+        form = preferred_form(request.headers.get("Accept", "")) or operation.form
+        return _outcome(operation, await self._engine.outcome(operation, form))
+
+    async def complete(self, request: web.Request) -> web.Response:
+        operation = await self._gateway.ledger.by_inbox(request.match_info["secret"])
+        if operation is None:
+            raise not_found("No operation has this completion URL.")
+        body = await read_body(request, self._read_timeout)
+        state = request.headers.get("Nexus-Operation-State", "").lower()
+        if state == "succeeded":
+            outcome = Outcome.success(
+                read_result(Content(request.headers.get("Content-Type"), body))
+            )
+        else:
+            canceled, failure = read_operation_error(state, body)
+            outcome = Outcome.of_failure(failure, "canceled" if canceled else "failed")
+        with tracing.working_on(operation, "complete"):
+            await self._engine.complete(operation, outcome)
+            tracing.ended(outcome.state, failed=False)
+        return web.Response()
+
+    async def _named(self, request: web.Request) -> Operation:
+        principal = await self._access.authenticate(request.headers)
+        return await self._access.operation_for(principal, request.match_info["token"])
+
+
+def _outcome(operation: Operation, outcome: Rendered) -> web.Response:
+    headers = _about(operation)
+    headers["Nexus-Operation-State"] = outcome.state
+    if outcome.content.type is not None:
+        headers["Content-Type"] = outcome.content.type
+    status = 200 if outcome.state == "succeeded" else 424
+    return web.Response(status=status, headers=headers, body=outcome.content.data)
+
+
+def _running(operation: Operation, status: int) -> web.Response:
+    headers = {**_about(operation), "Location": f"/operations/{operation.token}"}
+    return json_response({"token": operation.token, "state": "running"}, status, headers)
+
+
+def _about(operation: Operation) -> dict[str, str]:
+    headers = {"Nexus-Operation-Token": operation.token}
+    if operation.links:
+        headers["Nexus-Link"] = format_links(operation.links)
+    return headers

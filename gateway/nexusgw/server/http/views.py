@@ -1,0 +1,94 @@
+"""Records as the API shows them. No secret and no payload is in any of these."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nexusgw.ledger.records import Delivery, Operation
+from nexusgw.protocol.callbacks import format_time
+from nexusgw.registry.endpoints import Endpoint
+from nexusgw.registry.keys import Key
+from nexusgw.server.gateway import Gateway
+from nexusgw.temporal.registry import services_url
+
+View = dict[str, Any]
+
+
+def operation_view(operation: Operation) -> View:
+    route, workflow, cancel = operation.route, operation.workflow, operation.cancel
+    outcome = operation.outcome
+    return {
+        "token": operation.token,
+        "state": operation.state,
+        "endpoint": route.endpoint,
+        "endpoint_id": route.endpoint_id,
+        "service": route.service,
+        "operation": route.operation,
+        "request_id": operation.request_id,
+        "caller": {"key": operation.caller.key, "namespace": operation.caller.namespace},
+        "caller_workflow": operation.origin and operation.origin._asdict(),
+        "rerun_of": operation.rerun_of,
+        "attempts": operation.attempts,
+        "created_at": time_view(operation.created_at),
+        "accepted_at": time_view(operation.accepted_at),
+        "deadline": time_view(operation.deadline),
+        "closed_at": time_view(operation.closed_at),
+        "failure": outcome.failure.message if outcome and outcome.state != "succeeded" else None,
+        "cancel": cancel
+        and {
+            "requested_at": time_view(cancel.requested_at),
+            "pending": cancel.due_at is not None and outcome is None,
+            "refusal": cancel.refusal,
+        },
+        "workflow": workflow
+        and {"namespace": workflow.namespace, "id": workflow.id, "run_id": workflow.run_id},
+        "links": [{"url": link.url, "type": link.type} for link in operation.links],
+    }
+
+
+def callbacks_view(operation: Operation, deliveries: Sequence[Delivery]) -> list[View]:
+    """Until there is an outcome to send, a callback is `waiting`."""
+    views: list[View] = [
+        {"url": c.destination, "state": "waiting", "tries": 0, "answer": None, "next_try_at": None}
+        for c in operation.callbacks
+    ]
+    for sent in (sent for sent in deliveries if sent.position < len(views)):
+        views[sent.position].update(
+            state=sent.state,
+            tries=sent.tries,
+            answer=sent.answer,
+            next_try_at=time_view(sent.due_at),
+        )
+    return views
+
+
+def endpoint_view(gateway: Gateway, endpoint: Endpoint) -> View:
+    return {
+        "id": endpoint.id,
+        "version": endpoint.version,
+        **endpoint.spec(),
+        "built_in": endpoint.built_in,
+        "url": str(services_url(gateway.settings.url, endpoint)),
+    }
+
+
+def key_view(gateway: Gateway, key: Key) -> View:
+    names = {endpoint.id: endpoint.name for endpoint in gateway.registry.all()}
+    grants = (grant.partition("/") for grant in key.allow)
+    now = gateway.ledger.now()
+    return {
+        "name": key.name,
+        "active": key.is_active(now),
+        "admin": key.admin,
+        "temporal": key.temporal,
+        "allow": [f"{names.get(endpoint, endpoint)}/{rest}" for endpoint, _, rest in grants],
+        "organisations": key.organisations,
+        "secrets": [
+            {"created_at": time_view(c.created_at), "expires_at": time_view(c.expires_at)}
+            for c in key.credentials
+            if c.expires_at is None or c.expires_at > now
+        ],
+    }
+
+
+def time_view(milliseconds: int | None) -> str | None:
+    return None if milliseconds is None else format_time(milliseconds)

@@ -1,0 +1,50 @@
+"""What a built-in service adds to a gateway."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from nexusgw.base.policy import Policy
+from nexusgw.base.reports import Report
+from nexusgw.ledger.tables.dead_letters import Letter
+from nexusgw.store.database import Statement
+from nexusgw.temporal.workers import WorkerSpec
+
+
+class LetterKind(ABC):
+    """One category of dead letters. This is all that `dlq` knows of it."""
+
+    @abstractmethod
+    async def payload(self, letter: Letter) -> str:
+        """What an operator reads and searches, as JSON text."""
+
+    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+        """Why the letter must not be sent again, as a sentence, if it must not."""
+        return None
+
+    @abstractmethod
+    async def send_again(self, letter: Letter) -> Sequence[Statement]:
+        """Re-enqueue it, under an ID made from its `ref` and `failures`: this may run twice.
+
+        The statements returned commit together with the letter's deletion.
+        """
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Service:
+    handlers: Sequence[object] = ()
+    input_checks: Mapping[str, Callable[[Any], Awaitable[None]]] = field(default_factory=dict)
+    """By `SERVICE/OPERATION`. Each runs before the claim, so what it refuses is not stored."""
+    workers: Sequence[WorkerSpec] = ()
+    policies: Mapping[str, Policy] = field(default_factory=dict)
+    """Defaults. A field that the settings give for the same pattern wins."""
+    letters: Mapping[str, LetterKind] = field(default_factory=dict)
+    """By category."""
+    messages: Mapping[str, Callable[[bytes], Awaitable[None]]] = field(default_factory=dict)
+    """A handler for each kind of outbox message. It has 10 s, and is called until it returns."""
+    passes: Sequence[tuple[Callable[[], Awaitable[object]], float]] = ()
+    """Background passes for every serving process, each with the seconds between two."""
+    on_workers_start: Callable[[], Awaitable[None]] | None = None
+    checks: Mapping[str, Callable[[], AsyncIterator[Report]]] = field(default_factory=dict)
+    """For the doctor, by name."""

@@ -1,0 +1,19 @@
+"""What the targets share whose operations may have a workflow behind them."""
+
+from nexusgw.ledger.records import Operation, Outcome, Started, Workflow
+from nexusgw.targets.target import Target
+from nexusgw.temporal.workflows import Workflows, started
+
+
+class WorkflowBacked(Target):
+    workflows: Workflows
+
+    async def recover(self, operation: Operation, now: int) -> Started | None:
+        workflow = await self.workflows.recover(operation, now) if operation.workflow else None
+        return started(workflow) if workflow else None
+
+    async def look_up(self, operation: Operation) -> Outcome | None:
+        return await self.workflows.outcome(operation.workflow) if operation.workflow else None
+
+    async def started_by_gateway(self, workflow: Workflow) -> bool:
+        return await self.workflows.started_by_gateway(workflow)

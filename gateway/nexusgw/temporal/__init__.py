@@ -1,0 +1,1 @@
+"""Everything that speaks to Temporal: the connection, workflows, endpoints and workers."""

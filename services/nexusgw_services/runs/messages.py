@@ -1,0 +1,76 @@
+"""Delivering a run's notices. The outbox keeps no order, and may deliver one twice."""
+
+import msgspec
+from temporalio.client import WorkflowHandle
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.exceptions import ApplicationError
+
+from nexusgw.ledger.records import Outcome
+from nexusgw.protocol.content import JSON, make_payload
+from nexusgw.protocol.failures import canceled_failure
+from nexusgw.runtime.host import Host
+from nexusgw.targets.python.exceptions import to_failure
+from nexusgw_services.runs.bodies import Bodies
+from nexusgw_services.runs.coordinator import (
+    EVENT_SIGNAL,
+    Cursor,
+    RunCoordinator,
+    Verdict,
+    workflow_id,
+)
+from nexusgw_services.runs.errors import Error
+from nexusgw_services.runs.records import Notice, Run, digest
+from nexusgw_services.runs.store import Store
+
+
+def task_queue(host: Host) -> str:
+    return f"{host.settings.task_queue}-runs"
+
+
+class Messages:
+    def __init__(self, host: Host, store: Store, bodies: Bodies) -> None:
+        self._host = host
+        self._store = store
+        self._bodies = bodies
+
+    async def deliver(self, body: bytes) -> None:
+        notice = msgspec.json.decode(body, type=Notice)
+        if notice.kind == "end":
+            await self._end(notice)
+        elif (run := await self._store.of_operation(notice.operation_id)) and not run.is_closed:
+            coordinator = await self._coordinator(run, notice.event)
+            if notice.kind == "cancel":
+                await coordinator.cancel()
+
+    async def _coordinator(
+        self, run: Run, event: str | None
+    ) -> WorkflowHandle[RunCoordinator, None]:
+        """Any notice starts one if none is running, since one can take a run up from any state."""
+        client, id = await self._host.temporal.connected(), workflow_id(run.operation_id)
+        verdict = Verdict("attempt", run.failures + 1)
+        await client.start_workflow(
+            RunCoordinator.run,
+            Cursor(run.operation_id, run.timeout / 1000, verdict, transitions=run.fence[0]),
+            id=id,
+            task_queue=task_queue(self._host),
+            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+            start_signal=EVENT_SIGNAL if event else None,
+            start_signal_args=[event] if event else [],
+        )
+        return client.get_workflow_handle_for(RunCoordinator.run, id)
+
+    async def _end(self, notice: Notice) -> None:
+        await self._host.complete(notice.operation_id, await self._outcome(notice))
+        key = notice.concurrency_key
+        if key is not None and (waiting := await self._store.next_in_line(key)):
+            await self._coordinator(waiting, digest("key released", notice.operation_id))
+
+    async def _outcome(self, notice: Notice) -> Outcome:
+        if notice.state == "canceled":
+            return Outcome.of_failure(canceled_failure("The run was canceled."), "canceled")
+        data = await self._bodies.open(notice.body)
+        if notice.state == "succeeded":
+            return Outcome.success(make_payload(JSON, data))
+        error = msgspec.json.decode(data, type=Error)
+        told = ApplicationError(error.message, type=error.type, non_retryable=True)
+        return Outcome.of_failure(to_failure(told, self._bodies.converter))
