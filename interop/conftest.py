@@ -2,10 +2,7 @@
 
 import pytest
 
-from tests.conftest import callers, cluster
-from tests.harness.gateways import GatewayProcess
-
-__all__ = ["callers", "cluster"]
+from harness.gateways import GatewayProcess
 
 
 @pytest.fixture(scope="session")

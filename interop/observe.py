@@ -5,8 +5,8 @@ import json
 
 from temporalio.client import WorkflowExecutionStatus
 
-from tests.harness.gateways import ROOT
-from tests.harness.waiting import eventually
+from harness.gateways import ROOT
+from harness.waiting import eventually
 
 
 async def answers_to(script, gateway):

@@ -6,9 +6,9 @@ from subprocess import TimeoutExpired
 
 import pytest
 
+from harness.children import Child
+from harness.gateways import ROOT
 from interop.observe import ending_of
-from tests.harness.children import Child
-from tests.harness.gateways import ROOT
 
 COMMANDS = {
     "python": [sys.executable, "-m", "interop.python.caller"],

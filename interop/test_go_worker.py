@@ -3,11 +3,11 @@
 import pytest
 from temporalio.exceptions import CancelledError
 
+from harness.callers import failure_of, nexus_events
+from harness.children import Child
+from harness.gateways import ROOT, GatewayProcess, nexusgw
+from harness.waiting import eventually
 from interop.observe import answers_to, application_failure, ending_of
-from tests.harness.callers import failure_of, nexus_events
-from tests.harness.children import Child
-from tests.harness.gateways import ROOT, GatewayProcess, nexusgw
-from tests.harness.waiting import eventually
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,10 @@ import asyncio
 
 from aiohttp import web
 
+from harness.client import Http
+from harness.receiver import Received
 from loadtest.bench.crowd import many_times
 from loadtest.bench.frame import WrongAnswers
-from tests.harness.client import Http
-from tests.harness.receiver import Received
 
 _NAP_SECONDS = 0.2
 

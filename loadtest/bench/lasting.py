@@ -16,8 +16,8 @@ from nexusrpc.handler import (
 from temporalio import nexus, workflow
 
 import nexusgw
+from harness.waiting import eventually
 from loadtest.bench.app import Bench, Order
-from tests.harness.waiting import eventually
 
 
 @workflow.defn(sandboxed=False)

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import psutil
 
-from tests.harness.children import Child
+from harness.children import Child
 
 _SAMPLE_SECONDS = 0.05
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from temporalio.api.nexus.v1 import Endpoint
 
+from harness.children import Child
+from harness.client import Http
+from harness.gateways import ROOT, GatewayProcess
+from harness.names import accepts, free_port, unique
+from harness.postgres import new_database, shared_postgres
+from harness.temporal import Cluster, shared_cluster
+from harness.waiting import eventually
 from loadtest.bench.wrk import BODY, Calls
-from tests.harness.children import Child
-from tests.harness.client import Http
-from tests.harness.gateways import ROOT, GatewayProcess
-from tests.harness.names import accepts, free_port, unique
-from tests.harness.postgres import new_database, shared_postgres
-from tests.harness.temporal import Cluster, shared_cluster
-from tests.harness.waiting import eventually
 
 APP = "loadtest.bench.app:app"
 LASTING = "loadtest.bench.lasting:app"

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from harness.children import Child
+from harness.names import unique
 from loadtest.bench.frame import WrongAnswers
 from loadtest.bench.memory import peak_memory
 from nexusgw.base.programs import conda_prefix
-from tests.harness.children import Child
-from tests.harness.names import unique
 
 BODY = b'{"amount":1250,"currency":"EUR","order":"A-1001"}'
 """Compact and in key order, as Temporal's converter writes it, so an echo is the same bytes."""

@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from harness.gateways import ROOT, environment
 from loadtest.scenarios.stack import dev_stack
-from tests.harness.gateways import ROOT, environment
 
 _DEFAULTS = ["--users=20", "--spawn-rate=20", "--run-time=30s", "--html=load-report.html"]
 

@@ -10,7 +10,7 @@ from aiohttp import web
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.envconfig import ClientConfig
 
-from tests.harness.callers import calling
+from harness.callers import calling
 
 
 async def main(address: str, namespace: str, endpoint: str) -> None:

@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from tests.harness.children import Child
-from tests.harness.client import Http
-from tests.harness.gateways import NEXUSGW, environment
-from tests.harness.names import free_port
+from harness.children import Child
+from harness.client import Http
+from harness.gateways import NEXUSGW, environment
+from harness.names import free_port
 
 LOCUST = [sys.executable, "-m", "locust", "-f", str(Path(__file__).with_name("locustfile.py"))]
 

@@ -10,9 +10,9 @@ import signal
 import time
 from contextlib import suppress
 
+from harness.waiting import eventually
 from tests.chaos.journal import Began, Disabled
 from tests.chaos.plan import LEASE_SECONDS
-from tests.harness.waiting import eventually
 
 MAJOR = ("kill_gateway", "pause_gateway", "crash_postgres", "crash_temporal")
 MINOR = ("kill_worker", "pause_worker", "fail_receivers")

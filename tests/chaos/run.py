@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 
 from temporalio.service import RPCError
 
+from harness.receiver import receiving
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.tables.search import Filter
 from tests.chaos.callers import calling
@@ -15,7 +16,6 @@ from tests.chaos.journal import DeadLettered, Journal
 from tests.chaos.plan import LEASE_SECONDS, SLOW_SECONDS, Call, Order, draw_call, draw_faults
 from tests.chaos.receivers import CALLBACK_HEADER, Receivers
 from tests.chaos.stack import running_stack
-from tests.harness.receiver import receiving
 
 _WAVE = 250
 _WAVE_SECONDS = 3

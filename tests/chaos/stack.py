@@ -4,13 +4,13 @@ import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
+from harness.gateways import GatewayProcess, WorkerProcess
+from harness.names import free_port
+from harness.postgres import PostgresServer
+from harness.proxy import Proxy
+from harness.temporal import Cluster, TemporalServer, new_cluster
 from tests.chaos.journal import PATH_VARIABLE
 from tests.chaos.plan import LEASE_SECONDS, SERVICE
-from tests.harness.gateways import GatewayProcess, WorkerProcess
-from tests.harness.names import free_port
-from tests.harness.postgres import PostgresServer
-from tests.harness.proxy import Proxy
-from tests.harness.temporal import Cluster, TemporalServer, new_cluster
 
 
 @dataclass

@@ -5,9 +5,9 @@ from contextlib import redirect_stderr, redirect_stdout
 
 import pytest
 
+from harness.gateways import Ran, in_process
+from harness.shop import app
 from nexusgw.cli.main import main
-from tests.harness.gateways import Ran, in_process
-from tests.harness.shop import app
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from tests.harness.names import free_port
-from tests.harness.shop import gates
-from tests.harness.waiting import eventually
+from harness.names import free_port
+from harness.shop import gates
+from harness.waiting import eventually
 
 
 async def test_a_body_comes_from_an_argument_a_file_or_standard_input(cli, tmp_path):

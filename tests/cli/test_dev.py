@@ -11,10 +11,10 @@ import psutil
 import pytest
 from temporalio.client import Client
 
-from tests.harness.gateways import NEXUSGW, ROOT, environment
-from tests.harness.names import accepts, free_port
-from tests.harness.pages import Server
-from tests.harness.waiting import eventually
+from harness.gateways import NEXUSGW, ROOT, environment
+from harness.names import accepts, free_port
+from harness.pages import Server
+from harness.waiting import eventually
 
 
 class Dev(Server):

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.harness.gateways import ROOT
-from tests.harness.pages import prints, run_page
+from harness.gateways import ROOT
+from harness.pages import prints, run_page
 
 PAGES = [
     "README.md",

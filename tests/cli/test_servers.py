@@ -5,10 +5,10 @@ import socket
 
 import pytest
 
+from harness.gateways import GatewayProcess, WorkerProcess, nexusgw
+from harness.names import free_port, unique
 from nexusgw.base.settings import SetupError
 from nexusgw.runtime.load import EXAMPLE, load_app
-from tests.harness.gateways import GatewayProcess, WorkerProcess, nexusgw
-from tests.harness.names import free_port, unique
 
 FORGETFUL = """
 import nexusgw

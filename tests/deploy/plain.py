@@ -12,14 +12,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from harness.children import Child
+from harness.gateways import ROOT, environment
+from harness.minio import MINIO
+from harness.names import free_port
+from harness.postgres import PostgresServer, execute
+from harness.proxy import CADDY
 from nexusgw.base.programs import conda_prefix
 from nexusgw.temporal.dev_server import find_temporal
-from tests.harness.children import Child
-from tests.harness.gateways import ROOT, environment
-from tests.harness.minio import MINIO
-from tests.harness.names import free_port
-from tests.harness.postgres import PostgresServer, execute
-from tests.harness.proxy import CADDY
 
 
 async def compose_config(**variables):

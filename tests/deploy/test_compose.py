@@ -5,11 +5,11 @@ from contextlib import AsyncExitStack
 import pytest
 from temporalio.client import Client
 
+from harness.callers import calling
+from harness.client import Http
+from harness.gateways import ROOT
+from harness.pipelines import Pipeline
 from tests.deploy.plain import Plain, compose_config
-from tests.harness.callers import calling
-from tests.harness.client import Http
-from tests.harness.gateways import ROOT
-from tests.pipeline.pipelines import Pipeline
 
 ADA = {"name": "Ada"}
 

@@ -13,12 +13,12 @@ from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.converter import DataConverter, PayloadCodec, WithSerializationContext
 
+from harness.callers import calling, nexus_events
+from harness.gateways import in_process
+from harness.shop import Shop
+from harness.waiting import eventually
 from nexusgw import App
 from nexusgw.protocol.content import json_payload
-from tests.harness.callers import calling, nexus_events
-from tests.harness.gateways import in_process
-from tests.harness.shop import Shop
-from tests.harness.waiting import eventually
 
 ENVELOPE = {"Content-Type": "application/x-temporal-payload"}
 

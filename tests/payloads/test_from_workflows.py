@@ -8,9 +8,9 @@ from temporalio.api.common.v1 import Payload
 from temporalio.common import RawValue
 from temporalio.converter import BinaryProtoPayloadConverter
 
-from tests.harness.callers import failure_of, nexus_events
-from tests.harness.gateways import in_process
-from tests.harness.shop import app
+from harness.callers import failure_of, nexus_events
+from harness.gateways import in_process
+from harness.shop import app
 
 ONE, TWO = (Money(currency_code="EUR", units=units) for units in (2**60 + 1, 2**61 + 2))
 ONE_AS_JSON = b'{"currencyCode":"EUR","units":"1152921504606846977"}'

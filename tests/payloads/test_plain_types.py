@@ -12,12 +12,12 @@ from nexusrpc import HandlerError, OperationDefinition
 from temporalio.common import RawValue
 from temporalio.converter import DataConverter, TransferTypeConverter, transfer_type_convertible
 
+from harness.values import json_values
 from nexusgw import Caller
 from nexusgw.payloads.inputs import read_input, with_checks
 from nexusgw.payloads.plain_types import quick_reader
 from nexusgw.protocol.content import BYTES, json_payload, make_payload
 from nexusgw.targets.python.hosted import Hosted
-from tests.harness.values import json_values
 
 CHECKED = with_checks(DataConverter.default)
 

@@ -12,13 +12,13 @@ from temporalio.api.common.v1 import Payload
 from temporalio.api.history.v1 import History
 from temporalio.converter import DataConverter
 
+from harness.values import json_values
 from nexusgw.payloads.fingerprint import fingerprint
 from nexusgw.payloads.inputs import read_input
 from nexusgw.payloads.protobuf import DEFAULT_POOL, to_plain
 from nexusgw.payloads.transcode import transcode
 from nexusgw.protocol import content
 from nexusgw.protocol.content import MSGPACK, MSGPACK_TYPE, PROTO, Content, json_payload, to_payload
-from tests.harness.values import json_values
 
 
 @given(json_values | st.binary())

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 
+from harness.values import json_values
 from nexusgw.payloads.fingerprint import fingerprint
 from nexusgw.protocol import content
 from nexusgw.protocol.content import Content, make_payload, to_content, to_payload
-from tests.harness.values import json_values
 
 names = st.from_regex(r"[a-z]{1,4}\.[A-Z]", fullmatch=True)
 standard_payloads = st.one_of(

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nexusrpc import HandlerError, HandlerErrorType
 
+from harness.values import json_values
 from nexusgw.protocol import failures
 from nexusgw.protocol.completion import read_operation_error
 from nexusgw.protocol.content import json_payload
 from nexusgw.protocol.errors import bad_request
-from tests.harness.values import json_values
 
 
 @st.composite

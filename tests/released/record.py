@@ -10,12 +10,12 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
+from harness.gateways import in_process
+from harness.postgres import new_database, shared_postgres
+from harness.receiver import receiving
+from harness.temporal import shared_cluster
 from nexusgw.base.programs import conda_prefix
 from nexusgw.store.connect import sqlite_path
-from tests.harness.gateways import in_process
-from tests.harness.postgres import new_database, shared_postgres
-from tests.harness.receiver import receiving
-from tests.harness.temporal import shared_cluster
 from tests.released import scenario
 
 RELEASES = Path(__file__).with_name("data")

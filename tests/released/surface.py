@@ -14,11 +14,11 @@ from pydantic import BaseModel
 from temporalio import activity, workflow
 
 import nexusgw
+from harness.gateways import ROOT, in_process
 from nexusgw.base.settings import _NOT_SETTINGS, Settings
 from nexusgw.cli.main import cli
 from nexusgw.server.console.routes import ConsoleRoutes
 from nexusgw.server.http.server import application
-from tests.harness.gateways import ROOT, in_process
 from tests.released import scenario
 
 RECORD = Path(__file__).with_name("surface.txt")

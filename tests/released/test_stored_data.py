@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
+from harness.gateways import in_process
+from harness.postgres import execute
 from nexusgw.store.connect import sqlite_path
-from tests.harness.gateways import in_process
-from tests.harness.postgres import execute
 from tests.released import scenario
 from tests.released.record import RELEASES
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.harness.gateways import ROOT
+from harness.gateways import ROOT
 from tests.released.surface import RECORD, surface
 
 RECORDED = set(RECORD.read_text().splitlines())

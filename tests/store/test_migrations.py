@@ -8,12 +8,12 @@ import threading
 import asyncpg
 import pytest
 
+from harness.names import free_port
+from harness.records import opened
+from harness.waiting import eventually
 from nexusgw.base.settings import SetupError
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.store.migrate import GATEWAY, Schema, migrate, stored_version
-from tests.harness.names import free_port
-from tests.harness.waiting import eventually
-from tests.store.samples import opened
 
 _SQLITE_SHAPE = {
     "columns": """
@@ -66,8 +66,8 @@ def schema_of(tmp_path, *sources):
 
 async def test_both_dialects_give_the_same_shape(sqlite, postgres):
     async def shape(url, query):
-        async with opened(url) as store:
-            rows = await store.database.fetch(query)
+        async with opened(url) as ledger:
+            rows = await ledger.database.fetch(query)
         return {
             tuple(_SQLITE_NAMES.get(v, v.replace('"', "")) if isinstance(v, str) else v for v in r)
             for r in rows
@@ -85,9 +85,9 @@ async def test_replicas_that_start_together_migrate_once(database, tmp_path):
 
     async def replica():
         together.wait(60)
-        async with opened(database) as store:
-            await migrate(store.database, schema)
-            return len(await store.database.fetch("SELECT n FROM runs"))
+        async with opened(database) as ledger:
+            await migrate(ledger.database, schema)
+            return len(await ledger.database.fetch("SELECT n FROM runs"))
 
     replicas = (asyncio.to_thread(asyncio.run, replica()) for _ in range(together.parties))
     assert await asyncio.gather(*replicas) == [1] * together.parties
@@ -98,13 +98,13 @@ async def test_a_new_sqlite_file_is_opened_although_another_process_is_writing_i
     other.execute("BEGIN IMMEDIATE")
     threading.Timer(0.2, other.close).start()
 
-    async with opened(f"sqlite:///{tmp_path}/new.db") as store:
-        assert await stored_version(store.database, "gateway") > 0
-        assert await store.database.fetch("PRAGMA journal_mode") == [("wal",)]
+    async with opened(f"sqlite:///{tmp_path}/new.db") as ledger:
+        assert await stored_version(ledger.database, "gateway") > 0
+        assert await ledger.database.fetch("PRAGMA journal_mode") == [("wal",)]
 
 
-async def test_an_upgrade_runs_only_what_is_new_and_all_of_it_or_none(store, tmp_path):
-    database, create = store.database, "CREATE TABLE runs (n BIGINT);\n"
+async def test_an_upgrade_runs_only_what_is_new_and_all_of_it_or_none(ledger, tmp_path):
+    database, create = ledger.database, "CREATE TABLE runs (n BIGINT);\n"
     await migrate(database, schema_of(tmp_path, create))
 
     with pytest.raises((sqlite3.Error, asyncpg.PostgresError)):
@@ -118,7 +118,7 @@ async def test_an_upgrade_runs_only_what_is_new_and_all_of_it_or_none(store, tmp
     assert [n for (n,) in await database.fetch("SELECT n FROM runs ORDER BY n")] == [2, 3]
 
 
-async def test_a_script_runs_as_it_is_written(store, tmp_path):
+async def test_a_script_runs_as_it_is_written(ledger, tmp_path):
     table = """
         CREATE TABLE fees (record TEXT, note TEXT);  -- A comment; with a semicolon.
         CREATE TABLE seen (note TEXT);
@@ -140,9 +140,9 @@ async def test_a_script_runs_as_it_is_written(store, tmp_path):
         """,
     }
     row = """INSERT INTO fees VALUES ('{"route": "charge"}', '$5;\n each')"""
-    await migrate(store.database, schema_of(tmp_path, table, trigger, row))
+    await migrate(ledger.database, schema_of(tmp_path, table, trigger, row))
 
-    seen = await store.database.fetch(
+    seen = await ledger.database.fetch(
         "SELECT note FROM seen WHERE note IN ($1, '$5;\n each')", "charge"
     )
     assert {note for (note,) in seen} == {"charge", "$5;\n each"}
@@ -174,8 +174,8 @@ async def test_writes_go_on_while_an_index_is_built(postgres, tmp_path):
         assert sorted(n for (n,) in await one.database.fetch("SELECT n FROM runs")) == [1, 2, 3]
 
 
-async def test_an_index_that_could_not_be_built_is_built_by_the_next_try(store, tmp_path):
-    database, clashes = store.database, (sqlite3.IntegrityError, asyncpg.UniqueViolationError)
+async def test_an_index_that_could_not_be_built_is_built_by_the_next_try(ledger, tmp_path):
+    database, clashes = ledger.database, (sqlite3.IntegrityError, asyncpg.UniqueViolationError)
     table = "CREATE TABLE runs (n BIGINT); INSERT INTO runs VALUES (1), (1)"
     with pytest.raises(clashes):
         await migrate(database, schema_of(tmp_path, table, _INDEX))
@@ -191,8 +191,8 @@ async def test_an_index_that_could_not_be_built_is_built_by_the_next_try(store, 
             await transaction.run("INSERT INTO runs VALUES (1), (1)")
 
 
-async def test_a_newer_schema_is_refused(store, database):
-    async with store.database.transaction() as transaction:
+async def test_a_newer_schema_is_refused(ledger, database):
+    async with ledger.database.transaction() as transaction:
         await transaction.run("UPDATE schema_versions SET version = 99")
 
     with pytest.raises(SetupError, match=r"version 99 of the gateway schema.*Upgrade nexusgw"):
@@ -200,8 +200,8 @@ async def test_a_newer_schema_is_refused(store, database):
 
 
 async def test_a_sqlite_file_is_private_and_synced_at_each_commit(tmp_path):
-    async with opened(f"sqlite:///{tmp_path}/new folder/gateway.db") as store:
-        async with store.database.transaction() as transaction:
+    async with opened(f"sqlite:///{tmp_path}/new folder/gateway.db") as ledger:
+        async with ledger.database.transaction() as transaction:
             assert await transaction.run("PRAGMA synchronous") == [(2,)]
         modes = {stat.S_IMODE(file.stat().st_mode) for file in (tmp_path / "new folder").iterdir()}
         assert modes == {0o600}

@@ -7,12 +7,12 @@ import shutil
 import pytest
 from yarl import URL
 
+from harness.children import Child
+from harness.names import accepts, free_port
+from harness.postgres import unprivileged
+from harness.records import RETENTION, closed, delivery, opened, revised
+from harness.waiting import eventually
 from nexusgw.ledger.records import Change
-from tests.harness.children import Child
-from tests.harness.names import accepts, free_port
-from tests.harness.postgres import unprivileged
-from tests.harness.waiting import eventually
-from tests.store.samples import RETENTION, closed, delivery, opened, revised
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
 pytestmark = pytest.mark.skipif(PGBOUNCER is None, reason="pgbouncer is not installed")
@@ -47,7 +47,7 @@ async def pooled(postgres, tmp_path):
 
 async def test_statements_are_prepared_only_on_a_direct_connection(pooled, postgres):
     async def prepared_at(url):
-        async with opened(url) as store, store.database.transaction() as transaction:
+        async with opened(url) as ledger, ledger.database.transaction() as transaction:
             [(count,)] = await transaction.run("SELECT count(*) FROM pg_prepared_statements")
             return count
 
@@ -56,22 +56,22 @@ async def test_statements_are_prepared_only_on_a_direct_connection(pooled, postg
 
 
 async def test_replicas_migrate_write_and_read_through_two_shared_sessions(pooled):
-    async def life_of(store, id):
+    async def life_of(ledger, id):
         new = closed(id)
-        assert await store.operations.insert(Change(new, deliveries=(delivery(id),)))
-        assert await store.operations.update(Change(revised(new)))
-        assert await store.operations.by_key(new.key) == revised(new)
-        assert await store.outbox.of(id) == [delivery(id)]
-        assert await store.outbox.update(revised(delivery(id), due_at=None))
-        await store.database.ping()
+        assert await ledger.operations.insert(Change(new, deliveries=(delivery(id),)))
+        assert await ledger.operations.update(Change(revised(new)))
+        assert await ledger.operations.by_key(new.key) == revised(new)
+        assert await ledger.outbox.of(id) == [delivery(id)]
+        assert await ledger.outbox.update(revised(delivery(id), due_at=None))
+        await ledger.database.ping()
 
     async def replica(number):
-        async with opened(pooled) as store:
+        async with opened(pooled) as ledger:
             for wave in range(3):
                 first = number * 1000 + wave * 10
-                await asyncio.gather(*(life_of(store, first + n) for n in range(10)))
+                await asyncio.gather(*(life_of(ledger, first + n) for n in range(10)))
 
     await asyncio.gather(*map(replica, (1, 2, 3)))
 
-    async with opened(pooled) as store:
-        assert await store.operations.purge(1000 + RETENTION, 999) == 90
+    async with opened(pooled) as ledger:
+        assert await ledger.operations.purge(1000 + RETENTION, 999) == 90

@@ -5,12 +5,12 @@ import json
 import pytest
 from msgspec.structs import replace
 
+from harness.gateways import in_process
+from harness.records import closed, delivery, insert, letter, opened, operation
+from harness.shop import app
+from harness.waiting import eventually
 from nexusgw.ledger.records import Change, Lease, Message, Workflow
 from nexusgw.store.records import UnreadableRecord
-from tests.harness.gateways import in_process
-from tests.harness.shop import app
-from tests.harness.waiting import eventually
-from tests.store.samples import closed, delivery, insert, letter, opened, operation
 
 NEWER = {
     "a value": lambda record: record["terms"].update(idempotency="exactly_twice"),
@@ -60,25 +60,25 @@ async def test_other_deadlines_pass_and_the_row_is_left_whole(database, edit):
         ]
 
 
-async def test_a_record_that_is_only_spelled_differently_is_read(store):
+async def test_a_record_that_is_only_spelled_differently_is_read(ledger):
     saved = operation(1, workflow=Workflow("default", "order-1", 5), trace={"traceparent": "x"})
-    await insert(store, saved)
-    await rewrite(store.database, "operations", "id", 1, lambda record: record.update(reruns=0))
+    await insert(ledger, saved)
+    await rewrite(ledger.database, "operations", "id", 1, lambda record: record.update(reruns=0))
 
-    assert await store.operations.get(1) == saved
+    assert await ledger.operations.get(1) == saved
 
 
-async def test_unreadable_rows_fill_no_page_of_the_outbox_or_of_a_queue(store):
+async def test_unreadable_rows_fill_no_page_of_the_outbox_or_of_a_queue(ledger):
     about = closed(1)
     letters = tuple(letter(ref, about) for ref in "abcd")
-    await store.operations.insert(Change(about, deliveries=(delivery(1),), letters=letters))
+    await ledger.operations.insert(Change(about, deliveries=(delivery(1),), letters=letters))
     for ref in "abc":
-        await store.outbox.add(Message(ref=ref, kind="k", destination="d", body=b"", due_at=1))
+        await ledger.outbox.add(Message(ref=ref, kind="k", destination="d", body=b"", due_at=1))
         for table in ("outbox", "dead_letters"):
-            await rewrite(store.database, table, "ref", ref, lambda r: r.update(newer=True))
+            await rewrite(ledger.database, table, "ref", ref, lambda r: r.update(newer=True))
 
-    assert await store.outbox.due(2000, (), 2) == [delivery(1)]
-    assert [record.ref for _, record in await store.dead_letters.read(limit=2)] == ["d"]
+    assert await ledger.outbox.due(2000, (), 2) == [delivery(1)]
+    assert [record.ref for _, record in await ledger.dead_letters.read(limit=2)] == ["d"]
 
 
 async def test_an_endpoint_of_an_unknown_type_stops_no_other_and_no_restart(database):

@@ -11,7 +11,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from grpc_tools import protoc
 
-from tests.harness.names import free_port
+from harness.names import free_port
 
 
 class Bank:

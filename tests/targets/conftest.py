@@ -1,8 +1,8 @@
 import pytest
 
 import nexusgw
-from tests.harness.gateways import in_process
-from tests.harness.names import unique
+from harness.gateways import in_process
+from harness.names import unique
 
 
 @pytest.fixture(scope="module")

@@ -6,12 +6,12 @@ import pytest
 import trustme
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
+from harness.callers import failure_of
+from harness.gateways import nexusgw
+from harness.names import free_port
+from harness.waiting import eventually
 from nexusgw.protocol import limits
 from nexusgw.targets.grpc.statuses import ERRORS
-from tests.harness.callers import failure_of
-from tests.harness.gateways import nexusgw
-from tests.harness.names import free_port
-from tests.harness.waiting import eventually
 from tests.targets.bank import Bank
 
 CHECK, TRANSFER = "grpc.health.v1.Health/Check", "bank.v1.Bank/Transfer"

@@ -5,10 +5,10 @@ from aiohttp import web
 from yarl import URL
 
 import nexusgw
+from harness.client import Http
+from harness.gateways import in_process
+from harness.names import free_port
 from nexusgw.protocol import limits
-from tests.harness.client import Http
-from tests.harness.gateways import in_process
-from tests.harness.names import free_port
 
 AT_MOST_ONCE = {"*": {"idempotency": "at_most_once"}}
 

@@ -7,10 +7,10 @@ from temporalio.api.common.v1 import Payload
 from temporalio.client import WorkflowExecutionStatus
 
 import nexusgw
-from tests.harness.callers import failure_of
-from tests.harness.gateways import in_process
-from tests.harness.gateways import nexusgw as command
-from tests.harness.names import free_port, unique
+from harness.callers import failure_of
+from harness.gateways import in_process
+from harness.gateways import nexusgw as command
+from harness.names import free_port, unique
 from tests.targets.shipping import Shipping, stock_worker
 
 shipping = Shipping()

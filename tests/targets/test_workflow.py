@@ -5,9 +5,9 @@ from temporalio.api.common.v1 import Payload
 from temporalio.client import WorkflowExecutionStatus
 
 import nexusgw
-from tests.harness.callers import failure_of, nexus_events
-from tests.harness.gateways import in_process
-from tests.harness.names import unique
+from harness.callers import failure_of, nexus_events
+from harness.gateways import in_process
+from harness.names import unique
 from tests.targets.shipping import stock_worker
 
 ENVELOPE = "application/x-temporal-payload"

@@ -22,7 +22,7 @@ from temporalio import activity, nexus, workflow
 import nexusgw
 
 with workflow.unsafe.imports_passed_through():
-    from tests.harness.shop import Shop, Trouble
+    from harness.shop import Shop, Trouble
 
 APP = "tests.telemetry.app:app"
 

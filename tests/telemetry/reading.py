@@ -10,9 +10,9 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as otlp
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2_grpc as otlp_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.harness.names import free_port, unique
-from tests.harness.receiver import receiving
-from tests.harness.waiting import eventually
+from harness.names import free_port, unique
+from harness.receiver import receiving
+from harness.waiting import eventually
 
 
 class Scrape:

@@ -9,9 +9,9 @@ import sys
 
 import pytest
 
+from harness.gateways import GatewayProcess
+from harness.names import unique
 from nexusgw.telemetry.logs import JsonFormatter, TerminalFormatter
-from tests.harness.gateways import GatewayProcess
-from tests.harness.names import unique
 from tests.telemetry.app import APP
 from tests.telemetry.reading import declare, logged
 

@@ -6,16 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client import Histogram
 
+from harness.gateways import GatewayProcess, in_process
+from harness.keyed import keyed, new_key
+from harness.names import free_port, unique
+from harness.records import closed, delivery, opened
+from harness.shop import gates
+from harness.waiting import eventually
 from nexusgw.ledger.records import Change, Message
 from nexusgw.store.database import DatabaseDown
 from nexusgw.telemetry import metrics
 from nexusgw.telemetry.metrics import _Durations
-from tests.harness.gateways import GatewayProcess, in_process
-from tests.harness.names import free_port, unique
-from tests.harness.shop import gates
-from tests.harness.waiting import eventually
-from tests.production.keyed import keyed, new_key
-from tests.store.samples import closed, delivery, opened
 from tests.targets.bank import Bank
 from tests.telemetry.app import APP, app
 from tests.telemetry.reading import declare, scrape

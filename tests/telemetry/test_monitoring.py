@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
-from tests.harness.gateways import ROOT, in_process
+from harness.gateways import ROOT, in_process
 from tests.telemetry.app import app
 from tests.telemetry.reading import scrape
 

@@ -12,12 +12,12 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from temporalio.client import Client
 from temporalio.contrib.opentelemetry import TracingInterceptor
 
+from harness.callers import calling
+from harness.gateways import GatewayProcess
+from harness.names import unique
+from harness.waiting import eventually
 from nexusgw.base.settings import SetupError
 from nexusgw.telemetry import otel, tracing
-from tests.harness.callers import calling
-from tests.harness.gateways import GatewayProcess
-from tests.harness.names import unique
-from tests.harness.waiting import eventually
 from tests.targets.bank import Bank
 from tests.telemetry.app import APP
 from tests.telemetry.reading import collecting, declare, logged

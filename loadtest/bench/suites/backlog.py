@@ -2,12 +2,12 @@
 
 from functools import partial
 
+from harness.receiver import receiving
+from harness.waiting import eventually
 from loadtest.bench.callbacks import hang, owe_callbacks
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import Stage
-from tests.harness.receiver import receiving
-from tests.harness.waiting import eventually
 
 TARGETS = [
     Target("peak MB", "10,000 owed", "1,000 owed", at_most=1.2),

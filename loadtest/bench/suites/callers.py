@@ -7,11 +7,11 @@ from temporalio import workflow
 from temporalio.client import WorkflowFailureError
 from temporalio.worker import Worker
 
+from harness.names import unique
 from loadtest.bench.app import Order
 from loadtest.bench.crowd import in_a_loop
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.stage import Stage
-from tests.harness.names import unique
 
 TARGETS = [Target("calls/s", "SQLite", "worker target", at_least=1.1, aim=1.3)]
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import aiohttp
 
 import nexusgw
+from harness.client import Http
+from harness.names import unique
 from loadtest.bench.app import Bench
 from loadtest.bench.filler import DEAD, HOOK, OPEN, ORIGINALS, UNKNOWN, fill, name
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.stage import Stage
 from nexusgw.server.console.formats import url
-from tests.harness.client import Http
-from tests.harness.names import unique
 
 TARGETS = [Target("highest ratio", store, at_most=10) for store in ("SQLite", "PostgreSQL")]
 ROUNDS = 3

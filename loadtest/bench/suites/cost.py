@@ -4,10 +4,10 @@ from functools import partial
 
 import psutil
 
+from harness.gateways import GatewayProcess
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
 from nexusgw.ledger.ledger import Ledger
-from tests.harness.gateways import GatewayProcess
 
 TARGETS: list[Target] = []
 ROUNDS = 1

@@ -6,10 +6,10 @@ from statistics import median
 
 from aiohttp import web
 
+from harness.receiver import Received, receiving
 from loadtest.bench.callbacks import hang, owe_callbacks
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage
-from tests.harness.receiver import Received, receiving
 
 TARGETS = [Target("worst delay ms", "1,000 hanging", at_most=1000)]
 

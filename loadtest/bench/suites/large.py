@@ -4,10 +4,10 @@ import asyncio
 import json
 from functools import partial
 
+from harness.gateways import GatewayProcess
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
 from loadtest.bench.wrk import Calls
-from tests.harness.gateways import GatewayProcess
 
 TARGETS = [
     Target("ms/MiB", "1 MiB", "128 KiB", at_most=1.5, aim=1),

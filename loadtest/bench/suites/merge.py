@@ -3,15 +3,15 @@
 import time
 from functools import partial
 
+from harness.names import unique
+from harness.queues import Dlq
+from harness.receiver import receiving
+from harness.temporal import Cluster, shared_cluster
+from harness.waiting import eventually
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import Stage
 from nexusgw.ledger.ledger import Ledger
-from tests.dlq.queues import Dlq
-from tests.harness.names import unique
-from tests.harness.receiver import receiving
-from tests.harness.temporal import Cluster, shared_cluster
-from tests.harness.waiting import eventually
 
 TARGETS = [
     Target("peak MB", "100,000", "10,000", at_most=1.2),

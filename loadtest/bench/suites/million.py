@@ -4,11 +4,11 @@ import asyncio
 from contextlib import nullcontext
 from functools import partial
 
+from harness.names import unique
+from harness.postgres import new_database, shared_postgres
 from loadtest.bench.filler import fill
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
-from tests.harness.names import unique
-from tests.harness.postgres import new_database, shared_postgres
 
 TARGETS = [
     Target("calls/s", f"{store}, full", f"{store}, empty", at_least=0.8, aim=0.95)

@@ -4,12 +4,12 @@ import asyncio
 import json
 from functools import partial
 
+from harness.receiver import receiving
 from loadtest.bench.crowd import many_times
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import LASTING, Stage
 from loadtest.bench.wrk import BODY
-from tests.harness.receiver import receiving
 
 TARGETS = [
     Target("peak MB", "10,000 open", "1,000 open", at_most=1.2),

@@ -5,15 +5,15 @@ import time
 from dataclasses import replace
 from functools import partial
 
+from harness.client import Http
+from harness.names import unique
+from harness.receiver import receiving
+from harness.waiting import eventually
 from loadtest.bench.crowd import many_times
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.stage import ECHO, LASTING, Stage, calls_to
 from loadtest.bench.wrk import BODY, Calls
 from nexusgw.base.settings import Limits
-from tests.harness.client import Http
-from tests.harness.names import unique
-from tests.harness.receiver import receiving
-from tests.harness.waiting import eventually
 
 TARGETS = [
     Target("refusal p99 ms", "overloaded", at_most=100),

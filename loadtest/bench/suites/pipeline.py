@@ -13,11 +13,11 @@ import aiohttp
 from temporalio import workflow
 
 import nexusgw
+from harness.names import unique
+from harness.pipelines import Pipeline, check, end, step
+from harness.temporal import shared_cluster
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.stage import Stage
-from tests.harness.names import unique
-from tests.harness.temporal import shared_cluster
-from tests.pipeline.pipelines import Pipeline, check, end, step
 
 TARGETS = [
     Target("a second", "single events", "empty workflows", at_least=0.12, aim=0.25),

@@ -2,10 +2,10 @@
 
 import json
 
+from harness.gateways import GatewayProcess
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import ECHO, Stage, calls_to
 from loadtest.bench.wrk import BODY
-from tests.harness.gateways import GatewayProcess
 
 TARGETS = [Target("calls/s", "SQLite", "bare aiohttp", at_least=0.25, aim=0.45)]
 

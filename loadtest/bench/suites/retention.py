@@ -3,10 +3,10 @@
 import asyncio
 from functools import partial
 
+from harness.names import unique
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
 from nexusgw.ledger.ledger import Ledger
-from tests.harness.names import unique
 
 # A purge runs every 5 s. One that manages half the rate of calls is 15 s behind after 30.
 TARGETS = [Target("longest overdue s", store, at_most=10) for store in ("SQLite", "PostgreSQL")]

@@ -4,10 +4,10 @@ from functools import partial
 
 import aiohttp
 
+from harness.names import unique
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.runs import APP, Empty, in_turn
 from loadtest.bench.stage import Stage
-from tests.harness.names import unique
 
 TARGETS = [
     Target("ended/s", "runs of 1 step", "empty workflows", at_least=0.25, aim=0.4),

@@ -7,11 +7,11 @@ import grpc
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from harness.names import accepts, free_port
+from harness.waiting import eventually
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.stage import ECHO, Stage
 from loadtest.bench.wrk import Calls
-from tests.harness.names import accepts, free_port
-from tests.harness.waiting import eventually
 
 TARGETS: list[Target] = []
 

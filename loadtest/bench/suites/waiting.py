@@ -3,14 +3,14 @@
 import asyncio
 from functools import partial
 
+from harness.gateways import WorkerProcess
+from harness.names import unique
+from harness.runs import Runs
+from harness.temporal import Cluster
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.runs import APP
 from loadtest.bench.stage import Stage
-from tests.harness.gateways import WorkerProcess
-from tests.harness.names import unique
-from tests.harness.temporal import Cluster
-from tests.runs.client import Runs
 
 TARGETS = [Target("peak MB", "2,000 waiting", "400 waiting", at_most=1.2)]
 ROUNDS = 1

@@ -7,12 +7,12 @@ from functools import partial
 import aiohttp
 from aiohttp import web
 
+from harness.names import unique
+from harness.receiver import Received, receiving
 from loadtest.bench.app import Order
 from loadtest.bench.crowd import in_a_loop
 from loadtest.bench.frame import Contender, Target, WrongAnswers
 from loadtest.bench.stage import LASTING, Stage
-from tests.harness.names import unique
-from tests.harness.receiver import Received, receiving
 
 TARGETS = [Target("operations/s", "SQLite", "stock worker", at_least=0.9, aim=1.1)]
 

@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 WIDTH, HEIGHT = 176, 48
-_LANE, _GAP, _ROW_GAP, _MARGIN = 8, 20, 64, 16
+_EDGE_WIDTH, _GAP, _ROW_GAP, _MARGIN = 8, 20, 64, 16
 
 Point = tuple[float, float]
 _Slot = tuple[str, int]
@@ -57,7 +57,7 @@ def lay_out(nodes: Iterable[str], edges: Sequence[Mapping[str, Any]]) -> Drawing
         for upper, lower in pairwise(route):
             above.setdefault(lower, set()).add(upper)
 
-    widths = {slot: WIDTH if row[slot[0]] == slot[1] else _LANE for slot in above}
+    widths = {slot: WIDTH if row[slot[0]] == slot[1] else _EDGE_WIDTH for slot in above}
     centres = _centres(above, widths)
     shift = _MARGIN - min(centres[slot] - widths[slot] / 2 for slot in centres)
     tops = {s: (round(x + shift), _MARGIN + s[1] * (HEIGHT + _ROW_GAP)) for s, x in centres.items()}

@@ -1,0 +1,69 @@
+"""Servers are started once for each test process, and only if a test asks for them."""
+
+import pytest
+from hypothesis import settings
+
+from harness.callers import calling
+from harness.gated import Gate
+from harness.postgres import new_database, shared_postgres
+from harness.receiver import receiving
+from harness.records import opened
+from harness.temporal import shared_cluster
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+async def cluster(tmp_path_factory):
+    async with shared_cluster(tmp_path_factory.mktemp("temporal")) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+async def callers(cluster):
+    async with calling(cluster.callers) as callers:
+        yield callers
+
+
+@pytest.fixture(scope="session")
+async def postgres_server():
+    async with shared_postgres() as url:
+        yield url
+
+
+@pytest.fixture
+async def postgres(postgres_server):
+    """The URL of an empty database."""
+    async with new_database(postgres_server) as url:
+        yield url
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    return f"sqlite:///{tmp_path}/gateway.db"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    """Runs the test on each store."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+async def receiver():
+    async with receiving() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+async def ledger(database):
+    async with opened(database) as ledger:
+        yield ledger
+
+
+@pytest.fixture
+def gate(tmp_path):
+    gate = Gate(tmp_path / "gate")
+    yield gate
+    gate.open()

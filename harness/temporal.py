@@ -1,0 +1,130 @@
+"""A Temporal cluster: one started here, or the operator's own."""
+
+import os
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from google.protobuf.duration_pb2 import Duration
+from temporalio.api.nexus.v1 import EndpointSpec
+from temporalio.api.operatorservice import v1 as operator
+from temporalio.api.workflowservice import v1 as api
+from temporalio.client import Client
+from temporalio.service import RPCError
+
+from harness.children import Child
+from harness.names import free_port, unique
+from harness.waiting import eventually
+from nexusgw.temporal.dev_server import HANDLERS, DevServer, find_temporal
+
+# A new endpoint is seen at once, and one test's retryable errors do not block the next test.
+_FOR_TESTS = {
+    "system.refreshNexusEndpointsMinWait": "10ms",
+    "history.outboundQueue.circuitBreakerSettings": {"Timeout": "1s"},
+}
+
+
+class TemporalServer(Child):
+    """It keeps its data in `folder`, so it can be killed and started again."""
+
+    @classmethod
+    async def create(cls, folder, config=None, *, persistent=True):
+        """`config` changes the dynamic config of `nexusgw dev`. None removes a setting."""
+        dev = DevServer(free_port(10), folder)
+        settings = {**dev.dynamic_config(), **_FOR_TESTS, **(config or {})}
+        options = dev.options({name: v for name, v in settings.items() if v is not None})
+        if not persistent:
+            options = [option for option in options if not option.startswith("--db-filename")]
+        command = [await find_temporal(), "server", "start-dev", "--headless", f"--port={dev.port}"]
+        server = cls([*command, "--ip=127.0.0.1", *options], folder / "temporal.log")
+        server.address, server.http_url = dev.address, f"http://127.0.0.1:{dev.http_port}"
+        return server
+
+    async def ready(self):
+        return await _has_namespace(self.address, HANDLERS)
+
+
+@dataclass
+class Cluster:
+    """Two namespaces under random names, each with a client."""
+
+    address: str
+    http_url: str
+    callers: Client
+    handlers: Client
+
+    @property
+    def settings(self):
+        """What a gateway needs in order to use this cluster."""
+        return {
+            "temporal": self.address,
+            "namespace": self.handlers.namespace,
+            "temporal_callback_url": f"{self.http_url}/namespaces/{{namespace}}/nexus/callback",
+        }
+
+    @asynccontextmanager
+    async def endpoint(self, *, url=None, task_queue=None):
+        """An entry in Temporal's registry, for an outside URL or for a worker of `handlers`."""
+        spec, service = EndpointSpec(name=unique("test")), self.callers.operator_service
+        if url is not None:
+            spec.target.external.url = url
+        else:
+            spec.target.worker.namespace = self.handlers.namespace
+            spec.target.worker.task_queue = task_queue
+        # Temporal closes idle and old connections. Without `retry`, the next call can fail.
+        created = await service.create_nexus_endpoint(
+            operator.CreateNexusEndpointRequest(spec=spec), retry=True
+        )
+        try:
+            yield created.endpoint
+        finally:
+            with suppress(RPCError):
+                await service.delete_nexus_endpoint(
+                    operator.DeleteNexusEndpointRequest(id=created.endpoint.id, version=1),
+                    retry=True,
+                )
+
+    def own_route(self, endpoint):
+        """Temporal's own HTTP route to the services of a worker endpoint."""
+        return f"{self.http_url}/nexus/endpoints/{endpoint.id}/services"
+
+
+async def new_cluster(address, http_url):
+    clients = []
+    for role in ("callers", "handlers"):
+        client = await Client.connect(address, namespace=unique(f"nexusgw-test-{role}"))
+        await client.workflow_service.register_namespace(
+            api.RegisterNamespaceRequest(
+                namespace=client.namespace,
+                workflow_execution_retention_period=Duration(seconds=86400),
+            )
+        )
+        clients.append(client)
+    for client in clients:
+        await eventually(lambda client=client: _has_namespace(address, client.namespace))
+    return Cluster(address, http_url, *clients)
+
+
+@asynccontextmanager
+async def shared_cluster(folder, config=None):
+    """For tests that neither stop Temporal nor need `config`, which the operator's own lacks."""
+    if address := os.getenv("TEST_TEMPORAL_ADDRESS"):
+        default_url = f"http://{address.rpartition(':')[0]}:7243"
+        cluster = await new_cluster(address, os.getenv("TEST_TEMPORAL_HTTP_URL", default_url))
+        try:
+            yield cluster
+        finally:
+            for client in (cluster.callers, cluster.handlers):
+                request = operator.DeleteNamespaceRequest(namespace=client.namespace)
+                await client.operator_service.delete_namespace(request, retry=True)
+    else:
+        async with await TemporalServer.create(folder, config, persistent=False) as server:
+            yield await new_cluster(server.address, server.http_url)
+
+
+async def _has_namespace(address, namespace):
+    try:
+        client = await Client.connect(address, namespace=namespace)
+        await client.count_workflows()
+    except (RPCError, RuntimeError):
+        return False
+    return True

@@ -1,0 +1,23 @@
+"""The guide for callers quotes the programs that `make interop` runs."""
+
+import re
+from textwrap import indent
+
+import pytest
+
+from harness.gateways import ROOT
+
+GUIDE = (ROOT / "docs/guides/call-from-any-language.md").read_text()
+BLOCKS = re.findall(r"^(?:<!-- (\S+) -->\n)?```(\w+)\n(.*?)^```$", GUIDE, re.MULTILINE | re.DOTALL)
+EXCERPTS = [pytest.param(path, code, id=path) for path, _, code in BLOCKS if path]
+
+
+@pytest.mark.parametrize(("path", "code"), EXCERPTS)
+def test_an_excerpt_is_verbatim_but_for_its_indentation(path, code):
+    source = "\n" + (ROOT / path).read_text()
+    margins = set(re.findall(r"^[ \t]*", source, re.MULTILINE))
+    assert any("\n" + indent(code, margin) in source for margin in margins)
+
+
+def test_only_commands_and_the_dotnet_caller_are_not_excerpts():
+    assert {language for path, language, _ in BLOCKS if not path} == {"console", "csharp"}

@@ -1,0 +1,197 @@
+"""What a caller workflow's history holds, on a real Temporal server."""
+
+import asyncio
+
+import pytest
+from aiohttp import web
+from temporalio.api.enums.v1 import EventType
+from temporalio.api.operatorservice import v1 as operator
+from temporalio.client import WorkflowFailureError
+from temporalio.exceptions import CancelledError, TimeoutError, TimeoutType
+
+from harness.callers import failure_of, nexus_events
+from harness.histories import cancel_once_started, event, token_of
+from harness.names import unique
+from harness.scripted import Script, endpoint_with, letters_about, services_url
+
+HOLD = {"Prefer": "wait=9"}  # So that a slow machine does not bring an early 201.
+
+
+@pytest.fixture(scope="module")
+def call(gateway, callers):
+    def call(script, endpoint=gateway.in_temporal, **options):
+        return callers.start(endpoint, script.operation, script.id, **options)
+
+    return call
+
+
+@pytest.fixture(scope="module", autouse=True)
+async def slow(gateway, call):
+    """Begun first and checked last, so that its 15 s pass while the other tests run."""
+    script = Script(gateway, "sync", lambda ctx: asyncio.sleep(15, "paid"))
+    return script, await call(script)
+
+
+async def test_a_synchronous_call_is_scheduled_under_the_ledgers_request_id(gateway, callers, call):
+    caller = await call(Script(gateway, "sync", "paid"), headers=HOLD)
+    assert await caller.result() == "paid"
+    events = await nexus_events(caller)
+    assert list(events) == ["SCHEDULED", "COMPLETED"]
+    request_id = events["SCHEDULED"].nexus_operation_scheduled_event_attributes.request_id
+    [view] = (await gateway.get("/admin/operations", request_id=request_id)).json["items"]
+    assert (view["state"], view["caller"]["namespace"]) == ("succeeded", callers.client.namespace)
+
+
+async def test_an_asynchronous_call_is_started_with_the_gateways_token(gateway, call):
+    caller = await call(Script(gateway, "backed", order="succeed"))
+    assert await caller.result() == "done"
+    assert list(await nexus_events(caller)) == ["SCHEDULED", "STARTED", "COMPLETED"]
+    assert (await gateway.result(await token_of(caller))).json == "done"
+
+
+async def test_a_failure_keeps_its_type_details_and_causes(gateway, call):
+    caller = await call(Script(gateway, "backed", order="fail"))
+    failure = await failure_of(caller)
+    assert (failure.type, failure.details) == ("Declined", ({"code": 51},))
+    assert (failure.cause.type, failure.cause.message) == ("Bank", "No funds")
+    assert list(await nexus_events(caller)) == ["SCHEDULED", "STARTED", "FAILED"]
+
+
+async def test_canceling_the_caller_cancels_the_workflow(gateway, call):
+    caller = await call(Script(gateway, "backed"))
+    await cancel_once_started(caller)
+    with pytest.raises(WorkflowFailureError):
+        await caller.result()
+    events = [name for name in await nexus_events(caller) if name != "CANCEL_REQUEST_COMPLETED"]
+    assert events == ["SCHEDULED", "STARTED", "CANCEL_REQUESTED", "CANCELED"]
+
+
+async def test_each_of_the_callers_timeouts_is_a_timeout(gateway, call):
+    async def timing_out(script, **options):
+        caller = await call(script, **options)
+        failure = await failure_of(caller)
+        assert isinstance(failure, TimeoutError)
+        assert list(await nexus_events(caller))[-1] == "TIMED_OUT"
+        return failure.type
+
+    # A slow handler gets a 201, so only an error keeps a start from succeeding.
+    assert await asyncio.gather(
+        timing_out(Script(gateway, "backed"), schedule_to_close=4),
+        timing_out(Script(gateway, "sync", ConnectionError()), schedule_to_start=3, headers=HOLD),
+        timing_out(Script(gateway, "backed"), start_to_close=0.1),  # Temporal waits a second.
+    ) == [TimeoutType.SCHEDULE_TO_CLOSE, TimeoutType.SCHEDULE_TO_START, TimeoutType.START_TO_CLOSE]
+
+
+async def test_a_workflow_does_not_outlive_its_callers_timeout(gateway, call):
+    script = Script(gateway, "backed")
+    token = await token_of(await call(script, start_to_close=0.5))
+    with pytest.raises(WorkflowFailureError) as ended:
+        await script.workflow.result()
+    assert isinstance(ended.value.cause, CancelledError)
+    assert (await gateway.result(token)).failure_type == "OperationTimeout"
+
+
+async def test_a_caller_that_was_terminated_is_recorded_as_gone(gateway, call):
+    script = Script(gateway, "backed")
+    caller = await call(script)
+    token = await token_of(caller)
+    await caller.terminate()
+    await script.workflow.signal("order", "succeed")
+    await gateway.operation(token, lambda view: view["callbacks"][0]["state"] == "caller_gone")
+
+
+@pytest.mark.parametrize("odd", ["", "a b", "a+b", "a/b", "a,b", "a;b", "a%2Fb", "a?b#c", "é支払"])
+async def test_links_lead_both_ways_whatever_the_workflow_ids(gateway, cluster, call, odd):
+    script = Script(gateway, "backed", order="succeed", id=unique(f"backing{odd}"))
+    caller = await call(script, id=unique(f"caller{odd}"))
+    await caller.result()
+    [forward] = [link.workflow_event for link in (await event(caller, "STARTED")).links]
+    assert (forward.namespace, forward.workflow_id, forward.run_id) == (
+        cluster.handlers.namespace,
+        script.workflow.id,
+        (await script.workflow.describe()).run_id,
+    )
+    began = (await script.workflow.fetch_history()).events[0]
+    [callback] = began.workflow_execution_started_event_attributes.completion_callbacks
+    [back] = [link.workflow_event for link in [*began.links, *callback.links]]
+    assert (back.namespace, back.workflow_id) == (cluster.callers.namespace, caller.id)
+    assert back.event_ref.event_type == EventType.EVENT_TYPE_NEXUS_OPERATION_SCHEDULED
+
+
+async def test_results_and_cancels_survive_a_rename_on_both_sides(gateway, cluster, call):
+    name = await endpoint_with(gateway)
+    async with cluster.endpoint(url=await services_url(gateway, name)) as endpoint:
+        finishing, canceled = Script(gateway, "backed"), Script(gateway, "backed")
+        callers = [await call(script, endpoint.spec.name) for script in (finishing, canceled)]
+        tokens = [await token_of(caller) for caller in callers]
+
+        renamed = {"name": unique("renamed"), "version": 1}
+        assert (await gateway.request("PUT", f"/admin/endpoints/{name}", renamed)).status == 200
+        endpoint.spec.name = renamed["name"]
+        await cluster.callers.operator_service.update_nexus_endpoint(
+            operator.UpdateNexusEndpointRequest(id=endpoint.id, version=1, spec=endpoint.spec),
+            retry=True,
+        )
+
+        await finishing.workflow.signal("order", "succeed")
+        await cancel_once_started(callers[1])
+        assert await callers[0].result() == "done"
+        await event(callers[1], "CANCELED")
+        assert (await gateway.operation(tokens[1]))["state"] == "canceled"
+
+
+async def test_a_business_key_joins_two_workflows_to_one_operation(gateway, call):
+    script = Script(gateway, "backed")
+    callers = [await call(script, headers={"Idempotency-Key": script.id}) for _ in range(2)]
+    assert len({await token_of(caller) for caller in callers}) == 1
+    await script.workflow.signal("order", "succeed")
+    assert [await caller.result() for caller in callers] == ["done", "done"]
+    assert script.dispatches == 1
+
+
+async def test_temporals_retry_of_a_start_adds_no_callback(gateway, cluster, call, receiver):
+    async def lose_the_first_reply(received):
+        headers = {k: v for k, v in received.headers.items() if k.startswith(("Nexus", "Temporal"))}
+        url = cluster.settings["temporal_callback_url"].format(namespace=cluster.callers.namespace)
+        reply = await gateway.start(script.operation, script.id, headers=headers, callback=url)
+        status = 503 if len(receiver.requests) == 1 else reply.status
+        return web.json_response(reply.json, status=status)
+
+    script = Script(gateway, "external")
+    receiver.answers[f"/{script.operation}"] = lose_the_first_reply
+    async with cluster.endpoint(url=receiver.url) as endpoint:
+        caller = await call(script, endpoint.spec.name)
+        view = await gateway.operation(await token_of(caller))
+        sent = {r.headers["Nexus-Callback-Temporal-Callback-Token"] for r in receiver.requests}
+        assert (len(sent) > 1, len(view["callbacks"])) == (True, 1)
+        await script.complete("paid")
+        assert await caller.result() == "paid"
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["inline", "by callback"])
+async def test_a_result_too_large_for_temporal_fails_its_caller_and_can_be_polled(
+    gateway, call, held
+):
+    script = Script(gateway, "sync", "x" * (2 << 20), held=held)
+    caller = await call(script)
+    if held:
+        await token_of(caller)
+        script.release()
+    failure = await failure_of(caller)
+    assert (failure.type, "too large" in failure.message) == ("ResultUndeliverable", True)
+    token = failure.details[0]["token"]
+    assert len((await gateway.result(token)).json) == 2 << 20
+    assert [x.category for x in await letters_about(gateway, token)] == ["undeliverable_result"]
+
+
+async def test_the_largest_result_that_the_gateway_passes_on_arrives(gateway, call):
+    size = (2 << 20) - 31  # With its quotes and metadata, one byte under the limit.
+    largest, over = [await call(Script(gateway, "sync", "x" * n)) for n in (size, size + 1)]
+    assert (await failure_of(over)).type == "ResultUndeliverable"
+    await event(largest, "COMPLETED")
+
+
+async def test_a_15_second_synchronous_handler_runs_once_and_its_caller_gets_the_result(slow):
+    script, caller = slow
+    assert (await caller.result(), script.dispatches) == ("paid", 1)
+    assert not script.contexts[0].task_cancellation.is_cancelled()

@@ -1,0 +1,21 @@
+import pytest
+
+from harness.gateways import in_process
+from harness.postgres import new_database
+from harness.runs import Runs
+from harness.runs_app import app
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+async def gateway(request, cluster, tmp_path_factory, postgres_server):
+    folder = tmp_path_factory.mktemp("runs")
+    async with new_database(postgres_server) as postgres:
+        database = postgres if request.param == "postgres" else f"sqlite:///{folder}/gateway.db"
+        settings = {"objects": str(folder / "objects"), **cluster.settings}
+        async with in_process(app, database, **settings) as gateway:
+            yield gateway
+
+
+@pytest.fixture
+def runs(gateway):
+    return Runs(gateway)
