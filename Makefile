@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test interop lint bench results load chaos proto lock
+.PHONY: run test slow interop lint bench results load chaos proto lock
 
 run: .venv/.run
 	$(BIN)/nexusgw dev $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile -m "not slow" $(ARGS)
+
+slow: .venv/.dev
+	$(BIN)/pytest -n 3 --dist loadfile -m slow $(ARGS)
 
 # Needs Go, a JDK with Maven, Node.js and curl.
 interop: .venv/.dev interop/typescript/node_modules/.package-lock.json

@@ -45,6 +45,7 @@ def test_each_suite_has_what_the_frame_needs(name):
     assert all((t.at_least is None) != (t.at_most is None) for t in suite.TARGETS)
 
 
+@pytest.mark.slow
 async def test_right_answers_are_timed(gateway):
     figures = await calls_to(gateway, connections=2)(1)
     assert set(figures) == {"calls/s", "p50 ms", "p99 ms", "peak MB"}
@@ -58,6 +59,7 @@ async def test_right_answers_are_timed(gateway):
         ({"headers": {"Idempotency-Key": "always the same"}}, "200, replayed true"),
     ],
 )
+@pytest.mark.slow
 async def test_wrong_answers_are_not_timed(gateway, options, said):
     with pytest.raises(WrongAnswers, match=said):
         await calls_to(gateway, connections=2, **options)(1)

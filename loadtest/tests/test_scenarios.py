@@ -9,6 +9,8 @@ from harness.gateways import ROOT, environment
 from loadtest.scenarios.answers import matches
 from loadtest.scenarios.stack import dev_stack
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 async def stack(tmp_path_factory):

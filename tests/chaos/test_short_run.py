@@ -8,6 +8,8 @@ import pytest
 from tests.chaos.checker import check, true_outcomes
 from tests.chaos.run import run_chaos
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 async def runs(tmp_path_factory):

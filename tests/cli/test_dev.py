@@ -16,6 +16,8 @@ from harness.names import accepts, free_port
 from harness.pages import Server
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 class Dev(Server):
     def __init__(self, program, folder):

@@ -18,6 +18,7 @@ PAGES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES)
 async def test_each_command_prints_what_the_page_says(page, tmp_path):
     assert await run_page(page, tmp_path)

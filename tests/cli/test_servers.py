@@ -18,6 +18,7 @@ app = nexusgw.App(handlers=[Greeter()])
 """
 
 
+@pytest.mark.slow
 async def test_a_server_that_cannot_start_says_why_in_one_line(tmp_path):
     (tmp_path / "forgetful.py").write_text(FORGETFUL)
     (tmp_path / "a-file").touch()
@@ -57,6 +58,7 @@ def test_a_wrong_app_is_explained(reference, source, text, tmp_path, monkeypatch
         load_app(reference)
 
 
+@pytest.mark.slow
 async def test_a_worker_runs_the_workflows_of_a_host_that_has_none(cluster, tmp_path):
     settings = cluster.settings | {"task_queue": unique("queue")}
     async with GatewayProcess(EXAMPLE, tmp_path, workers=False, **settings) as gateway:

@@ -41,6 +41,7 @@ def test_whatever_listens_has_a_health_check_and_is_published_on_loopback_only(c
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", ())), name
 
 
+@pytest.mark.slow
 async def test_the_services_work_together_as_plain_processes(config, tmp_path):
     async with AsyncExitStack() as exits:
         plain = Plain(config, tmp_path, exits)

@@ -14,6 +14,8 @@ from harness.names import unique
 from harness.scripted import Obedient, endpoint_with
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 async def process(cluster, tmp_path_factory):

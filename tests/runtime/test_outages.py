@@ -16,6 +16,8 @@ from harness.postgres import PostgresServer, execute
 from harness.temporal import TemporalServer
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 async def readiness(client, **checks):
     """The status of `/readyz`, once it says this of those checks."""

@@ -21,6 +21,8 @@ from harness.names import accepts, free_port
 from harness.waiting import eventually
 from nexusgw.base.settings import SetupError
 
+pytestmark = pytest.mark.slow
+
 
 async def test_sigterm_lets_handlers_commit_and_hands_back_the_rest(
     postgres, receiver, gate, tmp_path

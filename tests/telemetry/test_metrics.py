@@ -151,6 +151,7 @@ async def test_off_loopback_it_needs_an_admin_or_the_grant(sqlite):
         assert (await watcher.start("shop/who")).status == 403
 
 
+@pytest.mark.slow
 async def test_processes_add_up_their_counts_and_not_their_gauges(postgres, tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
     settings = {"database": postgres, "processes": 2, "shutdown_grace": "0s"}

@@ -151,6 +151,7 @@ async def test_endpoints_that_temporal_lacks_or_sends_elsewhere(cluster, sqlite)
         }
 
 
+@pytest.mark.slow
 async def test_the_failures_that_are_otherwise_silent(cluster, sqlite, tmp_path):
     """Each takes over ten seconds to show, so they run side by side."""
 

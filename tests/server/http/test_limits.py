@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from yarl import URL
 
 from harness.gated import app
@@ -71,6 +72,7 @@ async def test_work_in_flight_is_bounded_but_not_for_what_is_already_in(sqlite, 
         assert (await gateway.start("shop/who")).status == 200
 
 
+@pytest.mark.slow
 async def test_slow_and_idle_connections_are_closed_and_a_waiting_caller_is_not(sqlite, gate):
     head = b"POST /nexus/endpoints/main/services/shop/who HTTP/1.1\r\nHost: localhost\r\n"
     limits = {"idle_timeout": "1s", "read_timeout": "1s"}

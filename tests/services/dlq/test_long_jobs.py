@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer
 
@@ -8,6 +9,8 @@ from harness.names import unique
 from harness.queues import Dlq
 from nexusgw.ledger.ledger import Ledger
 from nexusgw_services.dlq.job import DlqJob
+
+pytestmark = pytest.mark.slow
 
 RECORDED = Path(__file__).with_name("histories")
 

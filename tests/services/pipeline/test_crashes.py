@@ -1,12 +1,15 @@
 import asyncio
 from collections import Counter, defaultdict
 
+import pytest
 from aiohttp import web
 
 from harness.gateways import GatewayProcess
 from harness.names import unique
 from harness.pipelines import Pipeline, hook
 from harness.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 EVENTS = 60
 

@@ -20,6 +20,8 @@ from harness.pipelines import Pipeline, check, end, step, workflow_of
 from harness.waiting import eventually
 
 SEC_DB, TOKEN = "the installation's secret", "xoxb-from-mongodb"
+pytestmark = pytest.mark.slow
+
 IS_ERROR = {"errors": {"filter": {"and": [check("level", "et", "ERROR")]}, "next": ["alert"]}}
 NODES = {
     "tag": step("Transformation.JSON.add_key", "branch", key="$.by.name", value="api")

@@ -76,6 +76,7 @@ async def test_a_fault_in_an_activity_leaves_no_text_in_the_history(runs, cluste
     assert b"customer" not in serialized(history)
 
 
+@pytest.mark.slow
 async def test_37_waits_for_events_roll_over_within_bounds(runs, cluster):
     """Each has a timer and a signal, which makes the longest history that a transition can."""
     run = await runs.start("collect", 37)

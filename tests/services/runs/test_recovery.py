@@ -17,7 +17,7 @@ from harness.runs import Runs, Started, activities, assert_bounded
 from harness.runs_app import app
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 ONCE = {"maxAttempts": 1}
 
