@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test slow interop lint bench results load chaos proto lock
+.PHONY: run quick test slow interop lint bench results load chaos proto lock
 
 run: .venv/.run
 	$(BIN)/nexusgw dev $(ARGS)
+
+quick: .venv/.dev
+	$(BIN)/pytest -n 2 --dist loadfile --quick $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -n 3 --dist loadfile -m "not slow" $(ARGS)

@@ -44,7 +44,7 @@ def sqlite(tmp_path):
     return f"sqlite:///{tmp_path}/gateway.db"
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.server)])
 def database(request):
     """Runs the test on each store."""
     return request.getfixturevalue(request.param)

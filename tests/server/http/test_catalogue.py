@@ -58,6 +58,7 @@ async def test_the_document_is_valid_openapi(gateway):
 
 
 @pytest.mark.parametrize("mode", GenerationMode)
+@pytest.mark.slow
 async def test_schemathesis_finds_no_500_and_no_reply_that_breaks_the_document(gateway, mode):
     client = await key_for(gateway, mode.name, "main/shop/*", "main/trouble/fail")
     document, statuses = (await client.get(OPENAPI)).json, set()

@@ -85,5 +85,5 @@ def pipeline(gateway):
 
 
 @pytest.fixture(params=["gateway", "on_postgres"])
-def on_each_store(request):
+def on_each_store(request, cluster):
     return Pipeline(request.getfixturevalue(request.param))
