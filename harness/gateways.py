@@ -11,7 +11,7 @@ from harness.children import Child
 from harness.client import Http
 from harness.names import free_port, unique
 from harness.waiting import eventually
-from nexusgw.base.settings import Settings
+from nexusgw.base.settings import all_settings
 from nexusgw.runtime.serve import serve
 from nexusgw.server.http.server import bind
 
@@ -31,7 +31,7 @@ class InProcess(Http):
 @asynccontextmanager
 async def in_process(app, database, **settings):
     defaults = {"port": free_port(), "task_queue": unique("queue"), "shutdown_grace": "0s"}
-    settings = Settings(database=database, **defaults | settings)
+    settings = all_settings()(database=database, **defaults | settings)
     gateway, stop = InProcess(f"http://127.0.0.1:{settings.port}"), asyncio.Event()
     gateway.stop = stop.set
 

@@ -15,7 +15,7 @@ from temporalio import activity, workflow
 
 import nexusgw
 from harness.gateways import ROOT, in_process
-from nexusgw.base.settings import _NOT_SETTINGS, Settings
+from nexusgw.base.settings import _NOT_SETTINGS, all_settings
 from nexusgw.cli.main import cli
 from nexusgw.server.console.routes import ConsoleRoutes
 from nexusgw.server.http.server import application
@@ -58,7 +58,7 @@ def commands(command=None, path="nexusgw"):
         yield from commands(child, f"{path} {name}")
 
 
-def settings(model=Settings, prefix=""):
+def settings(model, prefix=""):
     for name, field in model.model_fields.items():
         yield f"setting {prefix}{name}"
         for section in _models_in(field.annotation):
@@ -114,7 +114,7 @@ async def surface(folder):
         return {
             *python_api(),
             *commands(),
-            *settings(),
+            *settings(all_settings()),
             *(f"variable NEXUSGW_{name.upper()}" for name in _NOT_SETTINGS),
             *routes(parts),
             *(f"operation {each.service}/{each.operation}" for each in operations),

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -24,6 +25,7 @@ from pydantic_settings import (
 from pydantic_settings import PydanticBaseSettingsSource as Source
 from yarl import URL
 
+from nexusgw.base import services
 from nexusgw.base.policy import Duration, Policies, PositiveDuration
 from nexusgw.protocol.allow import AllowRule
 from nexusgw.protocol.callbacks import is_loopback
@@ -103,6 +105,7 @@ def _allow_rule(text: str) -> str:
 
 
 HttpURL = Annotated[str, AfterValidator(_http_url)]
+BaseURL = Annotated[str, AfterValidator(_base_url)]
 
 
 class Outbound(Section):
@@ -137,7 +140,6 @@ class Limits(Section):
     rate: float | None = Field(None, gt=0, allow_inf_nan=False)
     burst: int | None = Field(None, ge=1)
     in_flight: int = Field(2000, ge=1)
-    runs: int = Field(100, ge=1, le=100_000)
     idle_timeout: PositiveDuration = 75
     read_timeout: PositiveDuration = 30
 
@@ -146,22 +148,6 @@ class Limits(Section):
         if self.burst and not self.rate:
             raise ValueError("burst needs rate")
         return self
-
-
-class MongoDB(Section):
-    """A Data Nadhi installation's database."""
-
-    url: Secret
-    database: str | None = None
-    encryption_key: Secret | None = None
-
-
-class Pipeline(Section):
-    retention: PositiveDuration = 7 * 86400
-    slack_url: Annotated[str, AfterValidator(_base_url)] = "https://slack.com/api"
-    secrets: dict[str, tuple[Secret, ...]] = Field(default_factory=dict)
-    """By organisation: the secrets that its authors may use without being admins."""
-    mongodb: MongoDB | None = None
 
 
 class Settings(BaseSettings):
@@ -175,7 +161,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8480, ge=1, le=65535)
-    public_url: Annotated[str, AfterValidator(_base_url)] | None = None
+    public_url: BaseURL | None = None
     tls: TLS | None = None
     require_keys: bool = False
     processes: int = Field(1, ge=1)
@@ -190,7 +176,7 @@ class Settings(BaseSettings):
     workers: bool = True
     build: str | None = None
     temporal_callback_url: Annotated[str, AfterValidator(_callback_template)] | None = None
-    temporal_ui_url: Annotated[str, AfterValidator(_base_url)] | None = None
+    temporal_ui_url: BaseURL | None = None
     temporal_callback: TemporalCallback = TemporalCallback()
     inbox: bool = True
     reconcile_interval: PositiveDuration = 60
@@ -200,7 +186,6 @@ class Settings(BaseSettings):
     shutdown_grace: Duration = 20
     limits: Limits = Limits()
     outbound: Outbound = Outbound()
-    pipeline: Pipeline = Pipeline()
     policies: Policies = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -228,6 +213,12 @@ class Settings(BaseSettings):
         return self.require_keys or not self.on_loopback
 
 
+@cache
+def all_settings() -> type[Settings]:
+    """The gateway's own settings, together with those that the built-in services add."""
+    return type("Settings", (*services.parts("settings", "SETTINGS"), Settings), {})
+
+
 def load_settings(file: Path | None = None, **flags: Any) -> Settings:
     """Read the settings. Flags that are None were not given."""
     saved = _read_file(file or DEFAULT_FILE) if file or DEFAULT_FILE.exists() else {}
@@ -235,7 +226,7 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
         if variable.upper().startswith(_PREFIX):
             _check_variable(variable)
 
-    class Layered(Settings):
+    class Layered(all_settings()):  # type: ignore[misc]
         @classmethod
         def settings_customise_sources(
             cls,
@@ -260,7 +251,7 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
 
 def _check_variable(variable: str) -> None:
     name = variable[len(_PREFIX) :].lower().partition("__")[0]
-    if name in Settings.model_fields or name in _NOT_SETTINGS:
+    if name in all_settings().model_fields or name in _NOT_SETTINGS:
         return
     advice = "Unset it, or check its spelling."
     if _SERVICE_LINK.fullmatch(variable):

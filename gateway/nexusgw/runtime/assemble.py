@@ -1,6 +1,6 @@
 """Putting a gateway's parts together, and taking them apart."""
 
-from collections.abc import AsyncIterator, Coroutine, Iterable, Sequence
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +9,7 @@ from temporalio.converter import DataConverter
 
 from nexusgw.app.app import App
 from nexusgw.base.policy import with_defaults
+from nexusgw.base.services import parts
 from nexusgw.base.settings import Settings
 from nexusgw.base.tasks import repeat
 from nexusgw.engine.engine import Engine
@@ -22,6 +23,7 @@ from nexusgw.runtime.letters import own_kinds
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.health import Health
 from nexusgw.server.service import Service
+from nexusgw.store.migrate import migrate, service_schemas
 from nexusgw.store.objects import Objects
 from nexusgw.targets.python.backing import BackingInterceptor
 from nexusgw.targets.python.target import PythonTarget
@@ -29,9 +31,6 @@ from nexusgw.targets.targets import Targets
 from nexusgw.telemetry import logs, metrics, tracing
 from nexusgw.temporal.connection import Temporal
 from nexusgw.temporal.workers import Workers, WorkerSpec
-from nexusgw_services.dlq.service import open_dlq
-from nexusgw_services.pipeline.service import open_pipeline
-from nexusgw_services.runs.service import open_runs
 
 _REFRESH_SECONDS = 1  # A change to an endpoint or a key reaches every replica within two.
 
@@ -80,8 +79,12 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
         outbound = OutboundClient(settings)
         stack.push_async_callback(outbound.close)
 
-        host = Host(settings, temporal, Objects(settings), outbound, ledger, registry, keyring)
-        services = await _built_in(host, app)
+        for schema in service_schemas():
+            await migrate(ledger.database, schema)
+        host = Host(settings, app, temporal, Objects(settings), outbound, ledger, registry, keyring)
+        services: list[Service] = [
+            await opener(host) for opener in parts("service", "open_service")
+        ]
         task_queue = app.task_queue or settings.task_queue
         handlers = [handler for service in services for handler in service.handlers]
         input_checks = _union(service.input_checks.items() for service in services)
@@ -112,14 +115,6 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
             task_queues=tuple(queue for spec in specs for queue in spec.polled()),
         )
         yield Assembly(gateway, Workers(specs, temporal, settings.shutdown_grace), python)
-
-
-async def _built_in(host: Host, app: App) -> Sequence[Service]:
-    return [
-        await open_dlq(host),
-        await open_pipeline(host),
-        await open_runs(host, app.runs),
-    ]
 
 
 def _union(tables: Iterable[Iterable[tuple[str, Any]]]) -> dict[str, Any]:

@@ -15,7 +15,6 @@ from nexusgw.server.http.server import bind
 from nexusgw.targets.python.handlers import check_workflows
 from nexusgw.temporal import registry as temporal_registry
 from nexusgw.temporal.dev_server import CALLERS, HANDLERS, DevServer
-from nexusgw_services.pipeline.example import put_example
 
 
 def dev(
@@ -52,13 +51,15 @@ async def _run(
     stop: asyncio.Event,
     is_example: bool,
 ) -> None:
+    hints: list[str] = []
+
     def greet(gateway: Gateway) -> None:
-        print(_greeting(gateway, server, is_example), flush=True)
+        print(_greeting(gateway, server, is_example, hints), flush=True)
 
     async def prepare(gateway: Gateway) -> None:
         await _register(gateway)
         if is_example:
-            await put_example(gateway.ledger.database)
+            hints.extend([await s.add_example() for s in gateway.services if s.add_example])
 
     async with server.running():
         await serve(settings, app, listener, stop, prepare, greet)
@@ -72,7 +73,7 @@ async def _register(gateway: Gateway) -> None:
     )
 
 
-def _greeting(gateway: Gateway, server: DevServer, is_example: bool) -> str:
+def _greeting(gateway: Gateway, server: DevServer, is_example: bool, hints: list[str]) -> str:
     url = gateway.settings.url
     lines = [
         "",
@@ -88,11 +89,7 @@ def _greeting(gateway: Gateway, server: DevServer, is_example: bool) -> str:
             "",
             f"""  curl {url}/nexus/endpoints/main/services/greeter/greet -d '{{"name": "Ada"}}'""",
             f"  {sys.executable} -m nexusgw_services.example.caller {server.address}",
-            "",
-            "Try an event on its pipeline:",
-            "",
-            f"""  echo '{{"level": "error"}}' | {sys.executable} -m nexusgw """
-            f"pipeline test demo/shop/logs --url {url}",
+            *(f"\n{hint}" for hint in hints),
         ]
     else:
         lines += ["See what it serves:", "", f"  curl {url}/nexus/endpoints/main/services"]

@@ -1,63 +1,75 @@
-"""All that a built-in service may use."""
+"""The running gateway, as a built-in service sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from importlib.resources.abc import Traversable
-from typing import Any
+from typing import Any, TypeVar
 
 from temporalio.api.common.v1 import Payload
 
+from nexusgw.app.app import App
 from nexusgw.app.caller import Caller
-from nexusgw.base.settings import Settings
+from nexusgw.base.reports import Report
+from nexusgw.base.settings import Section, Settings
 from nexusgw.engine.engine import Engine
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import DeadLetter, Input, Message, Operation, Outcome
 from nexusgw.ledger.tables import dead_letters, outbox
+from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.outbound.client import OutboundClient
 from nexusgw.protocol.errors import quoted, unauthorized
 from nexusgw.registry.endpoints import MAIN
 from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.keys import Key
 from nexusgw.registry.registry import Registry
+from nexusgw.server.doctor.cluster import pollers_of
 from nexusgw.server.service import LetterKind
 from nexusgw.store.database import Database, Statement
-from nexusgw.store.migrate import Schema, migrate
 from nexusgw.store.objects import Objects
 from nexusgw.targets.python.backing import starting
 from nexusgw.temporal.connection import Temporal
+
+OwnSettings = TypeVar("OwnSettings", bound=Section)
 
 
 @dataclass
 class Host:
     settings: Settings
+    app: App
     temporal: Temporal
     objects: Objects
     outbound: OutboundClient
-    ledger: Ledger
+    _ledger: Ledger
     _registry: Registry
     _keyring: Keyring
     letter_kinds: dict[str, LetterKind] = field(default_factory=dict)
     engine: Engine = field(init=False)
     """Set once the services are known: they start operations, and operations run their handlers."""
 
+    def settings_of(self, model: type[OwnSettings]) -> OwnSettings:
+        """The settings that a service added. `model` is its `SETTINGS`."""
+        return model.model_validate(self.settings, from_attributes=True)
+
+    async def check_pollers(self, task_queue: str, kind: str) -> Report:
+        """For the doctor: whether a `workflow` or an `activity` worker polls that queue."""
+        return await pollers_of(self.temporal, task_queue, kind)
+
     # Tables.
 
     @property
     def database(self) -> Database:
-        return self.ledger.database
+        return self._ledger.database
 
     @property
     def dead_letters(self) -> dead_letters.DeadLetterTable:
-        return self.ledger.dead_letters
-
-    async def migrate(self, component: str, folder: Traversable) -> None:
-        """`folder` holds `sqlite/0001_name.sql`, `postgres/0001_name.sql` and so on."""
-        await migrate(self.database, Schema(component, folder))
+        return self._ledger.dead_letters
 
     async def write(
         self, guard: Statement, identity: tuple[Any, ...], dependents: Sequence[Statement] = ()
     ) -> bool:
-        """`Database.write`, after which the messages among the dependents are run at once."""
+        """Commit `dependents` only if `guard` changes its row: see `Database.write`.
+
+        If they add a message to the outbox, it is sent at once.
+        """
         won = await self.database.write(guard, identity, dependents)
         if won and any(map(outbox.is_insertion, dependents)):
             self.engine.outbox.wake.set()
@@ -66,8 +78,9 @@ class Host:
     def message(
         self, kind: str, ref: str, body: bytes, *, partition: str = "", due_at: int | None = None
     ) -> Statement:
-        """A dependent that has the outbox run `Service.messages[kind]`, on whichever replica.
+        """A statement that adds a message to the outbox. Give it to `write` as a dependent.
 
+        Some replica then calls `Service.messages[kind]` with the body.
         While one message of a kind and `ref` waits, another adds nothing. Messages have no order.
         A slow `partition` of a kind holds up no other.
         """
@@ -81,8 +94,13 @@ class Host:
         return outbox.insertion(message)
 
     def dead_letter(self, letter: DeadLetter) -> Statement:
-        """A dependent that files a letter."""
+        """A statement that adds a dead letter. Give it to `write` as a dependent."""
         return dead_letters.insertion(letter)
+
+    async def delete_letter(self, letter: Letter, dependents: Sequence[Statement]) -> None:
+        """Delete it in one commit with the statements that send it again."""
+        await self.dead_letters.delete(letter, dependents)
+        self.engine.outbox.wake.set()
 
     # Inside a handler.
 
@@ -146,10 +164,16 @@ class Host:
         return await self.engine.submit(found, service, name, caller, request_id, input, rerun_of)
 
     async def find_operation(self, operation_id: int) -> Operation | None:
-        return await self.ledger.operations.get(operation_id)
+        return await self._ledger.operations.get(operation_id)
+
+    async def wait(
+        self, operation: Operation, seconds: float, until: Callable[[Operation], object]
+    ) -> Operation:
+        """The operation as it stands once `until` holds for it, or the time is up."""
+        return await self._ledger.wait(operation, seconds, until)
 
     async def open_on_workflow(self, workflow_id: str) -> list[Operation]:
-        return await self.ledger.operations.open_on_workflow(workflow_id)
+        return await self._ledger.operations.open_on_workflow(workflow_id)
 
     async def complete(self, operation_id: int, outcome: Outcome) -> None:
         """End an operation whose handler returned a token of its own. The codec is applied here."""

@@ -9,7 +9,7 @@ from multiprocessing.connection import wait
 from multiprocessing.queues import SimpleQueue
 from typing import Any
 
-from nexusgw.base.settings import Settings, SetupError
+from nexusgw.base.settings import Settings, SetupError, all_settings
 from nexusgw.runtime.load import load_app
 from nexusgw.runtime.logs import configure_logging
 from nexusgw.runtime.serve import run_until_signal, serve
@@ -63,7 +63,7 @@ def _child(
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor passes Ctrl-C on.
     configure_logging()
-    settings = Settings.model_construct(None, **fields)
+    settings = all_settings().model_construct(None, **fields)
 
     async def main(stop: asyncio.Event) -> None:
         loop, parent = asyncio.get_running_loop(), multiprocessing.parent_process()

@@ -48,3 +48,5 @@ class Service:
     on_workers_start: Callable[[], Awaitable[None]] | None = None
     checks: Mapping[str, Callable[[], AsyncIterator[Report]]] = field(default_factory=dict)
     """For the doctor, by name."""
+    add_example: Callable[[], Awaitable[str]] | None = None
+    """For `nexusgw dev` with no app: store something to try, and say how to try it."""

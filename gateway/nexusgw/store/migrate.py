@@ -11,6 +11,7 @@ from importlib.resources.abc import Traversable
 from itertools import takewhile
 from typing import NamedTuple
 
+from nexusgw.base import services
 from nexusgw.base.settings import SetupError
 from nexusgw.store.database import Database, Transaction
 
@@ -35,6 +36,10 @@ class Schema(NamedTuple):
 
 
 GATEWAY = Schema("gateway", files("nexusgw.store") / "migrations")
+
+
+def service_schemas() -> list[Schema]:
+    return [Schema(name, folder) for name, folder in services.folders("migrations").items()]
 
 
 async def migrate(database: Database, schema: Schema) -> None:

@@ -14,7 +14,7 @@ from nexusgw.registry.endpoints import Endpoint
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class SyncStep:
     endpoint: Endpoint
     action: Literal["create", "update", "none", "conflict"]
     url: URL
@@ -46,7 +46,7 @@ def plan(
     *,
     secret: str | None = None,
     take_over: bool = False,
-) -> Step:
+) -> SyncStep:
     """With `take_over`, an endpoint of the same name that points elsewhere is repointed."""
     url = services_url(gateway_url, endpoint)
     path = f"/nexus/endpoints/{endpoint.id}/services"
@@ -57,7 +57,7 @@ def plan(
     # Temporal accepts a rename to a name in use, after which callers reach either endpoint.
     if namesake is not None and namesake is not existing and not take_over:
         reason = "Temporal has another endpoint of this name. Rename one, or pass --take-over."
-        return Step(endpoint, "conflict", url, namesake, reason)
+        return SyncStep(endpoint, "conflict", url, namesake, reason)
 
     if secret is not None:
         url = url.with_user("temporal").with_password(secret)
@@ -66,16 +66,16 @@ def plan(
         url = url.with_user(old.user).with_password(old.password)
     existing = namesake or existing
     if existing is None:
-        return Step(endpoint, "create", url)
+        return SyncStep(endpoint, "create", url)
     current = existing.spec.name == endpoint.name and points_at(existing, url)
-    return Step(endpoint, "none" if current else "update", url, existing)
+    return SyncStep(endpoint, "none" if current else "update", url, existing)
 
 
 def points_at(theirs: TemporalEndpoint, url: URL) -> bool:
     return theirs.spec.target.external.url.rstrip("/") == str(url)
 
 
-async def apply(client: Client, step: Step) -> None:
+async def apply(client: Client, step: SyncStep) -> None:
     spec = TemporalSpec()
     if step.existing is not None:
         spec.CopyFrom(step.existing.spec)

@@ -9,14 +9,11 @@ from temporalio.client import WorkflowExecutionStatus
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from nexusgw.base.policy import Policy
-from nexusgw.protocol.errors import bad_request, conflict, not_found, unavailable
-from nexusgw.runtime.host import Host
-from nexusgw.server.service import Service
-from nexusgw.temporal.workers import WorkerSpec
+from nexusgw.extension.protocol import bad_request, conflict, not_found, unavailable
+from nexusgw.extension.service import Host, Policy, Service, WorkerSpec
 from nexusgw_proto.dlq.v1 import dlq_pb2 as pb
 from nexusgw_services.dlq.job import DlqJob
-from nexusgw_services.dlq.messages import Messages, queue_key
+from nexusgw_services.dlq.letters import Letters, queue_key
 
 _DEFAULT_SIZE, _MAX_SIZE = 100, 1000
 _PAGE_BYTES = 1024 * 1024  # Half of what Temporal takes as a result.
@@ -27,20 +24,20 @@ _QUERY_TIMEOUT = timedelta(seconds=5)
 _READ = Policy.model_validate({"idempotency": "off", "retention": "10m"})
 
 
-async def open_dlq(host: Host) -> Service:
-    messages = Messages(host)
+async def open_service(host: Host) -> Service:
+    letters = Letters(host)
     return Service(
-        handlers=[Dlq(host, messages)],
-        workers=[WorkerSpec(host.settings.task_queue, [DlqJob], [messages.process_batch])],
+        handlers=[Dlq(host, letters)],
+        workers=[WorkerSpec(host.settings.task_queue, [DlqJob], [letters.process_batch])],
         policies={f"dlq/{name}": _READ for name in ("list", "read", "progress")},
     )
 
 
 @service_handler(name="dlq")
 class Dlq:
-    def __init__(self, host: Host, messages: Messages) -> None:
+    def __init__(self, host: Host, letters: Letters) -> None:
         self._host = host
-        self._messages = messages
+        self._letters = letters
 
     @sync_operation
     async def list(self, ctx: StartOperationContext, _: pb.ListRequest) -> pb.ListResponse:
@@ -66,14 +63,14 @@ class Dlq:
         after_id = _after(request.page_token)
         max_id = request.max_message_id if request.HasField("max_message_id") else _NO_MAXIMUM
         response, scanned, gathered = pb.ReadResponse(), 0, 0
-        async for page in self._messages.pages(key, after_id, max_id, _SCANNED_PER_PAGE + 1):
+        async for page in self._letters.pages(key, after_id, max_id, _SCANNED_PER_PAGE + 1):
             for letter in page:
                 is_full = len(response.messages) == size or gathered >= _PAGE_BYTES
                 if is_full or scanned == _SCANNED_PER_PAGE:
                     response.next_page_token = str(after_id)
                     return response
-                if await self._messages.matches(letter, request.filter):
-                    response.messages.append(await self._messages.message(letter))
+                if await self._letters.matches(letter, request.filter):
+                    response.messages.append(await self._letters.message(letter))
                     gathered += response.messages[-1].ByteSize()
                 after_id, scanned = letter.id, scanned + 1
         return response

@@ -8,8 +8,7 @@ from typing import Any
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from nexusgw.base.log import log_fault
-from nexusgw.base.tasks import Outage
+from nexusgw.extension.service import Outage, log_fault
 from nexusgw_services.pipeline.contract import Ingest
 from nexusgw_services.pipeline.language.graph import InvalidPipeline, explain
 from nexusgw_services.pipeline.language.values import to_json
@@ -25,7 +24,7 @@ from nexusgw_services.pipeline.workflows import job_for
 _EXPECTED = ApplicationErrorCategory.BENIGN  # The SDK does not log these.
 
 
-class Activities:
+class PipelineActivities:
     def __init__(self, source: Source, tables: Tables, planner: Planner, sender: Sender) -> None:
         self._source = source
         self._tables = tables

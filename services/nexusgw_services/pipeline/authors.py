@@ -2,10 +2,11 @@
 
 from nexusrpc import HandlerError
 
-from nexusgw.protocol.errors import bad_request, quoted, unauthorized
-from nexusgw.runtime.host import Host
+from nexusgw.extension.protocol import bad_request, quoted, unauthorized
+from nexusgw.extension.service import Host
 from nexusgw_services.pipeline.contract import Definition
-from nexusgw_services.pipeline.targets import Http, Nexus, Slack, Target
+from nexusgw_services.pipeline.settings import PipelineSettings
+from nexusgw_services.pipeline.targets import Http, Nexus, PipelineTarget, Slack
 from nexusgw_services.pipeline.versions import Version
 
 
@@ -31,22 +32,24 @@ def check_targets(host: Host, version: Version) -> None:
             raise HandlerError(f"Target {quoted(name)}: {error.message}", type=error.type) from None
 
 
-def _check_address(host: Host, target: Target) -> None:
+def _check_address(host: Host, target: PipelineTarget) -> None:
     if isinstance(target, Http):
         host.outbound.check(target.url, "URL")
     if isinstance(target, Slack):
-        host.outbound.check(host.settings.pipeline.slack_url, "address of Slack")
+        host.outbound.check(
+            host.settings_of(PipelineSettings).pipeline.slack_url, "address of Slack"
+        )
         if target.token is None:
             raise bad_request("Give a token. Connectors are only for pipelines in MongoDB.")
 
 
-def _check_rights(host: Host, target: Target, organisation: str) -> None:
+def _check_rights(host: Host, target: PipelineTarget, organisation: str) -> None:
     author = host.key()
     if author is None or author.admin:
         return
     if isinstance(target, Nexus) and target.key != author.name:
         raise unauthorized(f"Only an admin may name another key than {author.name!r}.")
-    lent = host.settings.pipeline.secrets.get(organisation, ())
+    lent = host.settings_of(PipelineSettings).pipeline.secrets.get(organisation, ())
     if any(secret not in lent for secret in target.secrets()):
         raise unauthorized(
             "Its secret is not one of this organisation's. "

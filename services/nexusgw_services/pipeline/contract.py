@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, RootModel, model_validator
 from pydantic.alias_generators import to_camel
 
-from nexusgw.base.settings import Section
+from nexusgw.extension.settings import Section
 from nexusgw_services.pipeline.language.values import Data
 from nexusgw_services.pipeline.names import Address
 

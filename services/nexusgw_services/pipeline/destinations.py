@@ -7,27 +7,30 @@ from functools import partial
 
 from nexusrpc import HandlerError
 
-from nexusgw.app.caller import Caller
-from nexusgw.base.log import log_fault
-from nexusgw.base.settings import Secret, SetupError
-from nexusgw.base.tasks import Outage
-from nexusgw.ledger.deliveries import TryResult
-from nexusgw.outbound.client import NotAllowed, Reply, Unreachable
-from nexusgw.protocol.content import JSON, make_payload
-from nexusgw.protocol.errors import quoted, unauthorized
-from nexusgw.protocol.failures import chain
-from nexusgw.runtime.host import Host
-from nexusgw.store.objects import object_key
+from nexusgw import Caller
+from nexusgw.extension.protocol import JSON, chain, make_payload, quoted, unauthorized
+from nexusgw.extension.service import (
+    Host,
+    NotAllowed,
+    Outage,
+    Reply,
+    TryResult,
+    Unreachable,
+    log_fault,
+)
+from nexusgw.extension.settings import Secret, SetupError
+from nexusgw.extension.storage import object_key
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.templates import render
 from nexusgw_services.pipeline.language.values import Data, as_string, to_json
 from nexusgw_services.pipeline.records import Parcel, Problem, Setback
+from nexusgw_services.pipeline.settings import PipelineSettings
 from nexusgw_services.pipeline.sources import Source
-from nexusgw_services.pipeline.targets import Http, Nexus, Object, Slack, Target
+from nexusgw_services.pipeline.targets import Http, Nexus, Object, PipelineTarget, Slack
 
 SEND_STEP = "TransformationWorkflow-send_to_destination"
 
-_TIMEOUT_SECONDS = 8  # So that a try fits into a message.
+_TIMEOUT_SECONDS = 8  # The outbox gives the handler of a message 10 s.
 _SLACK_CHARACTERS = 40_000  # Slack cuts a message off here.
 # Slack gives these under a 200. Any other error there is final.
 _SLACK_BUSY = {
@@ -67,7 +70,7 @@ class Destinations:
         self._host = host
         self._source = source
 
-    async def send(self, target: Target, parcel: Parcel) -> Setback | None:
+    async def send(self, target: PipelineTarget, parcel: Parcel) -> Setback | None:
         try:
             match target:
                 case Http():
@@ -103,7 +106,7 @@ class Destinations:
             token = await self._source.slack_token(parcel.address, target.connector_id or "")
         text = slack_text(target, json.loads(parcel.deliveries[0].json))
         reply = await self._post(
-            f"{self._host.settings.pipeline.slack_url}/chat.postMessage",
+            f"{self._host.settings_of(PipelineSettings).pipeline.slack_url}/chat.postMessage",
             {"Authorization": f"Bearer {token}", "Content-Type": "application/json; charset=utf-8"},
             to_json({"channel": target.channel, "text": text}),
         )
@@ -136,7 +139,7 @@ class Destinations:
             request_id=parcel.key,
             caller=Caller(key=target.key),
         )
-        operation = await self._host.ledger.wait(
+        operation = await self._host.wait(
             operation, _TIMEOUT_SECONDS, lambda op: op.outcome or op.asynchronous or op.error
         )
         if operation.asynchronous or operation.state == "succeeded":

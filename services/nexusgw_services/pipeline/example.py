@@ -1,6 +1,8 @@
 """The pipeline that `nexusgw dev` comes with."""
 
-from nexusgw.store.database import Database
+import sys
+
+from nexusgw.extension.service import Host
 from nexusgw_services.pipeline.contract import Definition
 from nexusgw_services.pipeline.sources import OwnTables
 from nexusgw_services.pipeline.versions import PipelineNotFound, Version
@@ -30,10 +32,15 @@ _DEFINITION = {
 }
 
 
-async def put_example(database: Database) -> None:
+async def add_example(host: Host) -> str:
     """Someone's own changes to it are kept."""
-    source, definition = OwnTables(database), Definition.model_validate(_DEFINITION)
+    source, definition = OwnTables(host.database), Definition.model_validate(_DEFINITION)
     try:
         await source.pipeline_config(definition.address)
     except PipelineNotFound:
         await source.put(Version.of(definition))
+    return (
+        "Try an event on its pipeline:\n\n"
+        f"""  echo '{{"level": "error"}}' | {sys.executable} -m nexusgw """
+        f"pipeline test {definition.address} --url {host.settings.url}"
+    )

@@ -8,14 +8,11 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from nexusgw.ledger.records import DeadLetter, Record
-from nexusgw.protocol import limits
-from nexusgw.runtime.host import Host
-from nexusgw.store.columns import as_json
-from nexusgw.store.database import Statement
-from nexusgw.store.objects import object_key
+from nexusgw.extension import limits
+from nexusgw.extension.service import DeadLetter, Host
+from nexusgw.extension.storage import Record, Statement, as_json, object_key
 from nexusgw_services.pipeline.names import Address, digest
-from nexusgw_services.pipeline.records import Delivery, Event, Parcel, Problem
+from nexusgw_services.pipeline.records import Event, EventDelivery, Parcel, Problem
 
 EVENT_LETTER, DELIVERY_LETTER = "pipeline_event", "pipeline_delivery"
 RECORD_MESSAGE = "pipeline_failure_record"
@@ -53,7 +50,7 @@ class Failures:
         return [letter, self._record(ref, address, event.message_id, problem, *inputs)]
 
     def of_delivery(
-        self, parcel: Parcel, delivery: Delivery, original: str | None
+        self, parcel: Parcel, delivery: EventDelivery, original: str | None
     ) -> list[Statement]:
         assert parcel.problem is not None
         problem, address = replace(parcel.problem, node=delivery.node), parcel.address

@@ -10,9 +10,8 @@ from nexusrpc.handler import StartOperationContext, service_handler, sync_operat
 from temporalio import nexus
 from temporalio.common import WorkflowIDConflictPolicy
 
-from nexusgw.base.tasks import Outage
-from nexusgw.protocol.errors import bad_request, not_found, unavailable
-from nexusgw.runtime.host import Host
+from nexusgw.extension.protocol import bad_request, not_found, unavailable
+from nexusgw.extension.service import Host, Outage
 from nexusgw_services.pipeline import authors, contract, reports
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.values import Data, to_json

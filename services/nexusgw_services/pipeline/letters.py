@@ -1,4 +1,4 @@
-"""Sending the service's dead letters again. A merge only adds messages, which do the work.
+"""Sending the service's dead letters again. A merge only puts messages in the outbox.
 
 It goes by the pipeline as it is now, since mending the pipeline is how most letters are settled.
 """
@@ -12,11 +12,8 @@ from msgspec.structs import replace
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from nexusgw.ledger.tables.dead_letters import Letter
-from nexusgw.runtime.host import Host
-from nexusgw.server.service import LetterKind
-from nexusgw.store.columns import as_json
-from nexusgw.store.database import Statement
+from nexusgw.extension.service import Host, Letter, LetterKind
+from nexusgw.extension.storage import Statement, as_json
 from nexusgw_services.pipeline.failures import FailedDelivery, FailedEvent, Failures
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.names import digest
@@ -24,7 +21,7 @@ from nexusgw_services.pipeline.records import Parcel
 from nexusgw_services.pipeline.sending import Sender
 from nexusgw_services.pipeline.sources import Source
 from nexusgw_services.pipeline.tables import Tables, run_all
-from nexusgw_services.pipeline.targets import Target
+from nexusgw_services.pipeline.targets import PipelineTarget
 from nexusgw_services.pipeline.workflows import MainWorkflow, job_for
 
 START_MESSAGE, SEND_MESSAGE = "pipeline_start", "pipeline_send"
@@ -121,7 +118,7 @@ class DeliveryLetters(LetterKind):
         async with self._host.database.transaction() as transaction:
             await run_all(transaction, statements)
 
-    async def _target(self, parcel: Parcel) -> Target:
+    async def _target(self, parcel: Parcel) -> PipelineTarget:
         with suppress(InvalidPipeline, KeyError):
             return (await self._source.current(parcel.address)).targets[parcel.target]
         return (await self._source.versions.get(parcel.version)).targets[parcel.target]

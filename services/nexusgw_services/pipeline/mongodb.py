@@ -11,15 +11,15 @@ from pydantic import ValidationError
 from pymongo import AsyncMongoClient
 from pymongo.errors import PyMongoError
 
-from nexusgw.base.log import log
-from nexusgw.base.settings import MongoDB, SetupError
-from nexusgw.base.tasks import Outage
-from nexusgw.protocol.errors import bad_request, describe_invalid, quoted
-from nexusgw.store.database import Database
+from nexusgw.extension.protocol import bad_request, describe_invalid, quoted
+from nexusgw.extension.service import Outage, log
+from nexusgw.extension.settings import SetupError
+from nexusgw.extension.storage import Database
 from nexusgw_services.pipeline.contract import Definition
 from nexusgw_services.pipeline.language.graph import InvalidPipeline, known_fields
 from nexusgw_services.pipeline.language.values import Data
 from nexusgw_services.pipeline.names import Address
+from nexusgw_services.pipeline.settings import MongoDB
 from nexusgw_services.pipeline.sources import Source
 from nexusgw_services.pipeline.versions import PipelineNotFound, Version
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from nexusgw.protocol import limits
-from nexusgw.store.database import Statement
+from nexusgw.extension import limits
+from nexusgw.extension.storage import Statement
 from nexusgw_services.pipeline.failures import Failures, original_of
 from nexusgw_services.pipeline.language.evaluate import Evaluation, Fault, TooMuchWork, evaluate
 from nexusgw_services.pipeline.names import digest
-from nexusgw_services.pipeline.records import Delivery, Event, Parcel, Plan, Problem
+from nexusgw_services.pipeline.records import Event, EventDelivery, Parcel, Plan, Problem
 from nexusgw_services.pipeline.tables import Batch, Tables
 from nexusgw_services.pipeline.versions import Version
 
@@ -35,7 +35,7 @@ class Planner:
                 return None
             own = await planning.claim()
             plan = Plan(version.id, [event.message_id for event in batch.events], {}, {})
-            deliveries: dict[str, list[Delivery]] = defaultdict(list)
+            deliveries: dict[str, list[EventDelivery]] = defaultdict(list)
             letters: list[Statement] = []
             for position, event in enumerate(batch.events):
                 if position not in own:
@@ -44,7 +44,7 @@ class Planner:
                 for n, (node, target, text) in enumerate(evaluations[position].outputs):
                     key = f"{event.ref}-{n}"
                     deliveries[target].append(
-                        Delivery(position, n, event.message_id, node, key, text)
+                        EventDelivery(position, n, event.message_id, node, key, text)
                     )
                 for n, fault in enumerate(evaluations[position].faults):
                     problem = Problem.of(fault.error, _WHERE, fault.node)
@@ -103,8 +103,8 @@ def _rest(event: Event, fault: Fault, ordinal: int) -> Event:
     return replace(event, ref=ref, json=fault.json, node=fault.node, original=original)
 
 
-def _groups(deliveries: list[Delivery], most: int) -> Iterator[list[Delivery]]:
-    group: list[Delivery] = []
+def _groups(deliveries: list[EventDelivery], most: int) -> Iterator[list[EventDelivery]]:
+    group: list[EventDelivery] = []
     size = 0
     for delivery in deliveries:
         if group and (len(group) == most or size + len(delivery.json) > _PARCEL_BYTES):

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, Self
 
 from msgspec.structs import replace
 
-from nexusgw.ledger.backoff import backoff_ms
-from nexusgw.ledger.records import Record
+from nexusgw.extension.service import backoff_ms
+from nexusgw.extension.storage import Record
 from nexusgw_services.pipeline.names import Address, digest
 
 _LONGEST_RETRY_AFTER_MS = 3600 * 1000
@@ -55,7 +55,7 @@ class Plan(Record, frozen=True):
     """The `ref` of each event that an earlier one had claimed."""
 
 
-class Delivery(Record, frozen=True):
+class EventDelivery(Record, frozen=True):
     position: int
     ordinal: int
     """Among the deliveries of its event."""
@@ -71,7 +71,7 @@ class Parcel(Record, frozen=True, kw_only=True):
     address: Address
     version: str
     target: str
-    deliveries: list[Delivery]
+    deliveries: list[EventDelivery]
     revision: int = 0
     state: Literal["pending", "delivered", "dead_lettered"] = "pending"
     due_at: int = 0

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import msgspec
 
-from nexusgw.protocol import limits
-from nexusgw.protocol.errors import bad_request
+from nexusgw.extension import limits
+from nexusgw.extension.protocol import bad_request
 from nexusgw_services.pipeline.destinations import slack_text
 from nexusgw_services.pipeline.language.evaluate import Trace, evaluate
 from nexusgw_services.pipeline.language.values import Data, to_json

@@ -5,14 +5,14 @@ from collections import deque
 
 from msgspec.structs import replace
 
-from nexusgw.runtime.host import Host
-from nexusgw.store.database import Statement
+from nexusgw.extension.service import Host
+from nexusgw.extension.storage import Statement
 from nexusgw_services.pipeline.destinations import Destinations
 from nexusgw_services.pipeline.failures import Failures, original_of
 from nexusgw_services.pipeline.names import digest
 from nexusgw_services.pipeline.records import Event, Parcel, Problem, after_try
 from nexusgw_services.pipeline.tables import Tables
-from nexusgw_services.pipeline.targets import Target
+from nexusgw_services.pipeline.targets import PipelineTarget
 
 _ROUND_MS = 2000  # No try begins later in a round, so a round is short and a cancel prompt.
 _PER_ROUND = 1000
@@ -30,7 +30,7 @@ class Sender:
         self._failures = failures
         self._destinations = destinations
 
-    async def advance(self, parcel: Parcel, target: Target) -> Parcel:
+    async def advance(self, parcel: Parcel, target: PipelineTarget) -> Parcel:
         """Try once or, if the target's rate has no room just now, book a later turn."""
         has_turn = parcel.booked and self._now() - parcel.due_at < _STALE_TURN_MS
         if target.rate and not has_turn:
@@ -44,7 +44,7 @@ class Sender:
         return after_try(parcel, setback, target.retries, self._now())
 
     async def round(
-        self, batch: str, name: str, target: Target, *, interrupted: bool
+        self, batch: str, name: str, target: PipelineTarget, *, interrupted: bool
     ) -> float | None:
         """Send what is due for a target. Gives the seconds until more is, if any is left."""
         found = await self._tables.pending(batch, name, _PER_ROUND)

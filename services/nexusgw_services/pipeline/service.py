@@ -1,14 +1,10 @@
 """Putting the service's parts together."""
 
-from importlib.resources import files
-
-from nexusgw.base.policy import Policy
-from nexusgw.base.settings import SetupError
-from nexusgw.runtime.host import Host
-from nexusgw.server.service import Service
-from nexusgw.temporal.workers import WorkerSpec
-from nexusgw_services.pipeline.activities import Activities
+from nexusgw.extension.service import Host, Policy, Service, WorkerSpec
+from nexusgw.extension.settings import SetupError
+from nexusgw_services.pipeline.activities import PipelineActivities
 from nexusgw_services.pipeline.destinations import Destinations
+from nexusgw_services.pipeline.example import add_example
 from nexusgw_services.pipeline.failures import (
     DELIVERY_LETTER,
     EVENT_LETTER,
@@ -24,9 +20,10 @@ from nexusgw_services.pipeline.letters import (
 )
 from nexusgw_services.pipeline.planning import Planner
 from nexusgw_services.pipeline.sending import Sender
+from nexusgw_services.pipeline.settings import MongoDB, PipelineSettings
 from nexusgw_services.pipeline.sources import OwnTables, Source
 from nexusgw_services.pipeline.tables import Tables
-from nexusgw_services.pipeline.upkeep import Upkeep
+from nexusgw_services.pipeline.upkeep import PipelineUpkeep
 from nexusgw_services.pipeline.workflows import MainWorkflow, TransformationWorkflow
 
 _READ = Policy.model_validate({"idempotency": "off", "retention": "10m"})
@@ -34,18 +31,18 @@ _INGEST = Policy(on_deadline="abandon")
 _ROUNDS_AT_ONCE = 1000  # They mostly wait, and a destination that hangs must not take every slot.
 
 
-async def open_pipeline(host: Host) -> Service:
-    await host.migrate("pipeline", files(__package__) / "migrations")
-    source, tables, failures = _source(host), Tables(host), Failures(host)
+async def open_service(host: Host) -> Service:
+    mongodb = host.settings_of(PipelineSettings).pipeline.mongodb
+    source, tables, failures = _source(host, mongodb), Tables(host), Failures(host)
     sender = Sender(host, tables, failures, Destinations(host, source))
-    steps = Activities(source, tables, Planner(tables, failures), sender)
+    steps = PipelineActivities(source, tables, Planner(tables, failures), sender)
     events, deliveries = EventLetters(host, tables), DeliveryLetters(host, source, sender, failures)
-    upkeep, settings = Upkeep(host, source, tables, steps), host.settings
+    upkeep, settings = PipelineUpkeep(host, source, tables, steps), host.settings
 
     fetching = [steps.fetch_pipeline_config, steps.fetch_workflow_config]
     passes = [upkeep.purge, upkeep.rescue] if host.temporal.configured else [upkeep.purge]
     checks = {"objects": upkeep.probe_objects}
-    if settings.pipeline.mongodb is not None:
+    if mongodb is not None:
         checks["mongodb"] = upkeep.probe_mongodb
     return Service(
         handlers=[Pipelines(host, source, tables)],
@@ -74,14 +71,15 @@ async def open_pipeline(host: Host) -> Service:
         },
         passes=[(one_pass, settings.reconcile_interval) for one_pass in passes],
         checks=checks,
+        add_example=lambda: add_example(host),
     )
 
 
-def _source(host: Host) -> Source:
-    if (settings := host.settings.pipeline.mongodb) is None:
+def _source(host: Host, mongodb: MongoDB | None) -> Source:
+    if mongodb is None:
         return OwnTables(host.database)
     try:
         from nexusgw_services.pipeline.mongodb import DataNadhi
     except ImportError:
         raise SetupError("pipeline.mongodb needs: pip install 'nexusgw[mongodb]'") from None
-    return DataNadhi(host.database, settings)
+    return DataNadhi(host.database, mongodb)

@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 
-from nexusgw.store.database import Database, Statement
+from nexusgw.extension.storage import Database, Statement
 from nexusgw_services.pipeline.language.values import Data, to_json
 from nexusgw_services.pipeline.names import Address, digest
 from nexusgw_services.pipeline.versions import PipelineNotFound, Version, Versions

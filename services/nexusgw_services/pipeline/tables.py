@@ -8,9 +8,8 @@ from typing import NamedTuple
 from msgspec.json import Decoder
 from msgspec.structs import replace
 
-from nexusgw.runtime.host import Host
-from nexusgw.store.columns import as_json, as_text
-from nexusgw.store.database import Row, Statement, Transaction
+from nexusgw.extension.service import Host
+from nexusgw.extension.storage import Row, Statement, Transaction, as_json, as_text
 from nexusgw_services.pipeline.names import Address
 from nexusgw_services.pipeline.records import Event, Parcel, Plan
 

@@ -7,8 +7,8 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 from yarl import URL
 
-from nexusgw.base.settings import Secret
-from nexusgw.protocol.errors import quoted
+from nexusgw.extension.protocol import quoted
+from nexusgw.extension.settings import Secret
 from nexusgw_services.pipeline.contract import Model, Name
 from nexusgw_services.pipeline.language.values import Data
 
@@ -17,7 +17,7 @@ _CREDENTIALS = {"authorization", "proxy-authorization", "cookie", "x-api-key"}
 _RESERVED = {"idempotency-key", "host", "content-length", "transfer-encoding", "connection"}
 
 
-class Target(Model):
+class PipelineTarget(Model):
     type: str
     name: str | None = None
     retries: int = Field(10, ge=0, le=200)
@@ -32,7 +32,7 @@ class Target(Model):
         return ()
 
 
-class Http(Target):
+class Http(PipelineTarget):
     url: str
     headers: dict[str, Secret | str] = Field(default_factory=dict)
     batch_size: int | None = Field(None, ge=1, le=1000)
@@ -64,7 +64,7 @@ class Http(Target):
         return [value for value in self.headers.values() if isinstance(value, Secret)]
 
 
-class Slack(Target):
+class Slack(PipelineTarget):
     channel: Name
     token: Secret | None = None
     connector_id: Name | None = None
@@ -85,23 +85,28 @@ class Slack(Target):
         return [self.token] if self.token else []
 
 
-class Object(Target):
+class Object(PipelineTarget):
     @property
     def per_request(self) -> int:
         return 1000
 
 
-class Nexus(Target):
+class Nexus(PipelineTarget):
     endpoint: Name = "main"
     service: Name
     operation: Name
     key: Name | None = None
 
 
-_KINDS: dict[str, type[Target]] = {"http": Http, "slack": Slack, "object": Object, "nexus": Nexus}
+_KINDS: dict[str, type[PipelineTarget]] = {
+    "http": Http,
+    "slack": Slack,
+    "object": Object,
+    "nexus": Nexus,
+}
 
 
-def compile_target(config: Data) -> Target:
+def compile_target(config: Data) -> PipelineTarget:
     name = str(config.get("type"))
     if name not in _KINDS:
         raise ValueError(f"unknown type {quoted(name)}. Known: {', '.join(_KINDS)}")

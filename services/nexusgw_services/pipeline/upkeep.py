@@ -8,12 +8,10 @@ from nexusrpc import HandlerError
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
-from nexusgw.base.reports import Code, Report, ok
-from nexusgw.base.tasks import Outage
-from nexusgw.runtime.host import Host
-from nexusgw.temporal.connection import RPC_TIMEOUT
-from nexusgw_services.pipeline.activities import Activities
+from nexusgw.extension.service import RPC_TIMEOUT, Code, Host, Outage, Report, ok
+from nexusgw_services.pipeline.activities import PipelineActivities
 from nexusgw_services.pipeline.records import Problem
+from nexusgw_services.pipeline.settings import PipelineSettings
 from nexusgw_services.pipeline.sources import Source
 from nexusgw_services.pipeline.tables import Tables
 
@@ -27,13 +25,15 @@ MONGODB_DOWN = Code("MONGODB_DOWN", "blocker", "Start MongoDB, or correct pipeli
 _PAGE = 200
 
 
-class Upkeep:
-    def __init__(self, host: Host, source: Source, tables: Tables, activities: Activities) -> None:
+class PipelineUpkeep:
+    def __init__(
+        self, host: Host, source: Source, tables: Tables, activities: PipelineActivities
+    ) -> None:
         self._host = host
         self._source = source
         self._tables = tables
         self._activities = activities
-        self._retention = round(host.settings.pipeline.retention * 1000)
+        self._retention = round(host.settings_of(PipelineSettings).pipeline.retention * 1000)
         self._after = ""
 
     async def purge(self) -> None:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
-from nexusgw.protocol.errors import quoted
-from nexusgw.store.database import Database, Statement
+from nexusgw.extension.protocol import quoted
+from nexusgw.extension.storage import Database, Statement
 from nexusgw_services.pipeline.contract import Definition
 from nexusgw_services.pipeline.language.graph import Graph, InvalidPipeline, compile_graph, explain
 from nexusgw_services.pipeline.language.values import to_json
 from nexusgw_services.pipeline.names import digest
-from nexusgw_services.pipeline.targets import Target, compile_target
+from nexusgw_services.pipeline.targets import PipelineTarget, compile_target
 
 _INSERT = "INSERT INTO pipeline_versions VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id"
 
@@ -26,7 +26,7 @@ class Version:
     id: str
     definition: Definition
     graph: Graph
-    targets: Mapping[str, Target]
+    targets: Mapping[str, PipelineTarget]
 
     @classmethod
     def of(cls, definition: Definition) -> Self:

@@ -6,17 +6,15 @@ from collections.abc import Awaitable
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from nexusgw.base.log import log_fault
-from nexusgw.base.tasks import Outage
-from nexusgw.runtime.host import Host
+from nexusgw.extension.service import Host, Outage, log_fault
 from nexusgw_services.runs import coordinator, rules
-from nexusgw_services.runs.attempt import Attempt
+from nexusgw_services.runs.attempt import RunAttempt
 from nexusgw_services.runs.bodies import Bodies
 from nexusgw_services.runs.coordinator import Transition, Verdict
 from nexusgw_services.runs.handlers import Handlers
 from nexusgw_services.runs.journal import Journal
-from nexusgw_services.runs.records import Change, Run
-from nexusgw_services.runs.store import Store
+from nexusgw_services.runs.records import RunChange, RunRecord
+from nexusgw_services.runs.store import RunStore
 
 HEARTBEAT_SECONDS = 5
 _TRIES_FOR_A_HANDLER = 10  # About three minutes, in which a rollout may bring a worker that has it.
@@ -28,8 +26,8 @@ class _NoHandler(Outage):
     pass
 
 
-class Activities:
-    def __init__(self, host: Host, store: Store, bodies: Bodies, handlers: Handlers) -> None:
+class RunActivities:
+    def __init__(self, host: Host, store: RunStore, bodies: Bodies, handlers: Handlers) -> None:
         self._host = host
         self._store = store
         self._bodies = bodies
@@ -61,17 +59,19 @@ class Activities:
         run = await store.change(run, lambda run, now: rules.claim(run, now, fence))
         if run is not None and run.held_by(fence):
             journal = Journal(store, run, await store.remembered(run))
-            run = await Attempt(self._host, store, self._bodies, journal).run(handler)
+            run = await RunAttempt(self._host, store, self._bodies, journal).run(handler)
         return self._verdict(run)
 
-    async def _take_key(self, run: Run) -> bool:
+    async def _take_key(self, run: RunRecord) -> bool:
         """Only the first in line may, so that a newcomer cannot take a key as it changes hands."""
         store, leases = self._store, self._store.leases
         assert run.concurrency_key is not None
         first = await store.next_in_line(run.concurrency_key)
         if first is None or first.number >= run.number:
             await store.change(
-                run, lambda run, _: None if run.is_closed else Change(run), leases.taking_key(run)
+                run,
+                lambda run, _: None if run.is_closed else RunChange(run),
+                leases.taking_key(run),
             )
         return await leases.has_key(run)
 
@@ -95,7 +95,7 @@ class Activities:
             run = await store.of_operation(operation_id)
         return self._verdict(await store.change(run, rules.cancel))
 
-    def _verdict(self, run: Run | None) -> Verdict:
+    def _verdict(self, run: RunRecord | None) -> Verdict:
         if run is None or run.is_closed:
             return Verdict("end")
         attempt, now = run.failures + 1, self._store.now()

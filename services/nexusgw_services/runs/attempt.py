@@ -7,35 +7,30 @@ from typing import Any
 
 import msgspec
 
-from nexusgw.app.caller import current_caller
-from nexusgw.base.tasks import Outage
-from nexusgw.ledger.records import Operation
-from nexusgw.protocol.durations import format_duration
-from nexusgw.runtime.host import Host
-from nexusgw.telemetry import tracing
-from nexusgw.telemetry.subject import subject
+from nexusgw.extension.protocol import format_duration
+from nexusgw.extension.service import Host, Operation, Outage, current_caller, subject, tracing
 from nexusgw_services.runs import limits, rules
 from nexusgw_services.runs.bodies import Bodies, from_json, to_json
 from nexusgw_services.runs.context import Context
 from nexusgw_services.runs.errors import Error
 from nexusgw_services.runs.handlers import Handler
 from nexusgw_services.runs.journal import Journal, patiently
-from nexusgw_services.runs.records import Entry, Run
-from nexusgw_services.runs.store import Store
+from nexusgw_services.runs.records import Entry, RunRecord
+from nexusgw_services.runs.store import RunStore
 
 _UNWIND_SECONDS = 3  # For a function to act on its cancellation.
 _WATCH_SECONDS = 1
 _SETTLE_SECONDS = 0.05  # While one task waits, another may be on its way from step to step.
 
 
-class Attempt:
-    def __init__(self, host: Host, store: Store, bodies: Bodies, journal: Journal) -> None:
+class RunAttempt:
+    def __init__(self, host: Host, store: RunStore, bodies: Bodies, journal: Journal) -> None:
         self._host = host
         self._bodies = bodies
         self._journal = journal
         self._context = Context(journal, store, bodies)
 
-    async def run(self, handler: Handler | None) -> Run:
+    async def run(self, handler: Handler | None) -> RunRecord:
         """Return the run as the attempt left it."""
         run = self._journal.run
         if run.cancel_requested:

@@ -9,14 +9,12 @@ from pydantic import BaseModel
 from temporalio.api.common.v1 import Payload
 from temporalio.converter import DataConverter, NexusSerializationContext
 
-from nexusgw.app.run import FinalError
-from nexusgw.payloads.codec import Codec
-from nexusgw.payloads.json_types import WrongField, convert
-from nexusgw.protocol.content import BYTES, JSON, make_payload
-from nexusgw.runtime.host import Host
-from nexusgw.store.objects import object_key
+from nexusgw import FinalError
+from nexusgw.extension.protocol import BYTES, JSON, Codec, WrongField, convert, make_payload
+from nexusgw.extension.service import Host
+from nexusgw.extension.storage import object_key
 from nexusgw_services.runs import limits
-from nexusgw_services.runs.records import Artifact, Entry, Run
+from nexusgw_services.runs.records import Artifact, Entry, RunRecord
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
@@ -50,7 +48,7 @@ def _plain(value: object) -> Any:
     raise TypeError(f"it holds a {type(value).__name__}")
 
 
-def objects_of(run: Run) -> str:
+def objects_of(run: RunRecord) -> str:
     return object_key("runs", f"{run.number:x}")
 
 
@@ -75,12 +73,12 @@ class Bodies:
     async def value(self, entry: Entry | None) -> Any:
         return json.loads(await self.open(entry.body if entry else None))
 
-    async def put_object(self, run: Run, artifact: Artifact, data: bytes) -> None:
+    async def put_object(self, run: RunRecord, artifact: Artifact, data: bytes) -> None:
         """Named by its hash, so a superseded attempt cannot overwrite another's."""
         key = f"{objects_of(run)}/{artifact.sha256}"
         await self._host.objects.put(key, await self.seal(data, BYTES))
 
-    async def artifact(self, run: Run, entry: Entry) -> bytes | None:
+    async def artifact(self, run: RunRecord, entry: Entry) -> bytes | None:
         assert entry.artifact is not None
         key = f"{objects_of(run)}/{entry.artifact.sha256}"
         body = entry.body or await self._host.objects.get(key)

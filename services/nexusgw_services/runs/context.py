@@ -19,13 +19,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nexusgw.app.run import FinalError
-from nexusgw.protocol.content import BYTES
+from nexusgw import FinalError
+from nexusgw.extension.protocol import BYTES
 from nexusgw_services.runs import limits
 from nexusgw_services.runs.bodies import Bodies, InvalidValue, from_json, to_json
 from nexusgw_services.runs.journal import Journal, patiently
-from nexusgw_services.runs.records import Artifact, Change, Entry, Kind, digest
-from nexusgw_services.runs.store import Store
+from nexusgw_services.runs.records import Artifact, Entry, Kind, RunChange, digest
+from nexusgw_services.runs.store import RunStore
 
 # A finished step skips the steps inside it, so their names are counted apart from the rest.
 _enclosing_step: ContextVar[str | None] = ContextVar("nexusgw.step", default=None)
@@ -36,7 +36,7 @@ class WaitTimeout(FinalError, TimeoutError):
 
 
 class Context:
-    def __init__(self, journal: Journal, store: Store, bodies: Bodies) -> None:
+    def __init__(self, journal: Journal, store: RunStore, bodies: Bodies) -> None:
         self.id, self.attempt = journal.run.id, journal.run.attempts
         self.waits: dict[asyncio.Future[None], Entry] = {}
         self.last_to_wait: asyncio.Task[Any] | None = None
@@ -120,7 +120,7 @@ class Context:
                 )
             else:
                 # First, so that the object expires with the run even if its entry is never written.
-                await self._journal.change(lambda run, _: Change(replace(run, has_objects=True)))
+                await self._journal.change(lambda run, _: RunChange(replace(run, has_objects=True)))
                 await self._stop_if(self._journal.is_superseded)
                 await patiently(
                     lambda: self._bodies.put_object(self._journal.run, artifact, content)
@@ -131,13 +131,13 @@ class Context:
         async with self._call():
             leases, run = self._store.leases, self._journal.run
             taking = leases.taking(run, _checked(name), _milliseconds(duration))
-            await self._journal.change(lambda run, _: Change(run), taking)
+            await self._journal.change(lambda run, _: RunChange(run), taking)
             return await patiently(lambda: leases.token(run, name))
 
     async def release(self, name: str) -> None:
         async with self._call():
             releasing = self._store.leases.releasing(self._journal.run, _checked(name))
-            await self._journal.change(lambda run, _: Change(run), releasing)
+            await self._journal.change(lambda run, _: RunChange(run), releasing)
 
     @asynccontextmanager
     async def _call(self) -> AsyncIterator[None]:

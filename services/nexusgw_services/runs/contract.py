@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from nexusgw.base.policy import Duration
+from nexusgw.extension.settings import Duration
 from nexusgw_services.runs import limits
 from nexusgw_services.runs.records import Kind, State
 

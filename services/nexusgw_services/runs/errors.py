@@ -5,9 +5,9 @@ from typing import Self
 from nexusrpc import OperationError
 from temporalio.exceptions import ApplicationError
 
-from nexusgw.app.run import FinalError
-from nexusgw.base.log import log_fault
-from nexusgw.ledger.records import Record
+from nexusgw import FinalError
+from nexusgw.extension.service import log_fault
+from nexusgw.extension.storage import Record
 from nexusgw_services.runs import limits
 
 

@@ -9,16 +9,15 @@ from nexusrpc.handler import (
     StartOperationResultAsync,
 )
 
-from nexusgw.app.run import FinalError
-from nexusgw.ledger.records import Operation
-from nexusgw.protocol.errors import bad_request, conflict, quoted
-from nexusgw.runtime.host import Host
+from nexusgw import FinalError
+from nexusgw.extension.protocol import bad_request, conflict, quoted
+from nexusgw.extension.service import Host, Operation
 from nexusgw_services.runs import limits, rules
 from nexusgw_services.runs.bodies import Bodies, to_json
 from nexusgw_services.runs.contract import ExecuteRequest, RetryPolicy
 from nexusgw_services.runs.handlers import Handlers
-from nexusgw_services.runs.records import Change, Entry, Notice, Retry, Run
-from nexusgw_services.runs.store import Store
+from nexusgw_services.runs.records import Entry, Notice, RetrySchedule, RunChange, RunRecord
+from nexusgw_services.runs.store import RunStore
 
 
 def accept(what: str, value: Any) -> bytes:
@@ -30,7 +29,7 @@ def accept(what: str, value: Any) -> bytes:
 
 
 class Execute(OperationHandler[ExecuteRequest, Any]):
-    def __init__(self, host: Host, store: Store, bodies: Bodies, handlers: Handlers) -> None:
+    def __init__(self, host: Host, store: RunStore, bodies: Bodies, handlers: Handlers) -> None:
         self._host = host
         self._store = store
         self._bodies = bodies
@@ -66,19 +65,19 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
     async def cancel(self, ctx: CancelOperationContext, token: str) -> None:
         await self._store.change(await self._store.of_operation(int(token)), rules.request_cancel)
 
-    async def _new(self, run_id: str, operation: Operation, request: ExecuteRequest) -> Change:
+    async def _new(self, run_id: str, operation: Operation, request: ExecuteRequest) -> RunChange:
         payload = await self._bodies.seal(accept("The payload", request.payload))
         timeout = await self._handlers.timeout(request.handler)
         now, retry = self._store.now(), request.retry or RetryPolicy()
         longest = retry.max_delay
         if "max_delay" not in retry.model_fields_set:  # A default must not cut what was asked for.
             longest = max(longest, retry.initial_delay)
-        run = Run(
+        run = RunRecord(
             number=operation.id,
             id=run_id,
             handler=request.handler,
             caller=operation.caller,
-            retry=Retry(
+            retry=RetrySchedule(
                 retry.max_attempts,
                 round(retry.initial_delay * 1000),
                 round(longest * 1000),
@@ -95,7 +94,7 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
             not_before=_start_at(request),
         )
         entry = Entry(kind="payload", key="payload", body=payload)
-        return Change(run, (entry,), notice=Notice("start", operation.id))
+        return RunChange(run, (entry,), notice=Notice("start", operation.id))
 
 
 def _start_at(request: ExecuteRequest) -> int:

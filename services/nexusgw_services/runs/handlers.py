@@ -8,14 +8,11 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-from nexusgw.app.run import RunFunction, RunHandler
-from nexusgw.base.settings import SetupError
-from nexusgw.ledger.records import Record
-from nexusgw.payloads.json_types import WrongField, convert
-from nexusgw.protocol.errors import bad_request, quoted
-from nexusgw.server.catalogue.schemas import schema_of
-from nexusgw.store.columns import as_json
-from nexusgw.store.database import Database
+from nexusgw import RunHandler
+from nexusgw.extension.protocol import WrongField, bad_request, convert, quoted
+from nexusgw.extension.service import RunFunction, schema_of
+from nexusgw.extension.settings import SetupError
+from nexusgw.extension.storage import Database, Record, as_json
 from nexusgw_services.runs import limits
 
 _PUT = "INSERT INTO run_handlers VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET record = $2"

@@ -6,13 +6,11 @@ from typing import TypeVar
 
 from nexusrpc import HandlerError
 
-from nexusgw.base.tasks import Outage
-from nexusgw.ledger.backoff import backoff_ms
-from nexusgw.store.batching import Batcher
-from nexusgw.store.database import Statement
+from nexusgw.extension.service import Outage, backoff_ms
+from nexusgw.extension.storage import Batcher, Statement
 from nexusgw_services.runs import rules
-from nexusgw_services.runs.records import Change, Entry, Run
-from nexusgw_services.runs.store import Rule, Store
+from nexusgw_services.runs.records import Entry, RunChange, RunRecord
+from nexusgw_services.runs.store import Rule, RunStore
 
 T = TypeVar("T")
 
@@ -31,7 +29,7 @@ async def patiently(call: Callable[[], Awaitable[T]]) -> T:
 
 
 class Journal:
-    def __init__(self, store: Store, run: Run, remembered: dict[str, Entry]) -> None:
+    def __init__(self, store: RunStore, run: RunRecord, remembered: dict[str, Entry]) -> None:
         self.run = run
         self.remembered = remembered
         self.is_superseded = False
@@ -51,7 +49,7 @@ class Journal:
         await self._notes.flush()
 
     async def change(self, rule: Rule, *also: Statement) -> None:
-        def fenced(run: Run, now: int) -> Change | None:
+        def fenced(run: RunRecord, now: int) -> RunChange | None:
             return rule(run, now) if run.held_by(self._fence) else None
 
         self._saw(await patiently(lambda: self._store.change(self.run, fenced, *also)))
@@ -63,7 +61,7 @@ class Journal:
         await self.change(lambda run, now: rules.note(run, now, entries))
         return [None] * len(entries)
 
-    def _saw(self, run: Run | None) -> None:
+    def _saw(self, run: RunRecord | None) -> None:
         if run is not None and run.revision > self.run.revision:
             self.run = run
         self.is_superseded |= run is None or not self.run.held_by(self._fence)

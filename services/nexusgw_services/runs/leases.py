@@ -1,7 +1,7 @@
 """The `run_leases` table. A concurrency key is a lease that lasts until its run ends."""
 
-from nexusgw.store.database import Database, Statement
-from nexusgw_services.runs.records import Run, digest
+from nexusgw.extension.storage import Database, Statement
+from nexusgw_services.runs.records import RunRecord, digest
 
 _FOR_EVER = 2**62
 _KEPT_MS = 24 * 3600 * 1000
@@ -25,26 +25,26 @@ class Leases:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def taking(self, run: Run, name: str, duration: int) -> Statement:
+    def taking(self, run: RunRecord, name: str, duration: int) -> Statement:
         now = self._database.now()
         return Statement(_TAKE, (digest("lease", name), run.number, now, now + duration))
 
-    async def token(self, run: Run, name: str) -> int | None:
+    async def token(self, run: RunRecord, name: str) -> int | None:
         row = await self._database.lookup(_READ, digest("lease", name))
         return int(row[2]) if row and row[1] == run.number else None
 
-    def releasing(self, run: Run, name: str | None = None) -> Statement:
+    def releasing(self, run: RunRecord, name: str | None = None) -> Statement:
         """With no name: all that the run holds."""
         args = (run.number, self._database.now())
         if name is None:
             return Statement(_RELEASE, args)
         return Statement(f"{_RELEASE} AND name = $3", (*args, digest("lease", name)))
 
-    def taking_key(self, run: Run) -> Statement:
+    def taking_key(self, run: RunRecord) -> Statement:
         name = digest("key", run.concurrency_key)
         return Statement(_TAKE, (name, run.number, self._database.now(), _FOR_EVER))
 
-    async def has_key(self, run: Run) -> bool:
+    async def has_key(self, run: RunRecord) -> bool:
         row = await self._database.lookup(_READ, digest("key", run.concurrency_key))
         return row is not None and row[1] == run.number
 

@@ -1,13 +1,13 @@
 """What a run may hold."""
 
-from nexusgw.app.run import FinalError
-from nexusgw.protocol.limits import KIB, MIB
+from nexusgw import FinalError
+from nexusgw.extension import limits
 
-BODY_BYTES = MIB  # A payload, an event, a step's result, a checkpoint or the run's result.
-DETAILS_BYTES = 64 * KIB  # A progress report, or a line of the log.
-ARTIFACT_BYTES = 16 * MIB
-INLINE_ARTIFACT_BYTES = 64 * KIB
-PAGE_BYTES = MIB  # Half of what Temporal takes as a result.
+BODY_BYTES = limits.MIB  # A payload, an event, a step's result, a checkpoint or the run's result.
+DETAILS_BYTES = 64 * limits.KIB  # A progress report, or a line of the log.
+ARTIFACT_BYTES = 16 * limits.MIB
+INLINE_ARTIFACT_BYTES = 64 * limits.KIB
+PAGE_BYTES = limits.MIB  # Half of what Temporal takes as a result.
 NAME_CHARACTERS = 200
 ERROR_CHARACTERS = 4096
 TAGS = 32
@@ -23,7 +23,9 @@ class TooLarge(FinalError):
 
 def check_size(what: str, data: bytes, limit: int) -> None:
     if len(data) > limit:
-        named = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // KIB} KiB"
+        named = (
+            f"{limit // limits.MIB} MiB" if limit >= limits.MIB else f"{limit // limits.KIB} KiB"
+        )
         raise TooLarge(f"{what} has {len(data):,} bytes, and the limit is {named}.")
 
 

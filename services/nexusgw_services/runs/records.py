@@ -8,8 +8,9 @@ from typing import Literal
 
 import msgspec
 
-from nexusgw.app.caller import Caller
-from nexusgw.ledger.records import ClosedState, DeadLetter, Record
+from nexusgw import Caller
+from nexusgw.extension.service import ClosedState, DeadLetter
+from nexusgw.extension.storage import Record
 
 State = Literal["queued", "running", "waiting", "succeeded", "failed", "canceled"]
 Kind = Literal[
@@ -36,7 +37,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:32]
 
 
-class Retry(Record, frozen=True):
+class RetrySchedule(Record, frozen=True):
     max_attempts: int
     initial_delay: int
     max_delay: int
@@ -76,14 +77,14 @@ class Entry(Record, frozen=True, kw_only=True):
     attempt: int = 0
 
 
-class Run(Record, frozen=True, kw_only=True):
+class RunRecord(Record, frozen=True, kw_only=True):
     number: int
     """The ID of its first operation."""
     id: str
     revision: int = 0
     handler: str
     caller: Caller
-    retry: Retry
+    retry: RetrySchedule
     timeout: int
     retention: int
     tags: dict[str, str]
@@ -128,7 +129,7 @@ class Run(Record, frozen=True, kw_only=True):
 
 
 class Notice(Record, frozen=True):
-    """What a message has to tell the coordinator or, of the run's ending, the operation."""
+    """An outbox message about a run. `end` is for its operation, the rest for its coordinator."""
 
     kind: Literal["start", "event", "cancel", "end"]
     operation_id: int
@@ -139,10 +140,10 @@ class Notice(Record, frozen=True):
     concurrency_key: str | None = None
 
 
-class Change(Record, frozen=True):
+class RunChange(Record, frozen=True):
     """A run's next revision, with all that must commit together with it."""
 
-    run: Run
+    run: RunRecord
     entries: tuple[Entry, ...] = ()
     read: tuple[Entry, ...] = ()
     """The events that waits have taken."""

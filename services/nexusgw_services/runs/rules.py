@@ -15,17 +15,17 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from nexusgw.ledger.records import ClosedState, DeadLetter, Operation
-from nexusgw.protocol.errors import conflict, quoted
+from nexusgw.extension.protocol import conflict, quoted
+from nexusgw.extension.service import ClosedState, DeadLetter, Operation
 from nexusgw_services.runs import limits
-from nexusgw_services.runs.records import Change, Entry, Fence, Notice, Run
+from nexusgw_services.runs.records import Entry, Fence, Notice, RunChange, RunRecord
 
 LETTER_CATEGORY = "run"
 
 # What a caller does.
 
 
-def raise_event(run: Run, now: int, event: Entry) -> Change:
+def raise_event(run: RunRecord, now: int, event: Entry) -> RunChange:
     """Only an event that the run is waiting for troubles Temporal. Any other is found later."""
     if run.is_closed:
         raise conflict(f"Run {quoted(run.id)} has ended ({run.state}), and takes no more events.")
@@ -34,17 +34,17 @@ def raise_event(run: Run, now: int, event: Entry) -> Change:
         raise conflict(f"The run has {limits.UNREAD_EVENTS:,} unread events, which is the limit.")
     notice = Notice("event", run.operation_id, event.key) if awaited and not run.stirred else None
     run = replace(run, unread_events=run.unread_events + 1, stirred=run.stirred or awaited)
-    return Change(run, (event,), notice=notice)
+    return RunChange(run, (event,), notice=notice)
 
 
-def request_cancel(run: Run, now: int) -> Change | None:
+def request_cancel(run: RunRecord, now: int) -> RunChange | None:
     if run.is_closed or run.cancel_requested:
         return None
     notice = Notice("cancel", run.operation_id)
-    return Change(replace(run, cancel_requested=True), (Entry(kind="cancel"),), notice=notice)
+    return RunChange(replace(run, cancel_requested=True), (Entry(kind="cancel"),), notice=notice)
 
 
-def merge(run: Run, now: int, operation: Operation) -> Change | None:
+def merge(run: RunRecord, now: int, operation: Operation) -> RunChange | None:
     """A dead letter's run goes on under a new operation, with its history and its retries back."""
     if run.state != "failed" or run.token != operation.rerun_of:
         return None
@@ -60,54 +60,56 @@ def merge(run: Run, now: int, operation: Operation) -> Change | None:
         closed_at=None,
         expires_at=None,
     )
-    return Change(reopened, (Entry(kind="merge"),), notice=Notice("start", operation.id))
+    return RunChange(reopened, (Entry(kind="merge"),), notice=Notice("start", operation.id))
 
 
 # What an attempt does. After `claim`, each of these is applied only while its fence holds.
 
 
-def is_claimable(run: Run, now: int, fence: Fence) -> bool:
+def is_claimable(run: RunRecord, now: int, fence: Fence) -> bool:
     return run.state in ("queued", "running") and run.not_before <= now and fence > run.fence
 
 
-def claim(run: Run, now: int, fence: Fence) -> Change | None:
+def claim(run: RunRecord, now: int, fence: Fence) -> RunChange | None:
     if not is_claimable(run, now, fence):
         return None
     lost = run.interruptions + 1 if run.state == "running" else 0
-    return Change(
+    return RunChange(
         replace(run, state="running", fence=fence, attempts=run.failures + 1, interruptions=lost)
     )
 
 
-def note(run: Run, now: int, entries: Sequence[Entry]) -> Change:
+def note(run: RunRecord, now: int, entries: Sequence[Entry]) -> RunChange:
     for entry in entries:
         if entry.kind == "progress":
             run = replace(run, progress=entry.fraction)
-    return Change(run, tuple(entries))
+    return RunChange(run, tuple(entries))
 
 
-def suspend(run: Run, now: int, waits: Sequence[Entry]) -> Change:
+def suspend(run: RunRecord, now: int, waits: Sequence[Entry]) -> RunChange:
     stirred = run.unread_events > 0 and any(wait.kind == "wait" for wait in waits)
     waiting = replace(run, state="waiting", waits=tuple(waits), stirred=stirred)
-    return Change(waiting, tuple(wait for wait in waits if not wait.position))
+    return RunChange(waiting, tuple(wait for wait in waits if not wait.position))
 
 
-def succeed(run: Run, now: int, result: bytes) -> Change:
+def succeed(run: RunRecord, now: int, result: bytes) -> RunChange:
     return _close(run, now, "succeeded", Entry(kind="result", key="result", body=result))
 
 
-def has_attempts_left(run: Run) -> bool:
+def has_attempts_left(run: RunRecord) -> bool:
     return run.attempts < run.retry.max_attempts
 
 
-def fail(run: Run, now: int, error: Entry, final: bool, operation: Operation | None) -> Change:
+def fail(
+    run: RunRecord, now: int, error: Entry, final: bool, operation: Operation | None
+) -> RunChange:
     run = replace(run, failures=run.failures + 1, resumes_at=None)
     error = replace(error, key=error_key(run))
     if final:
         return _close(run, now, "failed", error)
     if has_attempts_left(run):
         not_before = now + run.retry.delay(run.failures)
-        return Change(replace(run, state="waiting", not_before=not_before), (error,))
+        return RunChange(replace(run, state="waiting", not_before=not_before), (error,))
     letter = DeadLetter(
         ref=f"{LETTER_CATEGORY}/{run.operation_id}",
         category=LETTER_CATEGORY,
@@ -121,7 +123,7 @@ def fail(run: Run, now: int, error: Entry, final: bool, operation: Operation | N
     return replace(_close(run, now, "failed", error), letter=letter)
 
 
-def error_key(run: Run) -> str:
+def error_key(run: RunRecord) -> str:
     """Of its latest failure."""
     return f"error/{run.operation_id}/{run.failures}"
 
@@ -129,19 +131,19 @@ def error_key(run: Run) -> str:
 # What the coordinator records.
 
 
-def wakes_at(run: Run) -> int | None:
+def wakes_at(run: RunRecord) -> int | None:
     """When time alone lets a run go on."""
     if not run.waits:
         return run.not_before
     return min((wait.until for wait in run.waits if wait.until is not None), default=None)
 
 
-def resolve(run: Run, now: int, unread: Sequence[Entry]) -> Change | None:
+def resolve(run: RunRecord, now: int, unread: Sequence[Entry]) -> RunChange | None:
     """End each wait that can end. An event counts if it came in time, however late we look."""
     if run.state != "waiting":
         return None
     if not run.waits:
-        return Change(replace(run, state="queued")) if run.not_before <= now else None
+        return RunChange(replace(run, state="queued")) if run.not_before <= now else None
 
     ended: list[Entry] = []
     read: list[Entry] = []
@@ -153,7 +155,7 @@ def resolve(run: Run, now: int, unread: Sequence[Entry]) -> Change | None:
         elif wait.until is not None and wait.until <= now:
             ended.append(replace(wait, outcome="timeout" if wait.kind == "wait" else "elapsed"))
     if not ended:
-        return Change(replace(run, stirred=False)) if run.stirred else None
+        return RunChange(replace(run, stirred=False)) if run.stirred else None
     resumed = replace(
         run,
         state="queued",
@@ -162,25 +164,25 @@ def resolve(run: Run, now: int, unread: Sequence[Entry]) -> Change | None:
         resumes_at=ended[0].key,
         unread_events=run.unread_events - len(read),
     )
-    return Change(resumed, tuple(ended), tuple(read))
+    return RunChange(resumed, tuple(ended), tuple(read))
 
 
-def cancel(run: Run, now: int) -> Change | None:
+def cancel(run: RunRecord, now: int) -> RunChange | None:
     return None if run.is_closed else _close(run, now, "canceled")
 
 
-def keep(run: Run, now: int, at_least: int) -> Change | None:
+def keep(run: RunRecord, now: int, at_least: int) -> RunChange | None:
     """Put a closed run's expiry off."""
     if run.expires_at is None:
         return None
-    return Change(replace(run, expires_at=max(run.expires_at, now + at_least)))
+    return RunChange(replace(run, expires_at=max(run.expires_at, now + at_least)))
 
 
 def _takes(wait: Entry, event: Entry) -> bool:
     return wait.kind == "wait" and wait.name == event.name
 
 
-def _close(run: Run, now: int, state: ClosedState, last: Entry | None = None) -> Change:
+def _close(run: RunRecord, now: int, state: ClosedState, last: Entry | None = None) -> RunChange:
     closed = replace(
         run,
         state=state,
@@ -191,4 +193,4 @@ def _close(run: Run, now: int, state: ClosedState, last: Entry | None = None) ->
     )
     body = last.body if last else None
     notice = Notice("end", run.operation_id, None, state, body, run.concurrency_key)
-    return Change(closed, (last,) if last else (), notice=notice)
+    return RunChange(closed, (last,) if last else (), notice=notice)

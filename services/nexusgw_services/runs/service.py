@@ -1,8 +1,6 @@
 """The Nexus service `runs`: durable runs of plain async functions."""
 
-from collections.abc import Mapping
 from datetime import timedelta
-from importlib.resources import files
 from typing import Any
 
 from nexusrpc.handler import (
@@ -13,22 +11,19 @@ from nexusrpc.handler import (
     sync_operation,
 )
 
-from nexusgw.app.run import RunFunction, RunHandler
-from nexusgw.base.policy import Policy
-from nexusgw.protocol.errors import bad_request, conflict, not_found, quoted
-from nexusgw.runtime.host import Host
-from nexusgw.server.service import Service
-from nexusgw.temporal.workers import WorkerSpec
+from nexusgw.extension.protocol import bad_request, conflict, not_found, quoted
+from nexusgw.extension.service import Host, Policy, Service, WorkerSpec
 from nexusgw_services.runs import contract, rules
-from nexusgw_services.runs.activities import HEARTBEAT_SECONDS, Activities
+from nexusgw_services.runs.activities import HEARTBEAT_SECONDS, RunActivities
 from nexusgw_services.runs.bodies import Bodies
 from nexusgw_services.runs.coordinator import RunCoordinator
 from nexusgw_services.runs.execute import Execute, accept
 from nexusgw_services.runs.handlers import Handlers
-from nexusgw_services.runs.messages import Messages, task_queue
-from nexusgw_services.runs.records import Entry, Run, digest
-from nexusgw_services.runs.store import NOTICE_MESSAGE, Store
-from nexusgw_services.runs.upkeep import ExhaustedRuns, Upkeep
+from nexusgw_services.runs.notices import Notices, task_queue
+from nexusgw_services.runs.records import Entry, RunRecord, digest
+from nexusgw_services.runs.settings import RunSettings
+from nexusgw_services.runs.store import NOTICE_MESSAGE, RunStore
+from nexusgw_services.runs.upkeep import ExhaustedRuns, RunUpkeep
 from nexusgw_services.runs.views import Views
 
 _EXPIRY_SECONDS = 5
@@ -45,13 +40,13 @@ _POLICIES = {
 }
 
 
-async def open_runs(host: Host, functions: Mapping[str, RunFunction | RunHandler]) -> Service:
+async def open_service(host: Host) -> Service:
+    functions, limits = host.app.runs, host.settings_of(RunSettings).limits
     handlers = Handlers(host.database, functions)
-    await host.migrate("runs", files("nexusgw_services.runs") / "migrations")
-    store, bodies = Store(host), Bodies(host)
-    own, upkeep = Activities(host, store, bodies, handlers), Upkeep(host, store)
+    store, bodies = RunStore(host), Bodies(host)
+    own, upkeep = RunActivities(host, store, bodies, handlers), RunUpkeep(host, store)
     activities = [own.execute_attempt, own.resolve_wait, own.record_cancellation]
-    options = {**_WORKER_OPTIONS, "max_concurrent_activities": host.settings.limits.runs}
+    options = {**_WORKER_OPTIONS, "max_concurrent_activities": limits.runs}
     worker = WorkerSpec(task_queue(host), [RunCoordinator], activities, options)
     execute = Execute(host, store, bodies, handlers)
     checks = {"runs": upkeep.check_coordinators}
@@ -62,7 +57,7 @@ async def open_runs(host: Host, functions: Mapping[str, RunFunction | RunHandler
         on_workers_start=handlers.record if functions else None,
         policies=_POLICIES,
         letters={rules.LETTER_CATEGORY: ExhaustedRuns(host, store, bodies)},
-        messages={NOTICE_MESSAGE: Messages(host, store, bodies).deliver},
+        messages={NOTICE_MESSAGE: Notices(host, store, bodies).deliver},
         passes=[(upkeep.expire, _EXPIRY_SECONDS)],
         checks=checks if functions else {**checks, "run workers": upkeep.check_workers},
     )
@@ -70,7 +65,7 @@ async def open_runs(host: Host, functions: Mapping[str, RunFunction | RunHandler
 
 @service_handler(name="runs")
 class Runs:
-    def __init__(self, host: Host, store: Store, bodies: Bodies, execute: Execute) -> None:
+    def __init__(self, host: Host, store: RunStore, bodies: Bodies, execute: Execute) -> None:
         self._host = host
         self._store = store
         self._bodies = bodies
@@ -134,7 +129,7 @@ class Runs:
         """Read an artifact, a mebibyte at a time."""
         return await self._views.artifact(await self._run(request), request.name, request.offset)
 
-    async def _run(self, request: contract.RunRequest | None) -> Run:
+    async def _run(self, request: contract.RunRequest | None) -> RunRecord:
         if request is None:
             raise bad_request("This operation needs an input. runId: required, but missing.")
         if (run := await self._store.named(request.run_id)) is None:

@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from nexusgw.runtime.host import Host
-from nexusgw.store.columns import as_json
-from nexusgw.store.database import Row, Statement
+from nexusgw.extension.service import Host
+from nexusgw.extension.storage import Row, Statement, as_json, revise
 from nexusgw_services.runs.leases import Leases
-from nexusgw_services.runs.records import Change, Entry, Run
+from nexusgw_services.runs.records import Entry, RunChange, RunRecord
 
 NOTICE_MESSAGE = "runs"
 
-Rule = Callable[[Run, int], Change | None]
+Rule = Callable[[RunRecord, int], RunChange | None]
 
 _INSERT = """
     INSERT INTO runs (
@@ -35,11 +34,11 @@ _PUT = """
 """
 _MARK_READ = "UPDATE run_entries SET unread = NULL WHERE run = $1 AND key = $2"
 
-_decode_run = msgspec.json.Decoder(Run).decode
+_decode_run = msgspec.json.Decoder(RunRecord).decode
 _decode_entry = msgspec.json.Decoder(Entry).decode
 
 
-class Store:
+class RunStore:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._database = host.database
@@ -48,29 +47,32 @@ class Store:
 
     # Writing.
 
-    async def insert(self, change: Change) -> bool:
+    async def insert(self, change: RunChange) -> bool:
         run, dependents = self._prepare(change)
         guard = Statement(_INSERT, (*_columns(run), run.id, run.handler, run.caller.key))
         return await self._host.write(guard, (run.number, run.revision), dependents)
 
-    async def commit(self, change: Change, *also: Statement) -> Run | None:
+    async def commit(self, change: RunChange, *also: Statement) -> RunRecord | None:
         """The new revision, or None if another came first."""
         run, dependents = self._prepare(change)
         guard, identity = Statement(_UPDATE, _columns(run)), (run.number, run.revision)
         return run if await self._host.write(guard, identity, [*dependents, *also]) else None
 
-    async def change(self, run: Run | None, rule: Rule, *also: Statement) -> Run | None:
+    async def change(self, run: RunRecord | None, rule: Rule, *also: Statement) -> RunRecord | None:
         """Apply a rule to the latest revision. None if the run is gone, or has been merged."""
-        while run is not None and (change := rule(run, self.now())) is not None:
-            if changed := await self.commit(change, *also):
-                return changed
-            run = await self.of_operation(run.operation_id)
-        return run
+        if run is None:
+            return None
+        return await revise(
+            run,
+            lambda latest: rule(latest, self.now()) if latest else None,
+            lambda change: self.commit(change, *also),
+            lambda _: self.of_operation(run.operation_id),
+        )
 
-    async def delete(self, run: Run) -> None:
+    async def delete(self, run: RunRecord) -> None:
         await self._host.write(Statement(_DELETE, (run.number, run.revision)), (run.number,))
 
-    def _prepare(self, change: Change) -> tuple[Run, list[Statement]]:
+    def _prepare(self, change: RunChange) -> tuple[RunRecord, list[Statement]]:
         run, now, notice = change.run, self.now(), change.notice
         dependents = [Statement(_MARK_READ, (run.number, event.key)) for event in change.read]
         for position, entry in enumerate(change.entries, run.entries + 1):
@@ -81,7 +83,7 @@ class Store:
         if notice is not None:
             ref = f"{notice.kind}/{notice.operation_id}/{notice.event or ''}"
             body = msgspec.json.encode(notice)
-            # An outage of Temporal must not hold up results.
+            # A partition for each kind, so that an outage of Temporal does not hold up results.
             dependents.append(self._host.message(NOTICE_MESSAGE, ref, body, partition=notice.kind))
             if notice.kind == "end":
                 dependents.append(self.leases.releasing(run))
@@ -92,64 +94,64 @@ class Store:
 
     # Runs.
 
-    async def named(self, run_id: str) -> Run | None:
+    async def named(self, run_id: str) -> RunRecord | None:
         return await self._run_by("id", run_id)
 
-    async def of_operation(self, operation_id: int) -> Run | None:
+    async def of_operation(self, operation_id: int) -> RunRecord | None:
         return await self._run_by("operation_id", operation_id)
 
-    async def newest(self, before: int, limit: int, **equal: str | None) -> list[Run]:
+    async def newest(self, before: int, limit: int, **equal: str | None) -> list[RunRecord]:
         """`equal` gives values for columns. None allows any."""
         given = {column: value for column, value in equal.items() if value is not None}
         conditions = "".join(f" AND {column} = ${n}" for n, column in enumerate(given, 3))
         clauses = f"number < $1{conditions} ORDER BY number DESC LIMIT $2"
         return await self._runs(clauses, before, limit, *given.values())
 
-    async def oldest_open(self, limit: int) -> list[Run]:
+    async def oldest_open(self, limit: int) -> list[RunRecord]:
         return await self._runs("expires_at IS NULL ORDER BY number LIMIT $1", limit)
 
-    async def expired(self, limit: int) -> list[Run]:
+    async def expired(self, limit: int) -> list[RunRecord]:
         return await self._runs("expires_at <= $1 ORDER BY expires_at LIMIT $2", self.now(), limit)
 
-    async def next_in_line(self, concurrency_key: str) -> Run | None:
+    async def next_in_line(self, concurrency_key: str) -> RunRecord | None:
         clauses = "queued_for = $1 AND not_before <= $2 ORDER BY number LIMIT 1"
         return next(iter(await self._runs(clauses, concurrency_key, self.now())), None)
 
-    async def _run_by(self, column: str, value: object) -> Run | None:
+    async def _run_by(self, column: str, value: object) -> RunRecord | None:
         sql = f"SELECT {column}, record FROM runs WHERE {column} = $1"
         row = await self._database.lookup(sql, value)
         return _decode_run(row[1]) if row else None
 
-    async def _runs(self, clauses: str, *args: object) -> list[Run]:
+    async def _runs(self, clauses: str, *args: object) -> list[RunRecord]:
         rows = await self._database.fetch(f"SELECT record FROM runs WHERE {clauses}", *args)
         return [_decode_run(record) for (record,) in rows]
 
     # Their entries.
 
-    async def entry(self, run: Run, key: str) -> Entry | None:
+    async def entry(self, run: RunRecord, key: str) -> Entry | None:
         return next(iter(await self._entries(run, "key = $2", key)), None)
 
-    async def remembered(self, run: Run) -> dict[str, Entry]:
+    async def remembered(self, run: RunRecord) -> dict[str, Entry]:
         """All that the function may ask for again."""
         kinds = "kind IN ('payload', 'step', 'wait', 'sleep', 'checkpoint')"
         return {entry.key: entry for entry in await self._entries(run, kinds)}
 
-    async def unread(self, run: Run) -> Sequence[Entry]:
+    async def unread(self, run: RunRecord) -> Sequence[Entry]:
         """Enough of the oldest unread events to end every wait that can end."""
         names = [wait.name for wait in run.waits if wait.kind == "wait" and run.unread_events]
         clauses = "unread = $2 ORDER BY position LIMIT $3"
         found = [await self._entries(run, clauses, name, names.count(name)) for name in set(names)]
         return [event for events in found for event in events]
 
-    async def history(self, run: Run, after: int, limit: int) -> list[Entry]:
+    async def history(self, run: RunRecord, after: int, limit: int) -> list[Entry]:
         return await self._entries(run, "position > $2 ORDER BY position LIMIT $3", after, limit)
 
-    async def _entries(self, run: Run, clauses: str, *args: object) -> list[Entry]:
+    async def _entries(self, run: RunRecord, clauses: str, *args: object) -> list[Entry]:
         sql = f"SELECT record FROM run_entries WHERE run = $1 AND {clauses}"
         return [_decode_entry(row[0]) for row in await self._database.fetch(sql, run.number, *args)]
 
 
-def _columns(run: Run) -> Row:
+def _columns(run: RunRecord) -> Row:
     queued_for = run.concurrency_key if run.state == "queued" and not run.attempts else None
     return (
         *(run.number, run.revision, run.operation_id, run.state, queued_for),

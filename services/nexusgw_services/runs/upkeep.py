@@ -7,20 +7,15 @@ from collections.abc import AsyncIterator, Sequence
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
-from nexusgw.base.reports import Code, Report, ok
-from nexusgw.ledger.backoff import RETRY_PERIOD_MS
-from nexusgw.ledger.tables.dead_letters import Letter
-from nexusgw.protocol.content import json_payload
-from nexusgw.runtime.host import Host
-from nexusgw.server.doctor.cluster import pollers_of
-from nexusgw.server.service import LetterKind
-from nexusgw.store.database import Statement
+from nexusgw.extension.protocol import json_payload
+from nexusgw.extension.service import RETRY_PERIOD_MS, Code, Host, Letter, LetterKind, Report, ok
+from nexusgw.extension.storage import Statement
 from nexusgw_services.runs import rules
 from nexusgw_services.runs.bodies import Bodies, objects_of
 from nexusgw_services.runs.coordinator import workflow_id
-from nexusgw_services.runs.messages import task_queue
-from nexusgw_services.runs.records import Run
-from nexusgw_services.runs.store import Store
+from nexusgw_services.runs.notices import task_queue
+from nexusgw_services.runs.records import RunRecord
+from nexusgw_services.runs.store import RunStore
 
 COORDINATORS_MISSING = Code(
     "COORDINATORS_MISSING",
@@ -36,7 +31,7 @@ _EXPIRED_AT_ONCE = 100
 class ExhaustedRuns(LetterKind):
     """The letter only points to its run, which is kept for as long as the letter is."""
 
-    def __init__(self, host: Host, store: Store, bodies: Bodies) -> None:
+    def __init__(self, host: Host, store: RunStore, bodies: Bodies) -> None:
         self._host = host
         self._store = store
         self._bodies = bodies
@@ -73,12 +68,12 @@ class ExhaustedRuns(LetterKind):
             )
         return ()
 
-    async def _run(self, letter: Letter) -> Run | None:
+    async def _run(self, letter: Letter) -> RunRecord | None:
         return await self._store.of_operation(int(letter.record.ref.rpartition("/")[2]))
 
 
-class Upkeep:
-    def __init__(self, host: Host, store: Store) -> None:
+class RunUpkeep:
+    def __init__(self, host: Host, store: RunStore) -> None:
         self._host = host
         self._store = store
 
@@ -89,7 +84,7 @@ class Upkeep:
             if len(expired) < _EXPIRED_AT_ONCE:
                 break
 
-    async def _expire(self, run: Run) -> None:
+    async def _expire(self, run: RunRecord) -> None:
         letters = await self._host.dead_letters.about(run.operation_id)
         if any(letter.record.category == rules.LETTER_CATEGORY for letter in letters):
             await self._store.change(run, lambda run, now: rules.keep(run, now, run.retention))
@@ -102,7 +97,7 @@ class Upkeep:
     async def check_workers(self) -> AsyncIterator[Report]:
         """For a host with no functions, whose own task queues do not include that of the runs."""
         if await self._store.oldest_open(1):
-            yield await pollers_of(self._host.temporal, task_queue(self._host), "activity")
+            yield await self._host.check_pollers(task_queue(self._host), "activity")
 
     async def check_coordinators(self) -> AsyncIterator[Report]:
         if sample := await self._store.oldest_open(_SAMPLE):
@@ -113,7 +108,7 @@ class Upkeep:
             else:
                 yield ok(f"{sampled}, none has lost its coordinator.")
 
-    async def _lacks_coordinator(self, run: Run) -> bool:
+    async def _lacks_coordinator(self, run: RunRecord) -> bool:
         client = await self._host.temporal.connected()
         try:
             status = (

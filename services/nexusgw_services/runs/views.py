@@ -4,13 +4,12 @@ import base64
 import json
 from typing import Any, cast
 
-from nexusgw.protocol.callbacks import format_time
-from nexusgw.protocol.errors import not_found, quoted
+from nexusgw.extension.protocol import format_time, not_found, quoted
 from nexusgw_services.runs import contract, limits, rules
 from nexusgw_services.runs.bodies import Bodies
 from nexusgw_services.runs.coordinator import workflow_id
-from nexusgw_services.runs.records import Entry, Run, digest
-from nexusgw_services.runs.store import Store
+from nexusgw_services.runs.records import Entry, RunRecord, digest
+from nexusgw_services.runs.store import RunStore
 
 _IN_MEMORY = 25  # Entries, each of which may hold a megabyte.
 _RUNS_AT_ONCE = 200
@@ -20,11 +19,11 @@ _SCANNED_PER_PAGE = 10_000
 class Views:
     """`for_operator` adds the text of unexpected exceptions."""
 
-    def __init__(self, store: Store, bodies: Bodies) -> None:
+    def __init__(self, store: RunStore, bodies: Bodies) -> None:
         self._store = store
         self._bodies = bodies
 
-    async def detail(self, run: Run, *, for_operator: bool) -> contract.RunDetail:
+    async def detail(self, run: RunRecord, *, for_operator: bool) -> contract.RunDetail:
         async def value(key: str, exists: bool) -> Any:
             entry = await self._store.entry(run, key) if exists else None
             return await self._value(entry, for_operator) if entry else None
@@ -58,7 +57,7 @@ class Views:
         return {"runs": found, "nextPageToken": None}
 
     async def history(
-        self, run: Run, request: contract.HistoryRequest, *, for_operator: bool
+        self, run: RunRecord, request: contract.HistoryRequest, *, for_operator: bool
     ) -> contract.HistoryPage:
         """The state is read first, so after a final one there is nothing more to come."""
         found: list[contract.HistoryEntry] = []
@@ -73,7 +72,7 @@ class Views:
                 after = entry.position
         return {"entries": found, "hasMore": False, "state": run.state}
 
-    async def artifact(self, run: Run, name: str, offset: int) -> contract.ArtifactPart:
+    async def artifact(self, run: RunRecord, name: str, offset: int) -> contract.ArtifactPart:
         entry = await self._store.entry(run, digest("artifact", name))
         if entry is None or (artifact := entry.artifact) is None:
             raise not_found(f"The run has no artifact {quoted(name)}. Its history lists them.")
@@ -94,7 +93,7 @@ class Views:
             "nextOffset": end if end < len(data) else None,
         }
 
-    def _summary(self, run: Run) -> contract.RunSummary:
+    def _summary(self, run: RunRecord) -> contract.RunSummary:
         return {
             "runId": run.id,
             "handler": run.handler,
@@ -116,7 +115,7 @@ class Views:
             "expiresAt": _time_if(run.expires_at),
         }
 
-    def _waiting_for(self, run: Run) -> list[contract.Waiting]:
+    def _waiting_for(self, run: RunRecord) -> list[contract.Waiting]:
         if run.waits:
             return [
                 {

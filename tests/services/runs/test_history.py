@@ -13,7 +13,7 @@ from harness.runs import AT_ONCE, activities, assert_bounded, serialized
 from harness.runs_app import gates
 from harness.waiting import eventually
 from nexusgw_services.runs import coordinator, rules
-from nexusgw_services.runs.activities import Activities
+from nexusgw_services.runs.activities import RunActivities
 from nexusgw_services.runs.coordinator import RunCoordinator
 
 HISTORIES = Path(__file__).with_name("histories")
@@ -138,8 +138,8 @@ async def test_an_event_at_the_moment_of_rollover_is_carried_over(runs, cluster,
             sum(e.HasField("workflow_execution_signaled_event_attributes") for e in events) == count
         )
 
-    resolve = Activities._resolve
-    monkeypatch.setattr(Activities, "_resolve", resolve_and_linger)
+    resolve = RunActivities._resolve
+    monkeypatch.setattr(RunActivities, "_resolve", resolve_and_linger)
     run = await runs.script(function)
     await run.reached_wait(1)
     handle = await run.coordinator(cluster)

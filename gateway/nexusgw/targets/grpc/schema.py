@@ -32,7 +32,7 @@ class Method:
 
 
 @dataclass(frozen=True, slots=True)
-class Schema:
+class GrpcSchema:
     pool: DescriptorPool
     """The server's own, so that its types clash with neither the app's nor another server's."""
     services: Mapping[str, Mapping[str, Method]]
@@ -74,7 +74,7 @@ class Schema:
         )
 
 
-async def reflect(channel: grpc.aio.Channel, metadata: Metadata) -> Schema:
+async def reflect(channel: grpc.aio.Channel, metadata: Metadata) -> GrpcSchema:
     for version in ("v1", "v1alpha"):
         try:
             return await _Reflection(channel, version, metadata).schema()
@@ -97,7 +97,7 @@ class _Reflection:
             ServerReflectionResponse.FromString,
         )
 
-    async def schema(self) -> Schema:
+    async def schema(self) -> GrpcSchema:
         listed = await self._ask([ServerReflectionRequest(list_services="")])
         served = [s.name for reply in listed for s in reply.list_services_response.service]
         files: dict[str, FileDescriptorProto] = {}
@@ -112,7 +112,7 @@ class _Reflection:
             missing = {name for f in files.values() for name in f.dependency} - {*files, *asked}
             requests = [ServerReflectionRequest(file_by_filename=name) for name in missing]
             asked |= missing
-        return Schema.of_files(files.values(), served)
+        return GrpcSchema.of_files(files.values(), served)
 
     async def _ask(self, requests: list[ServerReflectionRequest]) -> list[ServerReflectionResponse]:
         calls = [

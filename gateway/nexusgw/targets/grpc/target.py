@@ -28,7 +28,7 @@ from nexusgw.protocol.start import parse_timeout
 from nexusgw.registry.targets import GrpcSpec
 from nexusgw.targets.forwarding import forwarded
 from nexusgw.targets.grpc import statuses
-from nexusgw.targets.grpc.schema import Metadata, Schema, reflect
+from nexusgw.targets.grpc.schema import GrpcSchema, Metadata, reflect
 from nexusgw.targets.target import Call, Finished, Signature, StartResult, Target, answer_to
 
 _SCHEMA_SECONDS = 60
@@ -58,9 +58,9 @@ class GrpcTarget(Target):
             outbound, spec.address, credentials, tls.server_name if tls else None
         )
         given = spec.descriptor_set
-        self._schema = None if given is None else Schema.of_descriptor_set(given)
+        self._schema = None if given is None else GrpcSchema.of_descriptor_set(given)
         self._reflected_at = 0.0
-        self._reflecting: asyncio.Task[Schema] | None = None
+        self._reflecting: asyncio.Task[GrpcSchema] | None = None
 
     async def describe(self) -> list[Signature]:
         return [
@@ -141,7 +141,7 @@ class GrpcTarget(Target):
             )
         return methods[route.operation].descriptor
 
-    async def _known(self, max_age: float, *, or_stale: bool = True) -> Schema:
+    async def _known(self, max_age: float, *, or_stale: bool = True) -> GrpcSchema:
         """Those who need reflection at the same time share one."""
         is_fresh = self._spec.descriptor_set or time.monotonic() - self._reflected_at < max_age
         if self._schema and is_fresh:
@@ -153,7 +153,7 @@ class GrpcTarget(Target):
             return self._schema
         return await asyncio.shield(self._reflecting)
 
-    async def _reflect(self) -> Schema:
+    async def _reflect(self) -> GrpcSchema:
         try:
             self._schema = await reflect(await self._connected(), self._metadata({}))
         except grpc.aio.AioRpcError as error:

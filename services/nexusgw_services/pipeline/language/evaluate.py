@@ -4,8 +4,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nexusgw.protocol import limits
-from nexusgw.protocol.errors import quoted
+from nexusgw.extension import limits
+from nexusgw.extension.protocol import quoted
 from nexusgw_services.pipeline.language.graph import Graph, InvalidPipeline, Node
 from nexusgw_services.pipeline.language.values import Data, NodeError, to_json
 
@@ -18,7 +18,7 @@ class TooMuchWork(Exception):
     """Nothing of the event is delivered."""
 
 
-class Step(NamedTuple):
+class NodeVisit(NamedTuple):
     node: str
     data: Data
     came_from: str | None = None
@@ -47,7 +47,7 @@ class Evaluation:
     """Of the JSON in both."""
 
 
-Trace = list[tuple[Step, list[Data]]]
+Trace = list[tuple[NodeVisit, list[Data]]]
 """Each visit to a node, with what the node gave."""
 
 
@@ -55,12 +55,12 @@ def evaluate(
     graph: Graph, data: Data, start: str | None = None, trace: Trace | None = None
 ) -> Evaluation:
     try:
-        return _walk(graph, Step(start or graph.start, data), trace)
+        return _walk(graph, NodeVisit(start or graph.start, data), trace)
     except TooMuchWork as error:
         return Evaluation(faults=[Fault(start, to_json(data), error)])
 
 
-def _walk(graph: Graph, first: Step, trace: Trace | None) -> Evaluation:
+def _walk(graph: Graph, first: NodeVisit, trace: Trace | None) -> Evaluation:
     result, waiting, room = Evaluation(), deque([first]), STEPS - 1
     while waiting:
         step = waiting.popleft()
@@ -84,14 +84,14 @@ def _walk(graph: Graph, first: Step, trace: Trace | None) -> Evaluation:
     return result
 
 
-def _visit(node: Node, step: Step, given: list[Data], room: int) -> list[Step]:
-    following: list[Step] = []
+def _visit(node: Node, step: NodeVisit, given: list[Data], room: int) -> list[NodeVisit]:
+    following: list[NodeVisit] = []
     outputs = []
     for data in node.function.apply(step.data) if node.function else (step.data,):
         outputs.append(data)
         for label, matches, names in node.branches:
             if matches is None or matches(data):
-                following += [Step(name, data, step.node, label) for name in names]
+                following += [NodeVisit(name, data, step.node, label) for name in names]
                 if node.first_only:
                     break
         if len(following) > room or len(outputs) > STEPS:

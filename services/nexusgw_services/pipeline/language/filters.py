@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from nexusgw.protocol.errors import quoted
+from nexusgw.extension.protocol import quoted
 from nexusgw_services.pipeline.language.values import (
     Data,
     NodeError,

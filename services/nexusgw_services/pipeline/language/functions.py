@@ -11,10 +11,9 @@ from typing import Annotated, Any, Literal
 from nexusrpc import HandlerError
 from pydantic import BeforeValidator, Field
 
-from nexusgw.base.settings import Section
-from nexusgw.protocol import limits
-from nexusgw.protocol.errors import quoted
-from nexusgw.protocol.json_text import check_value, parse_json
+from nexusgw.extension import limits
+from nexusgw.extension.protocol import check_value, parse_json, quoted
+from nexusgw.extension.settings import Section
 from nexusgw_services.pipeline.language.values import (
     MISSING,
     Data,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from nexusgw.base.settings import Section
-from nexusgw.protocol.errors import describe_invalid, quoted
+from nexusgw.extension.protocol import describe_invalid, quoted
+from nexusgw.extension.settings import Section
 from nexusgw_services.pipeline.language.filters import Filter, compile_filter
 from nexusgw_services.pipeline.language.functions import Function, compile_function
 from nexusgw_services.pipeline.language.values import Data

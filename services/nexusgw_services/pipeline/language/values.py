@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator
 
-from nexusgw.protocol import limits
+from nexusgw.extension import limits
 
 if TYPE_CHECKING:
     import re

@@ -5,11 +5,8 @@ from temporalio.client import WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.exceptions import ApplicationError
 
-from nexusgw.ledger.records import Outcome
-from nexusgw.protocol.content import JSON, make_payload
-from nexusgw.protocol.failures import canceled_failure
-from nexusgw.runtime.host import Host
-from nexusgw.targets.python.exceptions import to_failure
+from nexusgw.extension.protocol import JSON, canceled_failure, make_payload
+from nexusgw.extension.service import Host, Outcome, to_failure
 from nexusgw_services.runs.bodies import Bodies
 from nexusgw_services.runs.coordinator import (
     EVENT_SIGNAL,
@@ -19,16 +16,16 @@ from nexusgw_services.runs.coordinator import (
     workflow_id,
 )
 from nexusgw_services.runs.errors import Error
-from nexusgw_services.runs.records import Notice, Run, digest
-from nexusgw_services.runs.store import Store
+from nexusgw_services.runs.records import Notice, RunRecord, digest
+from nexusgw_services.runs.store import RunStore
 
 
 def task_queue(host: Host) -> str:
     return f"{host.settings.task_queue}-runs"
 
 
-class Messages:
-    def __init__(self, host: Host, store: Store, bodies: Bodies) -> None:
+class Notices:
+    def __init__(self, host: Host, store: RunStore, bodies: Bodies) -> None:
         self._host = host
         self._store = store
         self._bodies = bodies
@@ -43,7 +40,7 @@ class Messages:
                 await coordinator.cancel()
 
     async def _coordinator(
-        self, run: Run, event: str | None
+        self, run: RunRecord, event: str | None
     ) -> WorkflowHandle[RunCoordinator, None]:
         """Any notice starts one if none is running, since one can take a run up from any state."""
         client, id = await self._host.temporal.connected(), workflow_id(run.operation_id)
@@ -72,5 +69,5 @@ class Messages:
         if notice.state == "succeeded":
             return Outcome.success(make_payload(JSON, data))
         error = msgspec.json.decode(data, type=Error)
-        told = ApplicationError(error.message, type=error.type, non_retryable=True)
-        return Outcome.of_failure(to_failure(told, self._bodies.converter))
+        raised = ApplicationError(error.message, type=error.type, non_retryable=True)
+        return Outcome.of_failure(to_failure(raised, self._bodies.converter))

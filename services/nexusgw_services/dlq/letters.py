@@ -8,10 +8,7 @@ from contextlib import suppress
 from nexusrpc import HandlerError
 from temporalio import activity
 
-from nexusgw.base.log import log_fault
-from nexusgw.base.tasks import Outage
-from nexusgw.ledger.tables.dead_letters import Letter, QueueKey
-from nexusgw.runtime.host import Host
+from nexusgw.extension.service import Host, Letter, Outage, QueueKey, log_fault
 from nexusgw_proto.dlq.v1.dlq_pb2 import Filter, Job, JobRequest, Key, Message, Progress
 from nexusgw_services.dlq.job import BATCH_ACTIVITY
 
@@ -23,7 +20,7 @@ def queue_key(key: Key) -> QueueKey:
     return QueueKey(key.category, key.source, key.target)
 
 
-class Messages:
+class Letters:
     def __init__(self, host: Host) -> None:
         self._host = host
 
@@ -113,8 +110,7 @@ class Messages:
             return error.message
         except Exception as error:
             return f"It could not be sent again ({log_fault('A merge failed', error)})."
-        await self._host.dead_letters.delete(letter, dependents)
-        self._host.engine.outbox.wake.set()
+        await self._host.delete_letter(letter, dependents)
         return None
 
     async def _payload(self, letter: Letter) -> str:

@@ -1,0 +1,18 @@
+"""Nexus errors, failures and payloads."""
+
+from nexusgw.payloads.codec import Codec
+from nexusgw.payloads.json_types import WrongField, convert
+from nexusgw.protocol.callbacks import format_time
+from nexusgw.protocol.content import BYTES, JSON, json_payload, make_payload
+from nexusgw.protocol.durations import format_duration
+from nexusgw.protocol.errors import (
+    bad_request,
+    conflict,
+    describe_invalid,
+    not_found,
+    quoted,
+    unauthorized,
+    unavailable,
+)
+from nexusgw.protocol.failures import canceled_failure, chain
+from nexusgw.protocol.json_text import check_value, parse_json
