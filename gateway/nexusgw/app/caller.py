@@ -12,12 +12,27 @@ class Caller:
     """The name of the API key, if the call had one."""
 
     namespace: str | None = None
-    """The calling namespace, if the caller is Temporal."""
+    """The calling namespace, if the caller is Temporal and has proved it."""
+
+    claimed_namespace: str | None = None
+    """For a polled call, the namespace that its link names, which a workflow can forge. For any
+    other call it equals `namespace`."""
+
+    polled: bool = False
+    """Whether the gateway took the call from a Temporal task queue."""
+
+    def __post_init__(self) -> None:
+        if not self.polled:
+            object.__setattr__(self, "claimed_namespace", self.namespace)
+
+
+def is_temporal(caller: Caller) -> bool:
+    return caller.polled or caller.namespace is not None
 
 
 current_caller: ContextVar[Caller] = ContextVar("nexusgw.caller")
 
 
 def caller() -> Caller:
-    """Inside a handler, return who called it. On a plain Temporal worker both fields are None."""
+    """Inside a handler, return who called it. On a plain Temporal worker it knows nobody."""
     return current_caller.get(Caller())

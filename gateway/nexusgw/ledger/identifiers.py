@@ -26,7 +26,9 @@ _TOKEN = re.compile(r"([0-7][0-9a-f]{15})[0-9a-f]{32}")
 
 def idempotency_key(route: Route, caller: Caller, request_id: str) -> bytes:
     """It begins with a hash of the request ID alone, so that its index also serves a search."""
-    parts = (route.endpoint_id, caller.key, caller.namespace, route.service, route.operation)
+    # A namespace that is only claimed must never reach the operations of one that was proved.
+    namespace = ("claimed", caller.claimed_namespace) if caller.polled else caller.namespace
+    parts = (route.endpoint_id, caller.key, namespace, route.service, route.operation)
     whole = blake2b(msgspec.json.encode((*parts, request_id))).digest()
     return _prefix(request_id) + whole[:_HASH_BYTES]
 

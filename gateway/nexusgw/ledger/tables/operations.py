@@ -93,7 +93,7 @@ class OperationTable:
             new.origin and as_text(new.origin.id),
             new.route.endpoint_id,
             new.caller.key,
-            new.caller.namespace and as_text(new.caller.namespace),
+            new.caller.claimed_namespace and as_text(new.caller.claimed_namespace),
         )
         guard = Statement(_INSERT, args, _INSERT_ALL)
         return self._database.write(guard, (new.key,), _dependents(change))

@@ -36,7 +36,9 @@ class Group(NamedTuple):
 def tally_of(operation: Operation) -> Tally:
     """Its first argument is the group's ID."""
     caller = operation.caller
-    return _tally_of(operation.route.endpoint_id, caller.key, caller.namespace, operation.state)
+    return _tally_of(
+        operation.route.endpoint_id, caller.key, caller.claimed_namespace, operation.state
+    )
 
 
 @lru_cache(maxsize=4096)
