@@ -18,4 +18,4 @@ def test_help_imports_only_typer_and_the_standard_library():
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     packages = {module.partition(".")[0] for module in ran.stderr.split()}
     assert "A Nexus gateway for Temporal." in ran.stdout
-    assert packages - sys.stdlib_module_names - {"typer"} == {"nexusgw"}
+    assert packages - sys.stdlib_module_names - {"typer"} == {"nexusgw", "nexusgw_services"}

@@ -4,18 +4,8 @@ import sys
 
 import typer
 
-from nexusgw.cli import (
-    call,
-    catalogue,
-    dlq,
-    doctor,
-    endpoint,
-    key,
-    operation,
-    pipeline,
-    run,
-    servers,
-)
+from nexusgw.base import services
+from nexusgw.cli import call, catalogue, doctor, endpoint, key, operation, servers
 from nexusgw.cli.output import CommandError, complain
 
 cli = typer.Typer(
@@ -28,8 +18,10 @@ cli = typer.Typer(
 for command in (servers.dev, servers.serve, servers.worker, call.call, doctor.doctor):
     cli.command()(command)
 endpoint.commands.command()(catalogue.export)
-for group in (endpoint, operation, key, dlq, pipeline, run):
+for group in (endpoint, operation, key):
     cli.add_typer(group.commands)
+for commands in services.parts("commands", "commands"):
+    cli.add_typer(commands)
 
 
 def main() -> None:

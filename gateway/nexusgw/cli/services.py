@@ -1,10 +1,12 @@
 """Calling the built-in services, for the commands that manage them."""
 
 import json
+from datetime import datetime
 from typing import Any
 
 from nexusgw.cli import call
 from nexusgw.cli.api import Api, Response, operation_path
+from nexusgw.cli.output import CommandError, Exit
 
 
 class BuiltIn:
@@ -34,3 +36,13 @@ class BuiltIn:
     def has_closed(self, started: Response, wait: str) -> bool:
         token = started.headers["Nexus-Operation-Token"]
         return self.api.request("GET", f"/operations/{token}/result?wait={wait}").status != 202
+
+
+def parse_time(text: str | None) -> str | None:
+    """A time with no zone is local."""
+    try:
+        return text and datetime.fromisoformat(text.strip().upper()).astimezone().isoformat()
+    except ValueError:
+        raise CommandError(
+            f"{text!r} is not a time such as 2030-01-31T12:00Z.", Exit.USAGE
+        ) from None

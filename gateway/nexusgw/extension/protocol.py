@@ -14,5 +14,5 @@ from nexusgw.protocol.errors import (
     unauthorized,
     unavailable,
 )
-from nexusgw.protocol.failures import canceled_failure, chain
+from nexusgw.protocol.failures import Refusal, canceled_failure, chain
 from nexusgw.protocol.json_text import check_value, parse_json

@@ -23,6 +23,7 @@ from nexusgw.server.console.formats import url
 from nexusgw.server.console.rendering import failure_of, redirect
 from nexusgw.server.console.visit import Visit
 from nexusgw.server.http.views import endpoint_view
+from nexusgw_services import SERVICES
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +99,7 @@ async def _page(
     except HandlerError as error:  # A gRPC server that is down lists nothing.
         services, trouble = [], error.message
     # The app's own services come before the built-in ones.
-    services.sort(key=lambda service: service["name"] in ("dlq", "pipeline", "runs"))
+    services.sort(key=lambda service: service["name"] in SERVICES)
     offered = {(s["name"], o["name"]): o for s in services for o in s["operations"]}
     if box is None:
         asked = visit.query.get("service", ""), visit.query.get("operation", "")

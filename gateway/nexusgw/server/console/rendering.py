@@ -7,8 +7,9 @@ from importlib.resources import files
 from typing import Any
 
 from aiohttp import web
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, PrefixLoader, StrictUndefined
 
+from nexusgw.base import services
 from nexusgw.server.console import formats
 from nexusgw.server.http.errors import error_response
 
@@ -64,8 +65,11 @@ def _asset_url(name: str) -> str:
 
 @cache
 def _environment() -> Environment:
+    theirs = {
+        name: PackageLoader(f"nexusgw_services.{name}") for name in services.folders("templates")
+    }
     environment = Environment(
-        loader=PackageLoader("nexusgw.server.console"),
+        loader=ChoiceLoader([PackageLoader("nexusgw.server.console"), PrefixLoader(theirs)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -74,4 +78,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(formats.FILTERS)
     environment.globals.update(asset=_asset_url, url=formats.url, workflow_url=formats.workflow_url)
+    environment.globals["sections"] = [
+        (s.path, s.title) for s in services.parts("pages", "SECTION")
+    ]
     return environment

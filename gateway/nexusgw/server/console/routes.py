@@ -1,28 +1,18 @@
 """Every page of the console, and what stands between a request and a page."""
 
-from collections.abc import Awaitable, Callable
 from urllib.parse import parse_qsl
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from nexusgw.base import services
 from nexusgw.protocol.errors import not_found
-from nexusgw.server.console import (
-    endpoints,
-    letters,
-    operations,
-    overview,
-    pipelines,
-    runs,
-    session,
-)
+from nexusgw.server.console import endpoints, operations, overview, session
 from nexusgw.server.console.rendering import asset, failure_of, render
-from nexusgw.server.console.visit import Visit
+from nexusgw.server.console.visit import Page, Visit
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access, Principal
 from nexusgw.server.http.bodies import read_body
-
-Page = Callable[[Visit], Awaitable[web.Response]]
 
 _PAGES: list[tuple[str, str, Page]] = [
     ("GET", "", overview.overview),
@@ -37,17 +27,6 @@ _PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/endpoints", endpoints.listing),
     ("GET", "/endpoints/{endpoint}", endpoints.catalogue),
     ("POST", "/endpoints/{endpoint}", endpoints.call),
-    ("GET", "/dead-letters", letters.queues),
-    ("GET", "/dead-letters/queue", letters.queue),
-    ("POST", "/dead-letters/queue", letters.dry_run),
-    ("GET", "/dead-letters/jobs/{token}", letters.job),
-    ("POST", "/dead-letters/jobs/{token}", letters.confirm),
-    ("GET", "/pipelines", pipelines.listing),
-    ("GET", "/pipelines/graph", pipelines.graph),
-    ("POST", "/pipelines/graph", pipelines.trial),
-    ("GET", "/runs", runs.listing),
-    ("GET", "/runs/run", runs.run),
-    ("POST", "/runs/run", runs.raise_event),
 ]
 
 
@@ -57,11 +36,16 @@ class ConsoleRoutes:
         self._access = Access(gateway)
 
     def routes(self) -> list[web.RouteDef]:
+        pages = _PAGES + [
+            (how, f"/{section.path}{path}", page)
+            for section in services.parts("pages", "SECTION")
+            for how, path, page in section.pages
+        ]
         return [
             web.get("/console/static/{name}", asset),
             web.post("/console/sign-in", self._sign_in),
             web.post("/console/sign-out", self._sign_out),
-            *(web.route(how, f"/console{path}", self._admit(page)) for how, path, page in _PAGES),
+            *(web.route(how, f"/console{path}", self._admit(page)) for how, path, page in pages),
             web.route("*", "/console/{rest:.*}", self._admit(_nowhere)),
         ]
 

@@ -1,13 +1,15 @@
 """One request by an admin, and all that a page may do for it."""
 
 import json
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from aiohttp import web
 
 from nexusgw.app.caller import Caller
 from nexusgw.engine import reading
+from nexusgw.engine.display import show_input, show_outcome
 from nexusgw.engine.engine import StartResponse
 from nexusgw.ledger.records import Operation, Route
 from nexusgw.protocol.errors import bad_request
@@ -67,6 +69,19 @@ class Visit:
         """The one whose token is in the path."""
         return await self.access.operation_for(self.principal, self.request.match_info["token"])
 
+    async def input_of(self, operation: Operation) -> Any:
+        """The input of a call to a built-in service, or None if it was not stored."""
+        input = await self.gateway.ledger.operations.input_of(operation.id)
+        target = self.gateway.targets.of(self.main)
+        return None if input is None else json.loads(await show_input(target, operation, input))
+
+    async def result_of(self, operation: Operation) -> Any:
+        """The result of a call to a built-in service, or None unless it has succeeded."""
+        if operation.outcome is None or operation.state != "succeeded":
+            return None
+        target = self.gateway.targets.of(self.main)
+        return json.loads(await show_outcome(target, operation, operation.outcome))
+
     async def read(self, service: str, name: str, input: object) -> Any:
         """Ask a built-in service, and leave no operation behind."""
         gateway, main = self.gateway, self.main
@@ -87,3 +102,15 @@ class Visit:
         ledger, actor = self.gateway.ledger, self.principal.actor
         record = AuditRecord(ledger.now(), actor, action, as_text(subject), json.dumps(detail))
         await self.gateway.audit.add(record)
+
+
+Page = Callable[[Visit], Awaitable[web.Response]]
+
+
+class ConsoleSection(NamedTuple):
+    """A service's entry in the console's menu, which leads to `/console/{path}`."""
+
+    path: str
+    title: str
+    pages: Sequence[tuple[str, str, Page]]
+    """Each has an HTTP method, and a path that continues the section's."""

@@ -1,19 +1,28 @@
-"""`dlq`."""
+"""`nexusgw dlq`."""
 
 import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer, confirm
 
-from nexusgw.cli.api import DEFAULT_URL, AsJson, Url
-from nexusgw.cli.operation import cancel as cancel_operation
-from nexusgw.cli.output import CommandError, Exit, complain, print_json, print_record, print_table
-from nexusgw.cli.services import BuiltIn
+from nexusgw.extension.commands import (
+    DEFAULT_URL,
+    AsJson,
+    BuiltIn,
+    CommandError,
+    Exit,
+    Url,
+    cancel_operation,
+    complain,
+    parse_time,
+    print_json,
+    print_record,
+    print_table,
+)
 
 commands = Typer(name="dlq", help="Read, merge and delete dead letters.", no_args_is_help=True)
 
@@ -175,18 +184,13 @@ def _request(
     text: str | None,
     max_message_id: int | None,
 ) -> dict[str, Any]:
-    filter = {"since": _time(since), "until": _time(until), "reason": reason, "text": text}
+    filter = {
+        "since": parse_time(since),
+        "until": parse_time(until),
+        "reason": reason,
+        "text": text,
+    }
     return {"key": _key(dlq, key), "filter": filter, "maxMessageId": max_message_id}
-
-
-def _time(text: str | None) -> str | None:
-    """A time with no zone is local."""
-    try:
-        return text and datetime.fromisoformat(text.strip().upper()).astimezone().isoformat()
-    except ValueError:
-        raise CommandError(
-            f"{text!r} is not a time such as 2030-01-31T12:00Z.", Exit.USAGE
-        ) from None
 
 
 def _messages(dlq: BuiltIn, request: dict[str, Any]) -> Iterator[dict[str, Any]]:

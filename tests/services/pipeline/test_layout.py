@@ -6,7 +6,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nexusgw.server.console.layout import HEIGHT, WIDTH, lay_out
+from nexusgw_services.pipeline.layout import HEIGHT, WIDTH, lay_out
 
 pairs = st.lists(st.sets(st.integers(0, 11), min_size=2, max_size=2).map(sorted), max_size=25)
 

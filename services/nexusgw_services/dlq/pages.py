@@ -7,13 +7,9 @@ from typing import Any
 
 from aiohttp import web
 
-from nexusgw.engine.display import show_input, show_outcome
-from nexusgw.ledger.records import Operation
-from nexusgw.protocol.errors import bad_request, conflict, not_found
-from nexusgw.protocol.failures import Refusal
-from nexusgw.server.console.formats import url
-from nexusgw.server.console.rendering import redirect
-from nexusgw.server.console.visit import Visit
+from nexusgw.extension.pages import ConsoleSection, Visit, redirect, url
+from nexusgw.extension.protocol import Refusal, bad_request, conflict, not_found
+from nexusgw.extension.service import Operation
 
 Json = dict[str, Any]
 
@@ -25,7 +21,7 @@ async def queues(visit: Visit) -> web.Response:
     by_category = defaultdict(list)
     for found in (await visit.read("dlq", "list", {}))["queues"]:
         by_category[found["key"]["category"]].append(found)
-    return visit.page("letters", categories=by_category)
+    return visit.page("dlq/letters", categories=by_category)
 
 
 async def queue(visit: Visit) -> web.Response:
@@ -38,7 +34,7 @@ async def queue(visit: Visit) -> web.Response:
     for message in page["messages"]:
         by_reason[message.get("error", "")].append(message | _operation_in(message["payload"]))
     return visit.page(
-        "queue", key=asked["key"], reasons=by_reason, cursor=page.get("nextPageToken")
+        "dlq/queue", key=asked["key"], reasons=by_reason, cursor=page.get("nextPageToken")
     )
 
 
@@ -55,7 +51,7 @@ async def dry_run(visit: Visit) -> web.Response:
 async def job(visit: Visit) -> web.Response:
     operation = await visit.operation()
     request = await _request_of(visit, operation)
-    progress = await _result_of(visit, operation)
+    progress = await visit.result_of(operation)
     if progress is None and operation.state != "failed":
         with suppress(Refusal):  # No worker has answered yet. The page asks again.
             latest = await visit.read("dlq", "progress", {"key": request["key"]})
@@ -63,13 +59,13 @@ async def job(visit: Visit) -> web.Response:
                 (latest["state"], operation.state) == ("canceled", "canceled")
             )
             progress = latest if is_ours else None
-    return visit.page("job", operation=operation, asked=request, progress=progress)
+    return visit.page("dlq/job", operation=operation, asked=request, progress=progress)
 
 
 async def confirm(visit: Visit) -> web.Response:
     """Do what a dry run counted: no letter that came after it, and only once."""
     counted = await visit.operation()
-    request, result = await _request_of(visit, counted), await _result_of(visit, counted)
+    request, result = await _request_of(visit, counted), await visit.result_of(counted)
     if result is None or not result.get("dryRun"):
         raise conflict("Only a finished dry run can be confirmed.")
     request |= {"dryRun": False, "maxMessageId": result.get("maxMessageId", 0)}
@@ -97,22 +93,26 @@ def _operation_in(payload: str) -> Json:
 
 
 async def _request_of(visit: Visit, operation: Operation) -> Json:
-    gateway, route = visit.gateway, operation.route
+    route = operation.route
     is_job = (route.endpoint_id, route.service) == (visit.main.id, "dlq")
-    input = await gateway.ledger.operations.input_of(operation.id) if is_job else None
-    if input is None or route.operation not in _JOBS:
+    request: Json | None = await visit.input_of(operation) if is_job else None
+    if request is None or route.operation not in _JOBS:
         raise not_found("This operation is not a merge or a delete of dead letters.")
-    request: Json = json.loads(await show_input(gateway.targets.of(visit.main), operation, input))
     return request
-
-
-async def _result_of(visit: Visit, operation: Operation) -> Json | None:
-    if operation.outcome is None or operation.state != "succeeded":
-        return None
-    target = visit.gateway.targets.of(visit.main)
-    result: Json = json.loads(await show_outcome(target, operation, operation.outcome))
-    return result
 
 
 def _to_job(operation: Operation) -> web.Response:
     return redirect(url(f"/dead-letters/jobs/{operation.token}"))
+
+
+SECTION = ConsoleSection(
+    "dead-letters",
+    "Dead letters",
+    [
+        ("GET", "", queues),
+        ("GET", "/queue", queue),
+        ("POST", "/queue", dry_run),
+        ("GET", "/jobs/{token}", job),
+        ("POST", "/jobs/{token}", confirm),
+    ],
+)

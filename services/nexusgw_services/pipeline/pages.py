@@ -5,10 +5,9 @@ from typing import Any
 from aiohttp import web
 from nexusrpc import HandlerError
 
-from nexusgw.protocol.failures import Refusal
-from nexusgw.server.console.layout import lay_out
-from nexusgw.server.console.rendering import failure_of
-from nexusgw.server.console.visit import Visit
+from nexusgw.extension.pages import ConsoleSection, Visit, failure_of
+from nexusgw.extension.protocol import Refusal
+from nexusgw_services.pipeline.layout import lay_out
 
 _ADDRESS = ("organisationId", "projectId", "pipelineId")
 _DRAWN_NODES = 200
@@ -18,7 +17,7 @@ _EXAMPLE = '{\n  "level": "error",\n  "message": "text"\n}'
 async def listing(visit: Visit) -> web.Response:
     page = await visit.read("pipeline", "list", {"pageToken": visit.query.get("cursor", "")})
     found = sorted(page["pipelines"], key=lambda pipeline: [pipeline[p] for p in _ADDRESS])
-    return visit.page("pipelines", pipelines=found, cursor=page.get("nextPageToken"))
+    return visit.page("pipeline/pipelines", pipelines=found, cursor=page.get("nextPageToken"))
 
 
 async def graph(visit: Visit) -> web.Response:
@@ -48,7 +47,7 @@ async def _page(
     pipeline = await visit.read("pipeline", "get", address | version)
     nodes, edges = pipeline["nodes"], pipeline["edges"]
     return visit.page(
-        "pipeline",
+        "pipeline/pipeline",
         status,
         address=address,
         pipeline=pipeline,
@@ -60,3 +59,14 @@ async def _page(
         taken={(step["from"], step["to"]) for step in path},
         failed={error.get("nodeId") for error in result["errors"]} if result else (),
     )
+
+
+SECTION = ConsoleSection(
+    "pipelines",
+    "Pipelines",
+    [
+        ("GET", "", listing),
+        ("GET", "/graph", graph),
+        ("POST", "/graph", trial),
+    ],
+)

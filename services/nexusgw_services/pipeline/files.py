@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from nexusgw.cli.files import parse_document, read_text
-from nexusgw.cli.output import CommandError, Exit
+from nexusgw.extension.commands import CommandError, Exit, parse_document, read_text
 
 # Files that were joined have a byte order mark in the middle, and DOS ends one with Ctrl-Z.
 _BETWEEN_EVENTS = re.compile(r"[\s,\ufeff\x1a]*")
@@ -43,7 +42,7 @@ class DefinitionFile:
         from ruamel.yaml import YAML
         from ruamel.yaml.error import YAMLError
 
-        from nexusgw.protocol.errors import quoted
+        from nexusgw.extension.protocol import quoted
 
         with suppress(YAMLError, AttributeError, TypeError, ValueError):
             for name, section in YAML(typ="safe", pure=True).compose(self._text).value:
@@ -51,14 +50,14 @@ class DefinitionFile:
                     yield f"{_SECTIONS[name.value]} {quoted(key.value)}:", key.start_mark.line + 1
 
 
-class Event(NamedTuple):
+class EventInFile(NamedTuple):
     line: int
     data: dict[str, Any]
     metadata: dict[str, Any]
     """Empty, unless the event was written as `ingest` takes it."""
 
 
-def read_events(file: str) -> list[Event]:
+def read_events(file: str) -> list[EventInFile]:
     """JSON objects one after another or in an array, on however many lines."""
     text = read_text(file).replace("\r\n", "\n").replace("\r", "\n")
     events = [_event(file, line, value) for line, value in _values(file, text)]
@@ -95,10 +94,10 @@ def _values(file: str, text: str) -> Iterator[tuple[int, Any]]:
         raise bad_line(file, array_line, "the array that begins here has no end")
 
 
-def _event(file: str, line: int, value: Any) -> Event:
+def _event(file: str, line: int, value: Any) -> EventInFile:
     from nexusrpc import HandlerError
 
-    from nexusgw.protocol.json_text import check_value
+    from nexusgw.extension.protocol import check_value
 
     if not isinstance(value, dict):
         raise bad_line(file, line, "an event is a JSON object")
@@ -110,4 +109,4 @@ def _event(file: str, line: int, value: Any) -> Event:
     except HandlerError:
         problem = "the event holds NaN or an infinity, or is nested too deep"
         raise bad_line(file, line, problem) from None
-    return Event(line, data, metadata)
+    return EventInFile(line, data, metadata)

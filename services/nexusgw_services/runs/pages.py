@@ -6,11 +6,8 @@ import secrets
 from aiohttp import web
 from nexusrpc import HandlerError
 
-from nexusgw.protocol.errors import bad_request
-from nexusgw.protocol.failures import Refusal
-from nexusgw.server.console.formats import url
-from nexusgw.server.console.rendering import failure_of, redirect
-from nexusgw.server.console.visit import Visit
+from nexusgw.extension.pages import ConsoleSection, Visit, failure_of, redirect, url
+from nexusgw.extension.protocol import Refusal, bad_request
 
 _RUNS, _ENTRIES = 50, 200
 
@@ -20,7 +17,7 @@ async def listing(visit: Visit) -> web.Response:
     asked = {name: query[name].strip() or None for name in ("handler", "state") if name in query}
     paging = {"pageSize": _RUNS, "pageToken": query.get("cursor")}
     page = await visit.read("runs", "list", asked | paging)
-    return visit.page("runs", runs=page["runs"], cursor=page["nextPageToken"])
+    return visit.page("runs/runs", runs=page["runs"], cursor=page["nextPageToken"])
 
 
 async def run(visit: Visit, status: int = 200, refusal: str = "") -> web.Response:
@@ -31,7 +28,7 @@ async def run(visit: Visit, status: int = 200, refusal: str = "") -> web.Respons
     paging = {"after": int(cursor), "pageSize": _ENTRIES}
     history = await visit.read("runs", "history", named | paging)
     return visit.page(
-        "run",
+        "runs/run",
         status,
         run=found,
         namespace=visit.gateway.temporal.namespace,
@@ -54,3 +51,14 @@ async def raise_event(visit: Visit) -> web.Response:
         return await run(visit, *failure_of(error))
     await visit.audit("run.event", run_id, name=name, event_id=event_id)
     return redirect(url("/runs/run", id=run_id))
+
+
+SECTION = ConsoleSection(
+    "runs",
+    "Runs",
+    [
+        ("GET", "", listing),
+        ("GET", "/run", run),
+        ("POST", "/run", raise_event),
+    ],
+)

@@ -1,4 +1,4 @@
-"""`run`."""
+"""`nexusgw run`."""
 
 import json
 import shlex
@@ -11,20 +11,22 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from nexusgw.cli.api import DEFAULT_URL, AsJson, Url
-from nexusgw.cli.dlq import _time as parse_time
-from nexusgw.cli.files import read_text
-from nexusgw.cli.operation import cancel as cancel_operation
-from nexusgw.cli.output import (
+from nexusgw.extension.commands import (
+    DEFAULT_URL,
+    AsJson,
+    BuiltIn,
     CommandError,
     Exit,
+    Url,
+    cancel_operation,
     complain,
+    parse_time,
     print_json,
     print_record,
     print_table,
     printable,
+    read_text,
 )
-from nexusgw.cli.services import BuiltIn
 
 commands = Typer(name="run", help="Start, follow and signal durable runs.", no_args_is_help=True)
 

@@ -1,4 +1,4 @@
-"""`pipeline`."""
+"""`nexusgw pipeline`."""
 
 import hashlib
 import json
@@ -11,11 +11,20 @@ from urllib.parse import quote, unquote
 
 from typer import Argument, Option, Typer, confirm
 
-from nexusgw.cli.api import DEFAULT_URL, AsJson, Url, operation_path
-from nexusgw.cli.output import CommandError, Exit, print_json, print_table, printable
-from nexusgw.cli.pipeline_files import DefinitionFile, Event, bad_line, read_events
-from nexusgw.cli.services import BuiltIn
-from nexusgw.protocol import limits
+from nexusgw.extension import limits
+from nexusgw.extension.commands import (
+    DEFAULT_URL,
+    AsJson,
+    BuiltIn,
+    CommandError,
+    Exit,
+    Url,
+    operation_path,
+    print_json,
+    print_table,
+    printable,
+)
+from nexusgw_services.pipeline.files import DefinitionFile, EventInFile, bad_line, read_events
 
 commands = Typer(name="pipeline", help="Store, try and feed pipelines.", no_args_is_help=True)
 
@@ -163,7 +172,9 @@ def _require_pipeline(service: BuiltIn, ids: dict[str, str]) -> None:
         raise response.refusal()
 
 
-def _inputs(file: str, events: list[Event], ids: dict[str, str], key: str | None) -> Iterator[Any]:
+def _inputs(
+    file: str, events: list[EventInFile], ids: dict[str, str], key: str | None
+) -> Iterator[Any]:
     content = json.dumps([event.data for event in events], sort_keys=True)
     prefix = hashlib.sha256(content.encode()).hexdigest()[:20]
     for n, (line, data, metadata) in enumerate(events):
@@ -178,7 +189,7 @@ def _inputs(file: str, events: list[Event], ids: dict[str, str], key: str | None
         yield {"metadata": ids | {"messageId": str(id)}, "log_data": data}
 
 
-def _batches(file: str, inputs: list[Any], events: list[Event]) -> Iterator[list[Any]]:
+def _batches(file: str, inputs: list[Any], events: list[EventInFile]) -> Iterator[list[Any]]:
     batch, size = list[Any](), 0
     for input, event in zip(inputs, events, strict=True):
         if (length := len(json.dumps(input)) + len(", ")) > _BATCH_BYTES:
