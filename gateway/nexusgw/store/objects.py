@@ -1,7 +1,9 @@
 """The object store: a folder, or S3 and its like."""
 
+import asyncio
 import hashlib
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -38,6 +40,33 @@ def _segment(name: str) -> str:
     return escaped
 
 
+def _write_durably(root: Path, key: str, data: bytes) -> None:
+    if {"", ".", ".."} & set(key.split("/")):
+        raise ValueError(f"{key!r} is not an object's key")
+    file = root / key
+    draft = file.with_name(f"{file.name}#{secrets.randbits(60)}")  # Listings leave such names out.
+    existing = next(folder for folder in (root, *root.parents) if folder.exists())
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        draft.write_bytes(data)
+        _sync(draft)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+    # A name is stored in its folder, and any folder on the way may be new.
+    for folder in file.parents:
+        if folder.is_relative_to(existing):
+            _sync(folder)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 class Objects:
     """Every failure is an `Outage`. Credentials come from the usual `AWS_*` variables."""
 
@@ -52,8 +81,12 @@ class Objects:
         return not self.location.startswith("s3://")
 
     async def put(self, key: str, data: bytes) -> None:
+        """It returns once a power cut could no longer lose the object."""
         with self._errors():
-            await self._store.put_async(key, data)
+            if self.is_local:  # The library's own write is never synced.
+                await asyncio.to_thread(_write_durably, self._folder, key, data)
+            else:
+                await self._store.put_async(key, data)
 
     async def get(self, key: str) -> bytes | None:
         with self._errors():
@@ -74,13 +107,16 @@ class Objects:
             with self._errors():
                 await self._store.delete_async(keys)
 
+    @property
+    def _folder(self) -> Path:
+        return Path(self.location.removeprefix("file://")).expanduser().absolute()
+
     @cached_property
     def _store(self) -> "ObjectStore":
         from obstore.store import LocalStore, S3Store  # Most gateways never need it.
 
         if self.is_local:
-            folder = Path(self.location.removeprefix("file://")).expanduser()
-            return LocalStore(folder, automatic_cleanup=True, mkdir=True)
+            return LocalStore(self._folder, automatic_cleanup=True, mkdir=True)
         # Given any option for its client, the library reads no other from the environment.
         allow_http = os.getenv("AWS_ALLOW_HTTP", "").strip().lower() in _YES
         return S3Store.from_url(
