@@ -1,10 +1,19 @@
-"""PostgreSQL behind a network that is slow, or that loses things."""
+"""PostgreSQL that is slow, far away or replaced, behind a network that loses things."""
+
+import asyncio
 
 import pytest
+from yarl import URL
 
 from harness.network import bad_network
-from harness.records import insert, opened, operation
-from nexusgw.store.database import CommitUnknown
+from harness.postgres import execute
+from harness.records import closed, insert, opened, operation
+from harness.waiting import eventually
+from nexusgw.app.caller import Caller
+from nexusgw.base.settings import SetupError
+from nexusgw.store import postgres as dialect
+from nexusgw.store.batching import TooSlow
+from nexusgw.store.database import CommitUnknown, DatabaseDown
 
 
 @pytest.fixture
@@ -19,6 +28,13 @@ async def ledger(network):
         yield ledger
 
 
+async def set_read_only(url, value):
+    """For new connections only, as when a standby answers at the primary's address."""
+    name = URL(url).name
+    setting = f'ALTER DATABASE "{name}" SET default_transaction_read_only = {value}'
+    await execute(str(URL(url).with_path("postgres", keep_query=True)), setting)
+
+
 async def test_a_commit_whose_reply_is_lost_is_not_called_a_failure(network, ledger):
     network.latency, network.commit_replies_to_lose = 0.01, 1
 
@@ -26,3 +42,89 @@ async def test_a_commit_whose_reply_is_lost_is_not_called_a_failure(network, led
         await insert(ledger, operation(1))
 
     assert await ledger.operations.get(1) == operation(1)
+
+
+async def test_a_commit_takes_as_many_round_trips_for_80_keys_as_for_one(network, ledger):
+    async def round_trips(ids):
+        before = network.round_trips
+        await insert(ledger, *(closed(id, caller=Caller(f"key-{id}")) for id in ids))
+        return network.round_trips - before
+
+    await round_trips([1])  # It prepares the statements.
+    assert await round_trips(range(10, 90)) == await round_trips([2]) == 4
+
+
+async def test_a_batch_that_times_out_is_written_in_smaller_ones(ledger, postgres, monkeypatch):
+    slow_for_many = """
+        CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS
+            'BEGIN PERFORM pg_sleep(0.6) FROM new HAVING count(*) > 10; RETURN NULL; END';
+        CREATE TRIGGER slow AFTER INSERT ON operations REFERENCING NEW TABLE AS new
+            FOR EACH STATEMENT EXECUTE FUNCTION slow()
+    """
+    await execute(postgres, slow_for_many)
+    monkeypatch.setattr(dialect, "_BATCH_SECONDS", 0.2)
+    commits = []
+    ledger.database.on_commit = lambda writes, seconds: commits.append(writes)
+
+    await insert(ledger, *map(operation, range(1, 21)))
+
+    assert sum(commits) == 20
+    assert max(commits) <= 10
+
+
+async def test_a_slow_read_is_no_outage(ledger, monkeypatch):
+    monkeypatch.setattr(dialect, "_SCAN_SECONDS", 0.1)
+    steady = ledger.database.steady_for()
+
+    with pytest.raises(TooSlow):
+        await ledger.database.fetch("SELECT pg_sleep(5)")
+
+    assert ledger.database.steady_for() > steady + 0.1
+
+
+async def test_a_ping_that_gets_no_answer_ends_all_waits(network, ledger, monkeypatch):
+    monkeypatch.setattr(dialect, "_SCAN_SECONDS", 3600)
+    await ledger.database.fetch("SELECT 1")
+    monkeypatch.setattr(dialect, "_PING_SECONDS", 0.1)
+    network.silence()
+
+    waits = asyncio.gather(
+        ledger.database.fetch("SELECT 1"), ledger.database.ping(), return_exceptions=True
+    )
+
+    assert [type(error) for error in await waits] == [DatabaseDown] * 2
+    monkeypatch.undo()
+    await insert(ledger, operation(1))
+
+
+async def test_no_read_stays_on_a_read_only_server_after_a_failover(network, ledger, postgres):
+    async def reads():
+        try:
+            return await ledger.database.fetch("SHOW transaction_read_only")
+        except DatabaseDown:
+            return None
+
+    await set_read_only(postgres, "on")
+    network.cut()
+    assert [await reads() for _ in range(3)] == [None] * 3
+
+    await set_read_only(postgres, "off")
+    assert tuple((await eventually(reads))[0]) == ("off",)
+
+
+async def test_a_server_that_turns_read_only_under_open_connections_is_left(ledger):
+    pools = ledger.database._pools
+    await pools.pings.execute("SET default_transaction_read_only = on")
+    [(before,)] = await ledger.database.fetch("SELECT pg_backend_pid()")
+
+    with pytest.raises(DatabaseDown):
+        await ledger.database.ping()
+
+    assert (await ledger.database.fetch("SELECT pg_backend_pid()"))[0][0] != before
+
+
+async def test_a_gateway_that_is_given_a_standby_says_so(postgres):
+    await set_read_only(postgres, "on")
+    with pytest.raises(SetupError, match="Give the address of its primary"):
+        async with opened(postgres):
+            pass

@@ -19,7 +19,9 @@ from nexusgw.store.database import DatabaseDown, Statement
 
 async def test_writes_that_arrive_together_share_one_commit(ledger, monkeypatch):
     begin, begun = ledger.database._shared_transaction, []
-    monkeypatch.setattr(ledger.database, "_shared_transaction", lambda: begun.append(1) or begin())
+    monkeypatch.setattr(
+        ledger.database, "_shared_transaction", lambda *size: begun.append(1) or begin(*size)
+    )
 
     await insert(ledger, *map(operation, range(1, 201)))
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import asyncpg
 
 from nexusgw.base.settings import SetupError
-from nexusgw.store.database import Database, DatabaseDown
+from nexusgw.base.tasks import Outage
+from nexusgw.store.database import Database
 from nexusgw.store.migrate import GATEWAY, Schema, migrate
 from nexusgw.store.postgres import Postgres
 from nexusgw.store.sqlite import SQLite
@@ -44,9 +45,11 @@ async def connect(url: str) -> Database:
 async def explaining_errors() -> AsyncIterator[None]:
     try:
         yield
-    except (OSError, sqlite3.Error, asyncpg.PostgresError, DatabaseDown) as error:
+    except (OSError, sqlite3.Error, asyncpg.PostgresError, Outage) as error:
         cause = error.__cause__ or error
         raise SetupError(f"Cannot open the database: {str(cause) or 'no answer'}.") from None
+    except asyncpg.TargetServerAttributeNotMatched:
+        raise SetupError("The database is read-only. Give the address of its primary.") from None
 
 
 def sqlite_path(url: str) -> Path | None:

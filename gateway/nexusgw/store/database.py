@@ -3,24 +3,35 @@
 Every write has a guard, and may have dependents. The guard is a statement that changes its row
 only if nobody got there first. The dependents are statements that run only if it did. No
 transaction stays open while the gateway thinks, so writes from many requests can share one commit.
+
+Large values are read and written apart from the rest, so that no small call waits behind them.
 """
 
+import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
+from operator import length_hint
 from typing import Any, Protocol
 
 from msgspec import Struct
 
 from nexusgw.base.log import log
 from nexusgw.base.tasks import Outage
-from nexusgw.store.batching import Batcher
+from nexusgw.store.batching import Batcher, TooSlow
 from nexusgw.store.records import UnreadableRows
 
 Row = Sequence[Any]
+
+LARGE_BYTES = 128 * 1024
+LARGE_ROW: Row = ()
+"""What a batch of lookups gives in place of a row with more than that."""
+
+_LARGE_READS = 2
+_STALL_SECONDS = 3
 
 _PROBE = """
     INSERT INTO write_probe VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET at = $1 RETURNING id
@@ -54,11 +65,15 @@ class Write(Struct, frozen=True):
     identity: tuple[Any, ...]
     """What the guard's RETURNING clause gives if it changed its row: the key, then any revision."""
     dependents: Sequence[Statement]
+    size: int
 
 
 class Transaction(Protocol):
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
         """Run a statement once for each row of arguments, and gather what it returns."""
+
+    async def run_briefly(self, sql: str, rows: Sequence[Row]) -> list[Row]:
+        """As `run`, but it stops early rather than keep other writers waiting."""
 
     async def run_script(self, sql: str) -> None:
         """Run any number of statements with no parameters, exactly as they are written."""
@@ -69,8 +84,11 @@ class Transaction(Protocol):
 
 async def add_up(transaction: Transaction, tallies: Iterable[Tally], each: int = 1) -> None:
     """Last in its transaction, and in order, for the sake of the locks."""
+    rows: dict[str, list[Row]] = defaultdict(list)
     for tally, number in sorted(Counter(tallies).items()):
-        await transaction.run(tally.sql, [(*tally.args, number * each)])
+        rows[tally.sql].append((*tally.args, number * each))
+    for sql, all_args in rows.items():
+        await transaction.run(sql, all_args)
 
 
 class Database(ABC):
@@ -80,7 +98,9 @@ class Database(ABC):
         self.unreadable = UnreadableRows()
         self.on_commit: Callable[[int, float], None] = lambda writes, seconds: None
         """Told how many writes each shared commit held, and how long it took."""
-        self._writes = Batcher(self._commit)
+        self._writes = Batcher(self._commit_small)
+        self._large_writes = Batcher(self._commit)
+        self._large_reads = asyncio.Semaphore(_LARGE_READS)
         self._lookups: dict[str, Batcher[object, Row | None]] = {}
         self._trouble = False
         # A process cannot know what went on before it, so its start counts as an outage's end.
@@ -108,22 +128,39 @@ class Database(ABC):
     async def ping(self) -> None: ...
 
     @abstractmethod
+    def _shared_transaction(
+        self, writes: int, size: int
+    ) -> AbstractAsyncContextManager[Transaction]:
+        """That of a shared commit, with so many writes and bytes."""
+
+    @abstractmethod
     async def _lookup_all(self, sql: str, keys: list[object]) -> list[Row | None]: ...
 
     async def close(self) -> None:
         await self._writes.flush()
+        await self._large_writes.flush()
 
-    def lookup(self, sql: str, key: object) -> Awaitable[Row | None]:
-        """Read one row through a unique index. The first column must be the key."""
+    async def lookup(self, sql: str, key: object) -> Row | None:
+        """Read one row through a unique index.
+
+        The first column must be the key. If the last is called `record`, it may be of any size.
+        """
         if sql not in self._lookups:
             self._lookups[sql] = Batcher(partial(self._lookup_all, sql))
-        return self._lookups[sql].submit(key)
+        if (row := await self._lookups[sql].submit(key)) is not LARGE_ROW:
+            return row
+        async with self._large_reads:
+            return next(iter(await self.fetch(sql, key)), None)
 
     def write(
         self, guard: Statement, identity: tuple[Any, ...], dependents: Sequence[Statement] = ()
     ) -> Awaitable[bool]:
         """Gives, once the commit is on disk, whether the guard changed its row."""
-        return self._writes.submit(Write(guard, identity, dependents))
+        size = sum(map(length_hint, guard.args))
+        for dependent in dependents:
+            size += sum(map(length_hint, dependent.args))
+        batcher = self._large_writes if size > LARGE_BYTES else self._writes
+        return batcher.submit(Write(guard, identity, dependents, size), size)
 
     async def check(self) -> None:
         """Raise if it is down. After a failure it must take a write: a full disk still reads."""
@@ -132,7 +169,7 @@ class Database(ABC):
             await self.write(Statement(_PROBE, (self.now(),)), (1,))
 
     def steady_for(self) -> float:
-        """Seconds since the database last failed this process."""
+        """Seconds since the database last failed this process, or stalled its small writes."""
         return time.monotonic() - self._last_failure
 
     def _failed(self, error: BaseException, *, committing: bool = False) -> DatabaseDown:
@@ -142,21 +179,32 @@ class Database(ABC):
         kind = CommitUnknown if committing else DatabaseDown
         return kind("The database is unavailable")
 
-    def _shared_transaction(self) -> AbstractAsyncContextManager[Transaction]:
-        """That of the shared commit. A dialect may let it pass the others."""
-        return self.transaction()
+    async def _commit_small(self, writes: list[Write]) -> list[bool]:
+        began = time.monotonic()
+        try:
+            return await self._commit(writes)
+        except TooSlow as error:
+            if len(writes) == 1:  # It answers, but takes no writes.
+                self._failed(error)
+            raise
+        finally:
+            # Leases are renewed this way, so those of other replicas may be just as late.
+            if (ended := time.monotonic()) - began >= _STALL_SECONDS:
+                self._last_failure = ended
 
     async def _commit(self, writes: list[Write]) -> list[bool]:
         # Of two writes of one revision, the second has lost whatever becomes of the first.
         groups: dict[str, dict[tuple[Any, ...], Write]] = defaultdict(dict)
+        size = 0
         for write in writes:
             groups[write.guard.sql].setdefault(write.identity, write)
+            size += write.size
 
         won: set[int] = set()
         dependents: dict[tuple[int, str], list[Row]] = defaultdict(list)
         tallies: list[Tally] = []
         began = time.perf_counter()
-        async with self._shared_transaction() as transaction:
+        async with self._shared_transaction(len(writes), size) as transaction:
             # Every replica takes its locks in the same order, so none can deadlock.
             for sql, group in sorted(groups.items()):
                 ordered = [group[identity] for identity in sorted(group)]

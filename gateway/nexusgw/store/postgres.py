@@ -1,90 +1,94 @@
-"""PostgreSQL. Behind a pooler it keeps nothing in a session, so transaction mode works."""
+"""PostgreSQL. Behind a pooler it keeps nothing in a session, so transaction mode works.
+
+A server that is slow is told from one that is down by a ping, on a connection that does nothing
+else. While pings are answered, work is given time. When one is not, all work fails at once.
+"""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
-from typing import Any, Self, TypeAlias
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import Any, Self
 
-import asyncpg
+from nexusgw.base.tasks import Outage
+from nexusgw.store.batching import Batcher, TooSlow
+from nexusgw.store.database import (
+    LARGE_BYTES,
+    LARGE_ROW,
+    Database,
+    Row,
+    Transaction,
+    Write,
+)
+from nexusgw.store.pools import Borrowed, Pool, Pools, ReadOnly, is_outage
 
-from nexusgw.store.database import Database, Row, Transaction, Write
-
-Pool: TypeAlias = "asyncpg.Pool[Any]"
-
-_CONNECTIONS = 4  # In each of the two pools.
 _OWN_TRANSACTIONS = 2  # They may wait for locks, so they leave room for the commit and for lookups.
-_TIMEOUT_SECONDS = 3  # A silent server is down. A caller may wait out one batch, then its own.
+
+# How long the server may take over one statement.
+_PING_SECONDS = 3
+_BATCH_SECONDS = 3  # Past this, a shared commit is tried again with fewer writes.
+_STATEMENT_SECONDS = 10
+_SCAN_SECONDS = 20
+_SLOWEST_BYTES_A_SECOND = 256 * 1024
+
 _MIGRATION_LOCK = 0x6E657875736777  # "nexusgw"
 _INDEX_LOCK = _MIGRATION_LOCK + 1
 _INDEX_PAUSE_SECONDS = 0.2
 _INVALID_INDEXES = "SELECT indexrelid::regclass::text FROM pg_index WHERE NOT indisvalid"
+_PING = """
+    SELECT extract(epoch FROM clock_timestamp())::float8,
+        current_setting('transaction_read_only')::boolean
+"""
+_RECORD = ", record FROM"
+_SMALL_RECORD = f", CASE WHEN octet_length(record) <= {LARGE_BYTES} THEN record END FROM"
 
 # A replica that is frozen in a transaction must not hold its row locks for long.
-_BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '2s'"
+_BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{}s'"
+_IDLE_SECONDS = 2
 _BEGIN_MIGRATION = f"BEGIN; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
-# A plan that is made while a table is small is kept as it grows, so it must use the index.
-# And a bulk statement must lock its rows in the order of their IDs, which a bitmap would not.
-_FOR_PREPARED = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
-
-# SQLSTATE classes: connection, read-only or timed-out transaction, authentication, no such
-# database, rollback by the server, resources, operator intervention, I/O.
-_OUTAGES = ("08", "25", "28", "3D", "40", "53", "57", "58")
 
 
 class Postgres(Database):
     dialect = "postgres"
 
-    def __init__(self, by_key: Pool, scans: Pool, *, prepared: bool) -> None:
-        """Scans have connections of their own, so that a slow one holds up no commit."""
+    def __init__(self, pools: Pools) -> None:
         super().__init__()
-        self._by_key = by_key
-        self._scans = scans
-        self._prepared = prepared
+        self._pools = pools
         self._turns = asyncio.Semaphore(_OWN_TRANSACTIONS)
+        self._pings: Batcher[None, None] = Batcher(self._ping)
+        self._unreachable = False
         self._clock_offset = time.time() - time.monotonic()
 
     @classmethod
     async def connect(cls, url: str) -> Self:
-        with ExitStack() as undo:
-            scans = await _pool(url, prepared=False)
-            undo.callback(scans.terminate)
-            prepared = await _is_direct(scans)
-            by_key = await _pool(url, prepared=prepared)
-            undo.callback(by_key.terminate)
-            database = cls(by_key, scans, prepared=prepared)
+        database = cls(await Pools.open(url))
+        try:
             await database.ping()
-            undo.pop_all()
+        except BaseException:
+            await database.close()
+            raise
         return database
 
     def now(self) -> int:
         return int((time.monotonic() + self._clock_offset) * 1000)
 
     async def ping(self) -> None:
-        """Also sets `now` by the server's clock, unless the reply was too slow to trust."""
-        async with self._connection(self._by_key) as connection:
-            asked = time.monotonic()
-            clock = await connection.fetchval(
-                "SELECT extract(epoch FROM clock_timestamp())::float8"
-            )
-            answered = time.monotonic()
-        if answered - asked < 0.25:
-            self._clock_offset = clock - (asked + answered) / 2
+        await self._pings.submit(None)
 
     async def fetch(self, sql: str, *args: object) -> list[Row]:
-        async with self._connection(self._scans) as connection:
-            rows: list[Row] = await connection.fetch(sql, *args)
+        async with self._borrow(self._pools.scans, _SCAN_SECONDS) as borrowed:
+            rows: list[Row] = await borrowed.connection.fetch(sql, *args)
             return rows
 
-    @asynccontextmanager
-    async def transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
-        # The wait for a turn has no time limit: a queue in this process is no outage.
-        async with self._turns, self._transaction(migrating=migrating) as transaction:
-            yield transaction
+    def transaction(self, *, migrating: bool = False) -> AbstractAsyncContextManager[Transaction]:
+        if migrating:
+            return self._in_turn(_BEGIN_MIGRATION, None)
+        return self._in_turn(_BEGIN.format(_IDLE_SECONDS), _STATEMENT_SECONDS)
 
     async def build_index(self, sql: str) -> None:
         """One process builds at a time. The lock is a session's, which a pooler would not keep."""
-        async with self._connection(self._scans, None) as connection:
+        async with self._borrow(self._pools.scans, None) as borrowed:
+            connection = borrowed.connection
             # To wait in a statement would hold a snapshot, which the build in turn waits for.
             while not await connection.fetchval(f"SELECT pg_try_advisory_lock({_INDEX_LOCK})"):
                 await asyncio.sleep(_INDEX_PAUSE_SECONDS)
@@ -100,99 +104,114 @@ class Postgres(Database):
 
     async def close(self) -> None:
         await super().close()
-        self._by_key.terminate()
-        self._scans.terminate()
+        self._pools.close()
 
-    def _shared_transaction(self) -> AbstractAsyncContextManager[Transaction]:
-        return self._transaction()
+    def _shared_transaction(
+        self, writes: int, size: int
+    ) -> AbstractAsyncContextManager[Transaction]:
+        # The server counts the time that a statement takes to arrive as idle.
+        sending = size // _SLOWEST_BYTES_A_SECOND
+        begin = _BEGIN.format(_IDLE_SECONDS + sending)
+        seconds = _BATCH_SECONDS if writes > 1 else _STATEMENT_SECONDS + sending
+        is_large = size > LARGE_BYTES * writes
+        return (self._in_turn if is_large else self._transaction)(begin, seconds)
 
     @asynccontextmanager
-    async def _transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
-        transaction = _Transaction(self._prepared)
-        timeout = None if migrating else _TIMEOUT_SECONDS
-        async with self._connection(self._by_key, timeout, transaction) as held:
-            transaction.connection = held
-            await held.execute(_BEGIN_MIGRATION if migrating else _BEGIN)
+    async def _in_turn(self, begin: str, seconds: float | None) -> AsyncIterator[Transaction]:
+        # The wait for a turn has no time limit: a queue in this process is no outage.
+        async with self._turns, self._transaction(begin, seconds) as transaction:
             yield transaction
-            transaction.committing = True
-            await held.execute("COMMIT")
+
+    @asynccontextmanager
+    async def _transaction(self, begin: str, seconds: float | None) -> AsyncIterator[Transaction]:
+        async with self._borrow(self._pools.by_key, seconds and _STATEMENT_SECONDS) as borrowed:
+            await borrowed.connection.execute(begin)
+            yield _Transaction(borrowed, seconds, prepared=self._pools.prepared)
+            borrowed.allow(seconds and max(seconds, _STATEMENT_SECONDS))
+            borrowed.committing = True
+            await borrowed.connection.execute("COMMIT")
 
     async def _lookup_all(self, sql: str, keys: list[object]) -> list[Row | None]:
-        async with self._connection(self._by_key) as connection:
-            rows = await connection.fetch(sql.replace("= $1", "= ANY($1)"), keys)
-        found = {row[0]: row for row in rows}
+        for_all = sql.replace("= $1", "= ANY($1)").replace(_RECORD, _SMALL_RECORD)
+        async with self._borrow(self._pools.by_key, _STATEMENT_SECONDS) as borrowed:
+            rows = await borrowed.connection.fetch(for_all, keys)
+        found = {row[0]: LARGE_ROW if row[-1] is None and _RECORD in sql else row for row in rows}
         return [found.get(key) for key in keys]
 
-    @asynccontextmanager
-    async def _connection(
-        self,
-        pool: Pool,
-        timeout: float | None = _TIMEOUT_SECONDS,
-        transaction: "_Transaction | None" = None,
-    ) -> AsyncIterator[Any]:
+    async def _ping(self, askers: list[None]) -> list[None]:
+        """Also sets `now` by the server's clock, unless the reply was too slow to trust."""
         try:
-            async with asyncio.timeout(timeout), pool.acquire() as connection:
-                try:
-                    yield connection
-                except BaseException:
-                    # Dropping the connection rolls back, and cannot hang on a silent server.
-                    with suppress(asyncpg.InterfaceError):
-                        connection.terminate()
-                    raise
+            async with self._pools.borrow(self._pools.pings, _STATEMENT_SECONDS) as borrowed:
+                borrowed.allow(_PING_SECONDS)
+                asked = time.monotonic()
+                clock, read_only = await borrowed.connection.fetchrow(_PING)
+                answered = time.monotonic()
+            if read_only:
+                raise ReadOnly
         except Exception as error:
-            if not _is_outage(error):
+            if not is_outage(error):
                 raise
-            committing = transaction is not None and transaction.committing
+            self._unreachable = True
+            self._pools.interrupt()
+            await self._pools.reconnect()
+            raise self._failed(error) from error
+        self._unreachable = False
+        if answered - asked < 0.25:
+            self._clock_offset = clock - (asked + answered) / 2
+        return askers
+
+    @asynccontextmanager
+    async def _borrow(self, pool: Pool, seconds: float | None) -> AsyncIterator[Borrowed]:
+        borrowed = None
+        try:
+            async with self._pools.borrow(
+                pool, seconds and (_PING_SECONDS if self._unreachable else seconds)
+            ) as borrowed:
+                yield borrowed
+        except Exception as error:
+            if not is_outage(error):
+                raise
+            committing = borrowed is not None and borrowed.committing
+            if isinstance(error, TimeoutError) and not committing and await self._answers():
+                raise TooSlow("The database is too slow") from error
+            await self._pools.reconnect()
             raise self._failed(error, committing=committing) from error
+
+    async def _answers(self) -> bool:
+        with suppress(Outage):
+            if not self._unreachable:
+                await self.ping()
+        return not self._unreachable
 
 
 class _Transaction:
-    connection: Any
-    committing = False
+    """Each statement has its own time limit, so that a distant server is no reason to give up."""
 
-    def __init__(self, prepared: bool) -> None:
+    def __init__(self, borrowed: Borrowed, seconds: float | None, *, prepared: bool) -> None:
+        self._borrowed = borrowed
+        self._seconds = seconds
         self._prepared = prepared
 
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
-        returned: list[Row] = await self.connection.fetchmany(sql, rows)
+        returned: list[Row] = await self._in_time().fetchmany(sql, rows)
         return returned
 
+    async def run_briefly(self, sql: str, rows: Sequence[Row]) -> list[Row]:
+        """Only those rows are locked, so nobody else waits."""
+        return await self.run(sql, rows)
+
     async def run_script(self, sql: str) -> None:
-        await self.connection.execute(sql)
+        await self._in_time().execute(sql)
 
     async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
         rows = [write.guard.args for write in writes]
         if self._prepared and (bulk := writes[0].guard.bulk):
-            returned = await self.connection.fetch(bulk, *zip(*rows, strict=True))
+            returned = await self._in_time().fetch(bulk, *zip(*rows, strict=True))
         else:
             returned = await self.run(sql, rows)
         won = set(map(tuple, returned))
         return [write for write in writes if write.identity in won]
 
-
-async def _pool(url: str, *, prepared: bool) -> Pool:
-    async def keep_as_is(_: object) -> None:
-        """Nothing that is left in a session needs to be reset."""
-
-    return await asyncpg.create_pool(
-        url,
-        min_size=1,
-        max_size=_CONNECTIONS,
-        statement_cache_size=100 if prepared else 0,
-        reset=keep_as_is,
-        timeout=10,
-        server_settings={"application_name": "nexusgw", **(_FOR_PREPARED if prepared else {})},
-    )
-
-
-async def _is_direct(pool: Pool) -> bool:
-    """A pooler greets its client with a process ID that it has made up."""
-    async with pool.acquire() as connection:
-        backend = await connection.fetchval("SELECT pg_backend_pid()", timeout=10)
-        return bool(backend == connection.get_server_pid())
-
-
-def _is_outage(error: Exception) -> bool:
-    if isinstance(error, asyncpg.PostgresError):
-        return str(error.sqlstate).startswith(_OUTAGES)
-    return isinstance(error, OSError | asyncpg.InterfaceError | asyncpg.InternalClientError)
+    def _in_time(self) -> Any:
+        self._borrowed.allow(self._seconds)
+        return self._borrowed.connection

@@ -1,8 +1,9 @@
 """SQLite, in WAL mode with a full sync on every commit.
 
 Indexed statements take microseconds and run on the event loop: sending each to a thread costs
-more than the statement. What can block, a scan or a commit, runs in a thread. The exception is
-the commit of a lone write on a quick disk, where waking the thread takes as long as the sync.
+more than the statement. What can block, a scan, a large row or a commit, runs in a thread. The
+exception is the commit of a lone small write on a quick disk, where waking the thread takes as
+long as the sync.
 """
 
 import asyncio
@@ -11,15 +12,18 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from nexusgw.store.database import Database, Row, Transaction, Write
+from nexusgw.base.settings import SetupError
+from nexusgw.store.database import LARGE_BYTES, LARGE_ROW, Database, Row, Transaction, Write
 
+_OLDEST_VERSION = (3, 35, 0)  # The first with RETURNING.
 _BUSY_SECONDS = 3  # Another process, such as `nexusgw worker`, may hold the write lock.
 _MIGRATION_SECONDS = 600
 _QUICK_COMMIT_SECONDS = 0.002
+_BRIEF_SECONDS = 0.01
 # Above the default, so that a page that is written often is copied once. No higher, since every
 # write waits for a checkpoint.
 _CHECKPOINT_PAGES = 3_000
@@ -37,15 +41,19 @@ class SQLite(Database):
     dialect = "sqlite"
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_VERSION:
+            raise SetupError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and the gateway needs 3.35 or "
+                "later. Use a newer Python or system, or set database to postgresql://..."
+            )
         super().__init__()
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             path.touch(mode=0o600)  # It holds results and the secrets in callback URLs.
         self._writer, self._reader, self._scanner = (_connect(path) for _ in range(3))
         self._writer.execute("PRAGMA busy_timeout = 0")  # `_when_free` waits without blocking.
+        self._reader.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGE_BYTES)
         self._write_lock = asyncio.Lock()
-        self._guards = 0
-        """In the open transaction."""
         self._disk_is_quick = False
         self._commit_thread = ThreadPoolExecutor(1, "nexusgw-commit")
         self._scan_thread = ThreadPoolExecutor(1, "nexusgw-scan")
@@ -68,18 +76,28 @@ class SQLite(Database):
         async with self.transaction(migrating=True) as transaction:
             await transaction.run_script(sql)
 
+    def transaction(self, *, migrating: bool = False) -> AbstractAsyncContextManager[Transaction]:
+        return self._transaction(migrating=migrating)
+
+    def _shared_transaction(
+        self, writes: int, size: int
+    ) -> AbstractAsyncContextManager[Transaction]:
+        return self._transaction(tiny=writes == 1 and size <= LARGE_BYTES)
+
     @asynccontextmanager
-    async def transaction(self, *, migrating: bool = False) -> AsyncIterator[Transaction]:
+    async def _transaction(
+        self, *, migrating: bool = False, tiny: bool = False
+    ) -> AsyncIterator[Transaction]:
         patience = _MIGRATION_SECONDS if migrating else _BUSY_SECONDS
         async with self._write_lock:
-            commit, committing, self._guards = None, False, 0
+            commit, committing = None, False
             try:
                 if migrating:  # The mode is kept in the file, and changing it takes the lock.
                     await self._when_free("PRAGMA journal_mode = WAL", patience)
                 await self._when_free("BEGIN IMMEDIATE", patience)
                 yield self
                 committing = True
-                if self._guards == 1 and self._disk_is_quick:
+                if tiny and self._disk_is_quick:
                     self._sync()
                 else:
                     commit = self._commit_thread.submit(self._sync)
@@ -97,6 +115,15 @@ class SQLite(Database):
         sql, execute = _numbered(sql), self._writer.execute
         return [returned for row in rows for returned in execute(sql, row)]
 
+    async def run_briefly(self, sql: str, rows: Sequence[Row]) -> list[Row]:
+        returned: list[Row] = []
+        stop_at = time.monotonic() + _BRIEF_SECONDS
+        for row in rows:
+            returned += self._writer.execute(_numbered(sql), row)
+            if returned and time.monotonic() > stop_at:
+                break
+        return returned
+
     async def run_script(self, sql: str) -> None:
         # `executescript` would commit first. SQLite itself says where each statement ends.
         statement = ""
@@ -107,7 +134,6 @@ class SQLite(Database):
         self._writer.execute(statement)
 
     async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
-        self._guards += len(writes)
         # The count says as much as RETURNING would, which costs a temporary table for each row.
         sql, execute = _numbered(sql).partition("RETURNING")[0], self._writer.cursor().execute
         return [write for write in writes if execute(sql, write.guard.args).rowcount > 0]
@@ -123,7 +149,7 @@ class SQLite(Database):
         sql = _numbered(sql)
         with self._reading(), self._reader as reader:
             cursor = reader.execute("BEGIN")  # Taking the read lock costs more than a lookup does.
-            return [cursor.execute(sql, (key,)).fetchone() for key in keys]
+            return [_small_row(cursor, sql, key) for key in keys]
 
     def _scan(self, sql: str, args: Row) -> list[Row]:
         with self._reading():
@@ -153,6 +179,23 @@ class SQLite(Database):
             if _code(error) in _OUTAGES:
                 raise self._failed(error) from error
             raise
+
+
+def may_corrupt_shared_files(version: tuple[int, int, int]) -> bool:
+    """Whether a version has the "WAL-reset bug" of https://sqlite.org/wal.html#walresetbug.
+
+    It needs two connections that write or checkpoint at once. A process has only one that does.
+    """
+    backport = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}
+    return version < backport.get(version[:2], (3, 51, 3))
+
+
+def _small_row(cursor: sqlite3.Cursor, sql: str, key: object) -> Row | None:
+    try:
+        row: Row | None = cursor.execute(sql, (key,)).fetchone()
+    except sqlite3.DataError:  # Past this connection's limit, so SQLite has not loaded it.
+        return LARGE_ROW
+    return row
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -1,0 +1,126 @@
+"""A process's connections to PostgreSQL. All of them lead to a server that takes writes."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeAlias
+
+import asyncpg
+from asyncpg.connect_utils import SessionAttribute
+
+Pool: TypeAlias = "asyncpg.Pool[Any]"
+
+# A plan that is made while a table is small is kept as it grows, so it must use the index.
+# And a bulk statement must lock its rows in the order of their IDs, which a bitmap would not.
+_FOR_PREPARED = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
+
+# SQLSTATE classes: connection, read-only or timed-out transaction, authentication, no such
+# database, rollback by the server, resources, operator intervention, I/O.
+_OUTAGES = ("08", "25", "28", "3D", "40", "53", "57", "58")
+
+
+class ReadOnly(ConnectionError):
+    def __init__(self) -> None:
+        super().__init__("the server is read-only")
+
+
+class Borrowed:
+    """A connection that is in use, and the time that its user has left."""
+
+    connection: Any
+    committing = False
+
+    def __init__(self, deadline: asyncio.Timeout) -> None:
+        self._deadline = deadline
+
+    def allow(self, seconds: float | None) -> None:
+        if seconds is not None and not self._deadline.expired():
+            self._deadline.reschedule(asyncio.get_running_loop().time() + seconds)
+
+
+@dataclass
+class Pools:
+    by_key: Pool
+    scans: Pool
+    """Scans have connections of their own, so that a slow one holds up no commit."""
+    pings: Pool
+    prepared: bool
+    """Whether `by_key` keeps prepared statements, which it cannot behind a pooler."""
+    _timed: set[Borrowed] = field(default_factory=set)
+
+    @classmethod
+    async def open(cls, url: str) -> Self:
+        with ExitStack() as undo:
+
+            async def pool(most: int, *, least: int = 1, prepared: bool = False) -> Pool:
+                opened = await _pool(url, least, most, prepared=prepared)
+                undo.callback(opened.terminate)
+                return opened
+
+            pings = await pool(1)
+            prepared = await _is_direct(pings)
+            pools = cls(await pool(4, prepared=prepared), await pool(3, least=0), pings, prepared)
+            undo.pop_all()
+        return pools
+
+    @asynccontextmanager
+    async def borrow(self, pool: Pool, seconds: float | None) -> AsyncIterator[Borrowed]:
+        async with asyncio.timeout(seconds) as deadline:
+            borrowed = Borrowed(deadline)
+            if seconds is not None:
+                self._timed.add(borrowed)
+            try:
+                async with pool.acquire() as borrowed.connection:
+                    try:
+                        yield borrowed
+                    except BaseException:
+                        # Dropping the connection rolls back, and cannot hang on a silent server.
+                        with suppress(asyncpg.InterfaceError):
+                            borrowed.connection.terminate()
+                        raise
+            finally:
+                self._timed.discard(borrowed)
+
+    def interrupt(self) -> None:
+        """Everyone who has a time limit runs out of time now."""
+        for borrowed in self._timed:
+            borrowed.allow(0)
+
+    async def reconnect(self) -> None:
+        """After a failover, any open connection may lead to a server that was left behind."""
+        for pool in (self.by_key, self.scans, self.pings):
+            await pool.expire_connections()
+
+    def close(self) -> None:
+        for pool in (self.by_key, self.scans, self.pings):
+            pool.terminate()
+
+
+def is_outage(error: Exception) -> bool:
+    if isinstance(error, asyncpg.PostgresError):
+        return str(error.sqlstate).startswith(_OUTAGES)
+    return isinstance(error, OSError | asyncpg.InterfaceError | asyncpg.InternalClientError)
+
+
+async def _pool(url: str, least: int, most: int, *, prepared: bool) -> Pool:
+    async def keep_as_is(_: object) -> None:
+        """Nothing that is left in a session needs to be reset."""
+
+    return await asyncpg.create_pool(
+        url,
+        min_size=least,
+        max_size=most,
+        statement_cache_size=100 if prepared else 0,
+        reset=keep_as_is,
+        timeout=10,
+        target_session_attrs=SessionAttribute.read_write,
+        server_settings={"application_name": "nexusgw", **(_FOR_PREPARED if prepared else {})},
+    )
+
+
+async def _is_direct(pool: Pool) -> bool:
+    """A pooler greets its client with a process ID that it has made up."""
+    async with pool.acquire() as connection:
+        backend = await connection.fetchval("SELECT pg_backend_pid()", timeout=10)
+        return bool(backend == connection.get_server_pid())
