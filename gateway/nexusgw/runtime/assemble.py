@@ -1,5 +1,6 @@
 """Putting a gateway's parts together, and taking them apart."""
 
+import asyncio
 from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.registry import Registry
 from nexusgw.runtime.host import Host
 from nexusgw.runtime.letters import own_kinds
+from nexusgw.runtime.lifespan import within_lifespan
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.health import Health
 from nexusgw.server.service import Service
@@ -61,8 +63,10 @@ class Assembly:
 
 
 @asynccontextmanager
-async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
-    """Nothing runs in the background yet."""
+async def assemble(
+    settings: Settings, app: App, stop: asyncio.Event | None = None
+) -> AsyncIterator[Assembly]:
+    """Nothing runs in the background yet. `stop` interrupts a lifespan that is still starting."""
     async with AsyncExitStack() as stack:
         converter = app.data_converter or DataConverter.default
         interceptors = [*tracing.configure(), BackingInterceptor()]
@@ -78,6 +82,8 @@ async def assemble(settings: Settings, app: App) -> AsyncIterator[Assembly]:
         await keyring.refresh()
         outbound = OutboundClient(settings)
         stack.push_async_callback(outbound.close)
+        client = temporal.client if temporal.configured else None
+        app = await stack.enter_async_context(within_lifespan(app, client, stop or asyncio.Event()))
 
         for schema in service_schemas():
             await migrate(ledger.database, schema)

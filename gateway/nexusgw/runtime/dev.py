@@ -36,7 +36,8 @@ def dev(
             "`dev` serves this machine only. Unset host and public_url, or use `serve`."
         )
     app = load_app(reference or EXAMPLE)
-    check_workflows(app.handlers, app.workflows)
+    if app.lifespan is None:  # Or else it may yet add the workflows.
+        check_workflows(app.handlers, app.workflows)
     with bind(settings) as listener:
         run_until_signal(
             lambda stop: _run(server, settings, app, listener, stop, reference is None)

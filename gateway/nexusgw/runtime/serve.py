@@ -67,7 +67,7 @@ async def serve(
     prepare: Callable[[Gateway], Awaitable[None]] | None = None,
     on_ready: Callable[[Gateway], None] = lambda g: log.info("Listening at %s", g.settings.url),
 ) -> None:
-    async with assemble(settings, app) as assembly:
+    async with assemble(settings, app, stop) as assembly:
         gateway = assembly.gateway
         _require_a_key(gateway)
         if prepare is not None:
@@ -89,7 +89,7 @@ async def serve(
 async def work(settings: Settings, app: App, stop: asyncio.Event) -> None:
     if settings.temporal is None:
         raise SetupError("A worker needs Temporal. Give --temporal HOST:PORT.")
-    async with assemble(settings, app) as assembly, _in_background(assembly.housekeeping()):
+    async with assemble(settings, app, stop) as assembly, _in_background(assembly.housekeeping()):
         queues = ", ".join(sorted({name for name, _ in assembly.gateway.task_queues}))
         await _run_workers(assembly, stop, lambda: log.info("Polling %s", queues))
 
