@@ -15,7 +15,14 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (servers.dev, servers.serve, servers.worker, call.call, doctor.doctor):
+for command in (
+    servers.dev,
+    servers.serve,
+    servers.worker,
+    servers.migrate,
+    call.call,
+    doctor.doctor,
+):
     cli.command()(command)
 endpoint.commands.command()(catalogue.export)
 for group in (endpoint, operation, key):

@@ -1,4 +1,4 @@
-"""`dev`, `serve` and `worker`."""
+"""`dev`, `serve`, `worker` and `migrate`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -86,6 +86,29 @@ def worker(
         )
         loaded = load_app(app)
         run_until_signal(lambda stop: work(settings, loaded, stop))
+
+
+def migrate(
+    check: Annotated[
+        bool, Option("--check", help="Change nothing, and exit with 1 if any is pending.")
+    ] = False,
+    database: Database = None,
+    config: Config = None,
+) -> None:
+    """List the database's pending migrations, and run them."""
+    import asyncio
+
+    from nexusgw.base.settings import load_settings
+    from nexusgw.runtime.migrations import pending_migrations, run_migrations
+
+    with _running():
+        url = load_settings(config, database=database).database
+        if names := asyncio.run(pending_migrations(url)):
+            print(*names, sep="\n", flush=True)
+            if check:
+                raise CommandError("These migrations are pending. Run `nexusgw migrate`.")
+            asyncio.run(run_migrations(url))
+    print("The database is up to date.")
 
 
 @contextmanager
