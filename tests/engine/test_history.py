@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 from aiohttp import web
+from nexusrpc import Link
 from temporalio.api.enums.v1 import EventType
 from temporalio.api.operatorservice import v1 as operator
 from temporalio.client import WorkflowFailureError
@@ -116,6 +117,23 @@ async def test_links_lead_both_ways_whatever_the_workflow_ids(gateway, cluster, 
     [back] = [link.workflow_event for link in [*began.links, *callback.links]]
     assert (back.namespace, back.workflow_id) == (cluster.callers.namespace, caller.id)
     assert back.event_ref.event_type == EventType.EVENT_TYPE_NEXUS_OPERATION_SCHEDULED
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["inline", "by callback"])
+async def test_a_link_that_temporal_would_refuse_is_left_out(gateway, call, held):
+    def linking(ctx):
+        urls = ["?q=100%", "/%zz", "#%", "?a;b", ":port/", " b/", "/a b,é", "%41/"]
+        ctx.outbound_links.extend(Link(f"https://shop.example{url}", "page") for url in urls)
+        ctx.outbound_links.append(Link("https://shop.example", "com.example.order-page"))
+        ctx.outbound_links.append(Link("1:1", "page"))
+        return "paid"
+
+    script = Script(gateway, "sync", linking, held=held)
+    caller = await call(script, schedule_to_close=30)
+    if held:
+        await token_of(caller)
+        script.release()
+    assert await caller.result() == "paid"
 
 
 async def test_results_and_cancels_survive_a_rename_on_both_sides(gateway, cluster, call):

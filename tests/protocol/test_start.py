@@ -112,3 +112,18 @@ def test_times_on_a_callback_have_the_formats_that_temporal_takes():
     headers = completion_headers("t", "failed", 0, 1500)
     assert headers["Nexus-Operation-Start-Time"] == "Thu, 01 Jan 1970 00:00:00 GMT"
     assert headers["Nexus-Operation-Close-Time"] == "1970-01-01T00:00:01.500Z"
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("1m30s", 90),
+        ("88.5µs", 88.5e-6),
+        ("2h0m0.5s", 7200.5),
+        ("8.998665164s", 8.998665164),
+        ("70ns", 70e-9),
+        ("1m 5ms", 60.005),
+    ],
+)
+def test_a_duration_is_read_as_go_writes_it(text, seconds):
+    assert parse_duration(text) == pytest.approx(seconds)

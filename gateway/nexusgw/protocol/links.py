@@ -14,6 +14,9 @@ _WORKFLOW_EVENT = "temporal.api.common.v1.Link.WorkflowEvent"
 _LINK = re.compile(r"\s*<([^<>]+)>([^<>]*)")
 _RUN = re.compile(r"temporal:///namespaces/([^/]+)/workflows/([^/]+)/([^/]+)/history")
 _TYPE = re.compile(r';\s*type\s*=\s*"?([\w./-]+)', re.IGNORECASE)
+_SENDABLE_TYPE = re.compile(r"[A-Za-z0-9_./]+")
+_BAD_ESCAPE = re.compile(r"%(?![0-9A-Fa-f]{2})")
+_ODD_AUTHORITY = re.compile(r"%[^@]*$|[\[\]].*@")
 
 # Temporal splits the header at every comma and semicolon, even inside <>, so both are escaped.
 _LEFT_ALONE = "%/:?#[]@!$&'()*+="
@@ -53,9 +56,28 @@ def parse_links(header: str) -> tuple[Link, ...]:
 
 
 def format_links(links: Iterable[Link]) -> str:
-    return ", ".join(
-        f'<{quote(link.url, safe=_LEFT_ALONE)}>; type="{quote(link.type)}"' for link in links
+    """Empty if there is none to send."""
+    return ", ".join(f'<{link.url}>; type="{link.type}"' for link in sendable(links))
+
+
+def sendable(links: Iterable[Link]) -> list[Link]:
+    """Escaped, and without any that Temporal would refuse: it drops a whole reply for one."""
+    escaped = (
+        Link(quote(link.url, safe=_LEFT_ALONE, errors="replace"), link.type) for link in links
     )
+    return [link for link in escaped if _SENDABLE_TYPE.fullmatch(link.type) and _parses(link.url)]
+
+
+def _parses(url: str) -> bool:
+    """Whether Go's `url.Parse` takes it."""
+    try:
+        parts = urlsplit(url)
+        parts.port  # noqa: B018
+    except ValueError:
+        return False
+    seems_a_scheme = not parts.scheme and ":" in parts.path.partition("/")[0]
+    odd_host = _ODD_AUTHORITY.search(parts.netloc)
+    return bool(url) and not (seems_a_scheme or odd_host or _BAD_ESCAPE.search(url))
 
 
 def workflow_link(namespace: str, workflow_id: str, run_id: str) -> Link:

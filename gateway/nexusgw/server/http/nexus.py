@@ -130,6 +130,6 @@ def _running(operation: Operation, status: int) -> web.Response:
 
 def _about(operation: Operation) -> dict[str, str]:
     headers = {"Nexus-Operation-Token": operation.token}
-    if operation.links:
-        headers["Nexus-Link"] = format_links(operation.links)
+    if operation.links and (links := format_links(operation.links)):
+        headers["Nexus-Link"] = links
     return headers
