@@ -20,6 +20,7 @@ from nexusgw.base.settings import Settings, SetupError
 from nexusgw.protocol.errors import not_implemented, unavailable
 
 RPC_TIMEOUT = timedelta(seconds=5)
+LONG_POLL_TIMEOUT = timedelta(seconds=70)  # Temporal answers within a minute, if only emptily.
 
 _Type = HandlerErrorType
 # As on a worker. Any other status is INTERNAL and retryable, a refused credential included.

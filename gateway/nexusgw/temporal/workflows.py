@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Awaitable, Callable
+from datetime import timedelta
 from typing import Any
 
 from nexusrpc import HandlerError, HandlerErrorType
 from temporalio.api.common.v1 import Payload, WorkflowExecution
-from temporalio.api.enums.v1 import HistoryEventFilterType, TimeoutType, WorkflowExecutionStatus
+from temporalio.api.enums.v1 import HistoryEventFilterType, TimeoutType
 from temporalio.api.errordetails.v1 import NamespaceNotFoundFailure
 from temporalio.api.failure.v1 import Failure
 from temporalio.api.history.v1 import HistoryEvent
@@ -19,19 +20,24 @@ from nexusgw.base.settings import Secret
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Started, Workflow
 from nexusgw.outbound.credentials import authorization
+from nexusgw.protocol.callbacks import format_time
 from nexusgw.protocol.content import NULL, json_payload, make_payload
 from nexusgw.protocol.errors import OutcomeUnknown, ShutOut
 from nexusgw.protocol.failures import canceled_failure, scrub
 from nexusgw.protocol.links import workflow_link
-from nexusgw.temporal.connection import RPC_TIMEOUT, Temporal
+from nexusgw.temporal.connection import LONG_POLL_TIMEOUT, RPC_TIMEOUT, Temporal
 
 Description = api.DescribeWorkflowExecutionResponse
 
 MARK = "nexusgw.operation"
 """The memo field that says which operation started a workflow."""
 
+COMPLETION_QUEUE = "nexusgw-completions"
+"""The task queue of the workflows that only carry an outcome to a caller."""
+
 _CLOCK_SKEW_MS = 5000  # Between the database and Temporal.
 _RUNS_SEARCHED = 100
+_PAGES_OF_ENDINGS = 20  # Any more are left to the reconciler.
 _SHUT_OUT = {
     RPCStatusCode.NOT_FOUND,
     RPCStatusCode.PERMISSION_DENIED,
@@ -96,19 +102,37 @@ class Workflows:
         raise OutcomeUnknown("another run took its workflow ID, and may be hiding its own")
 
     async def outcome(self, workflow: Workflow) -> Outcome | None:
-        """Follow the chain of runs to its end. None while it is still running."""
+        """Follow the chain of runs to its end. None while it is running or paused."""
         run_id = workflow.run_id
         if latest := await self.describe(workflow):
             info = latest.workflow_execution_info
             if info.first_run_id == workflow.first_run_id:
-                if info.status == WorkflowExecutionStatus.WORKFLOW_EXECUTION_STATUS_RUNNING:
+                if not info.HasField("close_time"):
                     return None
                 run_id = info.execution.run_id
-        while event := await self._close_event(workflow, run_id):
-            attributes = getattr(event, event.WhichOneof("attributes") or "")
-            if not (run_id := getattr(attributes, "new_execution_run_id", None)):
-                return _outcome_of(event)
-        return None
+        return await self._follow(workflow, run_id, wait=False)
+
+    async def wait_for_outcome(self, workflow: Workflow) -> Outcome | None:
+        """None if it has not ended when Temporal ends the long poll, after about 20 s."""
+        return await self._follow(workflow, workflow.run_id, wait=True)
+
+    async def ended_since(self, namespace: str, since: int) -> set[str]:
+        """The IDs of workflows that have ended lately. Temporal's index may lag by a moment."""
+        query = (
+            f"CloseTime > '{format_time(since)}' AND ExecutionStatus != 'ContinuedAsNew' "
+            f"AND TaskQueue != '{COMPLETION_QUEUE}'"
+        )
+        request = api.ListWorkflowExecutionsRequest(
+            namespace=namespace, query=query, page_size=1000
+        )
+        ended: set[str] = set()
+        for _ in range(_PAGES_OF_ENDINGS):
+            reply = await self._ask(lambda service: service.list_workflow_executions, request)
+            ended.update(info.execution.workflow_id for info in reply.executions)
+            if not reply.next_page_token:
+                break
+            request.next_page_token = reply.next_page_token
+        return ended
 
     async def started_by_gateway(self, workflow: Workflow) -> bool:
         if workflow.started_here:
@@ -116,17 +140,35 @@ class Workflows:
         run = await self.describe(workflow, workflow.first_run_id) or await self.describe(workflow)
         return run is None or MARK in run.workflow_execution_info.memo.fields
 
-    async def _close_event(self, workflow: Workflow, run_id: str | None) -> HistoryEvent | None:
+    async def _follow(
+        self, workflow: Workflow, run_id: str | None, *, wait: bool
+    ) -> Outcome | None:
+        while event := await self._last_event(workflow, run_id, wait=wait):
+            attributes = getattr(event, event.WhichOneof("attributes") or "", None)
+            if not (run_id := getattr(attributes, "new_execution_run_id", None)):
+                return _outcome_of(event)
+        return None
+
+    async def _last_event(
+        self, workflow: Workflow, run_id: str | None, *, wait: bool
+    ) -> HistoryEvent | None:
+        """It need not be an ending: for a paused run, Temporal gives whatever came last."""
         request = api.GetWorkflowExecutionHistoryRequest(
             namespace=workflow.namespace,
             execution=_execution(workflow, run_id),
             history_event_filter_type=HistoryEventFilterType.HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT,
+            wait_new_event=wait,
         )
-        reply = await self._ask(lambda service: service.get_workflow_execution_history, request)
-        if reply is None:
-            raise OutcomeUnknown("its workflow no longer exists")
-        event: HistoryEvent | None = next(iter(reply.history.events), None)
-        return event
+        timeout = LONG_POLL_TIMEOUT if wait else RPC_TIMEOUT
+        while True:
+            reply = await self._ask(lambda s: s.get_workflow_execution_history, request, timeout)
+            if reply is None:
+                raise OutcomeUnknown("its workflow no longer exists")
+            # An archive ignores the filter, and gives the whole history from its first event.
+            if not (reply.archived and reply.next_page_token):
+                event: HistoryEvent | None = next(reversed(reply.history.events), None)
+                return event
+            request.next_page_token = reply.next_page_token
 
     async def _runs_of(self, workflow: Workflow) -> list[str]:
         request = api.ListWorkflowExecutionsRequest(
@@ -143,13 +185,16 @@ class Workflows:
         return reply.config.workflow_execution_retention_ttl.ToMilliseconds() if reply else 0
 
     async def _ask(
-        self, method: Callable[[Any], Callable[..., Awaitable[Any]]], request: object
+        self,
+        method: Callable[[Any], Callable[..., Awaitable[Any]]],
+        request: object,
+        timeout: timedelta = RPC_TIMEOUT,
     ) -> Any:
         """None if the workflow is not found. A missing namespace says nothing about it."""
         client = await self._temporal.connected()
         try:
             return await method(client.workflow_service)(
-                request, metadata=authorization(self._credential), timeout=RPC_TIMEOUT
+                request, metadata=authorization(self._credential), timeout=timeout
             )
         except RPCError as error:
             details = error.grpc_status.details if error.raw_grpc_status else ()
@@ -181,8 +226,8 @@ def _execution(workflow: Workflow, run_id: str | None) -> WorkflowExecution:
     return WorkflowExecution(workflow_id=workflow.id, run_id=run_id or "")
 
 
-def _outcome_of(event: HistoryEvent) -> Outcome:
-    """The same outcome, to the word, as Temporal's own completion would have carried."""
+def _outcome_of(event: HistoryEvent) -> Outcome | None:
+    """To the word what Temporal's own completion would have carried. None if it is no ending."""
     match event.WhichOneof("attributes"):
         case "workflow_execution_completed_event_attributes":
             results = event.workflow_execution_completed_event_attributes.result.payloads
@@ -197,8 +242,10 @@ def _outcome_of(event: HistoryEvent) -> Outcome:
         case "workflow_execution_terminated_event_attributes":
             failure = Failure(message="operation terminated")
             failure.terminated_failure_info.SetInParent()
-        case _:
+        case "workflow_execution_timed_out_event_attributes":
             failure = Failure(message="operation exceeded internal timeout")
             failure.timeout_failure_info.timeout_type = TimeoutType.TIMEOUT_TYPE_UNSPECIFIED
             failure.timeout_failure_info.SetInParent()
+        case _:
+            return None
     return Outcome.of_failure(failure)
