@@ -106,6 +106,11 @@ services:
       - component.nexusoperations.callback.endpoint.template="http://temporal:7243/namespaces/{{.NamespaceName}}/nexus/callback"
       - --dynamic-config-value
       - component.callbacks.allowedAddresses=[{"Pattern":"proxy:8480","AllowInsecure":true}]
+      # The same two settings, under the names that Temporal 1.32 reads.
+      - --dynamic-config-value
+      - nexusoperation.callback.endpoint.template="http://temporal:7243/namespaces/{{.NamespaceName}}/nexus/callback"
+      - --dynamic-config-value
+      - callback.allowedAddresses=[{"Pattern":"proxy:8480","AllowInsecure":true}]
     volumes:
       - temporal:/home/temporal
     expose: [7233, 7243, 8233]

@@ -59,7 +59,12 @@ class DevServer:
         return {
             "component.nexusoperations.callback.endpoint.template": template,
             "component.callbacks.allowedAddresses": loopback,
-            "callback.allowedAddresses": loopback,  # Its name from Temporal 1.32.
+            # From Temporal 1.32. An older server ignores what it does not know.
+            "nexusoperation.callback.endpoint.template": template,
+            "callback.allowedAddresses": loopback,
+            "nexusoperation.enableStandalone": True,
+            "activity.enableCallbacks": True,
+            "history.enableUpdateCallbacks": True,
         }
 
     def options(self, dynamic_config: Mapping[str, object]) -> list[str]:
