@@ -79,10 +79,22 @@ async def test_a_final_refusal_is_a_dead_letter(alone, receiver, status):
 
 
 async def test_a_404_from_temporal_means_that_the_caller_is_gone(alone, receiver):
-    receiver.answers[TEMPORAL] = 404
+    gone = {"metadata": {"type": "nexus.HandlerError"}, "details": {"type": "NOT_FOUND"}}
+
+    async def as_temporal(received):
+        return web.json_response(gone, status=404)
+
+    receiver.answers[TEMPORAL] = as_temporal
     token = await completed(alone, receiver.url + TEMPORAL)
     assert (await callback_of(alone, token))["state"] == "caller_gone"
     assert await letters_about(alone, token) == []
+
+
+async def test_a_404_from_a_proxy_in_front_of_temporal_is_a_dead_letter(alone, receiver):
+    receiver.answers[TEMPORAL] = 404
+    token = await completed(alone, receiver.url + TEMPORAL)
+    assert (await callback_of(alone, token))["state"] == "dead"
+    assert [letter.reason for letter in await letters_about(alone, token)] == ["HTTP 404"]
 
 
 async def test_a_result_that_temporal_refuses_is_followed_by_a_failure(alone, receiver):

@@ -13,6 +13,7 @@ from nexusgw.outbound.client import NotAllowed, OutboundClient, Unreachable
 from nexusgw.outbound.signing import Signer
 from nexusgw.protocol.callbacks import completion_headers
 from nexusgw.protocol.links import format_links
+from nexusgw.protocol.replies import says_not_found
 from nexusgw.targets.targets import Targets
 from nexusgw.telemetry import metrics, tracing
 
@@ -50,6 +51,8 @@ class Callbacks:
             return TryResult(str(error), final=True)
         except (Unreachable, HandlerError, SetupError) as error:
             return TryResult(str(error))
+        if callback.reader.temporal and says_not_found(reply.status, reply.body):
+            return TryResult("HTTP 404", 404, final=True, caller_gone=True)
         return TryResult.of_status(reply.status, reply.retry_after)
 
     async def _request(
@@ -72,8 +75,8 @@ class Callbacks:
         }
         if outcome.content.type is not None:
             headers["Content-Type"] = outcome.content.type
-        if operation.links and delivery.undeliverable is None:
-            headers["Nexus-Link"] = format_links(operation.links)
+        if (links := format_links(operation.links)) and delivery.undeliverable is None:
+            headers["Nexus-Link"] = links
         return headers, outcome.content.data
 
 

@@ -21,6 +21,8 @@ class TryResult:
     final: bool = False
     """Another try would get the same answer."""
     retry_after: float = 0
+    caller_gone: bool = False
+    """Temporal says that no workflow waits for the outcome any more."""
 
     @classmethod
     def of_status(cls, status: int, retry_after: float) -> Self:
@@ -40,7 +42,7 @@ def after_try(
     to_temporal = delivery.callback.reader.temporal
     if answer.accepted:
         return replace(delivery, state="delivered"), None
-    if to_temporal and answer.status == 404:
+    if answer.caller_gone:
         return replace(delivery, state="caller_gone"), None
     if to_temporal and answer.status in (400, 413) and delivery.undeliverable is None:
         return undeliverable(operation, delivery, now, _REFUSED_BY_TEMPORAL)

@@ -35,3 +35,11 @@ def read_handler_error(status: int, retryable: str | None, body: bytes) -> tuple
     if sent is not None and sent.WhichOneof("failure_info"):
         failure.cause.CopyFrom(sent)
     return failure, False
+
+
+def says_not_found(status: int, body: bytes) -> bool:
+    """Whether the server itself knows no such operation. A proxy or a wrong path gives 404 too."""
+    if status != 404:
+        return False
+    failure, is_its_own = read_handler_error(status, None, body)
+    return is_its_own and failure.nexus_handler_failure_info.type == "NOT_FOUND"

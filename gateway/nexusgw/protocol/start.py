@@ -43,6 +43,8 @@ class StartRequest(Struct, frozen=True):
     operation_timeout: float | None
     wait: float
     """Seconds that the caller would wait for an outcome rather than get a 201."""
+    called_as: str | None
+    """Temporal's name for the endpoint, if the call came with it."""
 
     def hold(self, *, starts_workflow: bool) -> float:
         """Seconds to wait for the handler before answering 201 or, with no callback, 408."""
@@ -67,6 +69,20 @@ def parse_start(
         sent = parse_media_type(content.type or "").form
         reader = Reader(form=preferred_form(headers.get("accept", "")) or sent)
 
+    links = parse_links(headers.get("nexus-link", ""))
+    callback = _callback(callback_url, headers, reader) if callback_url else None
+    return start_request(headers, payload, links, callback, reader)
+
+
+def start_request(
+    headers: Headers,
+    payload: Payload,
+    links: tuple[Link, ...],
+    callback: Callback | None,
+    reader: Reader,
+    called_as: str | None = None,
+) -> StartRequest:
+    """The headers mean the same, whichever way a call came."""
     request_timeout = parse_timeout(headers.get("request-timeout"), "Request-Timeout")
     if request_timeout is None:
         request_timeout = math.inf
@@ -75,12 +91,13 @@ def parse_start(
         request_id=_request_id(headers),
         payload=payload,
         headers=for_handler(headers),
-        links=parse_links(headers.get("nexus-link", "")),
-        callback=_callback(callback_url, headers, reader) if callback_url else None,
+        links=links,
+        callback=callback,
         reader=reader,
         request_timeout=request_timeout,
         operation_timeout=parse_timeout(headers.get("operation-timeout"), "Operation-Timeout"),
         wait=min(float(wait[1]), limits.WAIT_SECONDS, request_timeout * 0.9) if wait else 0,
+        called_as=called_as,
     )
 
 
