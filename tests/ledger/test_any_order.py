@@ -1,4 +1,7 @@
-"""Under any order of events an operation has one outcome, and every reader sees it."""
+"""Under any order of events an operation has one outcome, and every reader sees it.
+
+It is also true: it hides no work that may have been done, and doubts none that never began.
+"""
 
 import asyncio
 import random
@@ -7,25 +10,36 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from nexusgw.ledger import phases, rules
+from nexusgw.ledger import outcomes, phases, rules
 from nexusgw.ledger.ledger import Ledger
+from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import Change, Phase, Started, Workflow
 from tests.ledger.examples import INPUT, LEASE_MS, callback, new_operation, outcome
 
 STATES = st.sampled_from(["succeeded", "failed", "canceled"])
 WORKFLOW = Workflow("gateway", "workflow", intended_at=0)
+ERROR = outcome("failed", "Try again").body
 # Counted back from the newest owner, so that live and stale ones both act.
 OWNERS = st.integers(0, 2)
 
 
 class AnyOrder(RuleBasedStateMachine):
-    @initialize(on_deadline=st.sampled_from(["cancel", "abandon"]))
-    def begin(self, on_deadline):
+    @initialize(
+        on_deadline=st.sampled_from(["cancel", "abandon"]),
+        idempotency=st.sampled_from(["on", "at_most_once"]),
+        timeout_ms=st.sampled_from([None, 1]),
+    )
+    def begin(self, timeout_ms, **policy):
         self.now = 1_000_000
-        self.operation = new_operation(self.now, on_deadline=on_deadline, max_open_time="1h")
+        self.operation = new_operation(self.now, max_open_time="1h", **policy)
         self.owners, self.reported = ["first"], set()
         self.outcomes, self.deliveries, self.letters = set(), [], {}
         self.promised, self.successes = set(), set()
+        self.began = self.owner_died = False
+        self.unaccounted = False
+        """Work may have been done, and has not itself said how it ended."""
+        if timeout_ms is not None:
+            self.accept("a", timeout_ms)
 
     def apply(self, rule, *args, **options):
         """Each rule runs twice, as it does when the reply to its commit is lost."""
@@ -44,6 +58,20 @@ class AnyOrder(RuleBasedStateMachine):
         self.apply(rule, owner, *args, **options)
         assert before.held_by(owner) or self.operation == before, "a stale owner changed it"
 
+    def as_handler(self, age, rule, *args, unaccounted=None, **options):
+        """A report from an attempt whose handler began. None leaves the doubt as it was."""
+        heard = self.operation.held_by(self.owners[max(-1 - age, -len(self.owners))])
+        self.as_owner(age, rule, *args, **options)
+        self.began |= heard
+        if heard and unaccounted is not None and not self.operation.completed:
+            self.unaccounted = unaccounted
+
+    def note_a_death(self, before):
+        """Nobody knows how far an owner got whose lease was taken from it."""
+        if before.lease is not None and not self.operation.held_by(before.lease.owner):
+            self.owner_died = True
+            self.unaccounted = not before.completed
+
     @rule(milliseconds=st.sampled_from([1, 2000, LEASE_MS, 3_600_000, 86_400_000]))
     def time_passes(self, milliseconds):
         self.now += milliseconds
@@ -53,10 +81,20 @@ class AnyOrder(RuleBasedStateMachine):
         owner, before = f"owner-{len(self.owners)}", self.operation
         self.apply(rules.claim, owner, LEASE_MS)
         if self.operation.held_by(owner):
-            assert before.outcome is None
+            assert before.outcome is None or phases.why_unknown(self.operation)
             assert before.target_token is None
             assert before.lease is None or before.lease.until <= self.now
             self.owners.append(owner)
+            self.note_a_death(before)
+
+    @rule()
+    def skip_the_handler(self):
+        """What an attempt does before it would call the handler."""
+        if reason := phases.why_unknown(self.operation):
+            self.as_owner(0, rules.give_up, reason)
+        elif phases.is_canceled_unstarted(self.operation):
+            self.reported.add(self.owners[-1])
+            self.as_owner(0, rules.stop_unstarted, outcomes.canceled("Operation canceled."))
 
     @rule(age=OWNERS)
     def renew(self, age):
@@ -68,26 +106,35 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule(age=OWNERS)
     def intend(self, age):
-        self.as_owner(age, rules.intend, WORKFLOW)
+        self.as_handler(age, rules.intend, WORKFLOW)
 
     @rule(age=OWNERS, workflow=st.sampled_from([WORKFLOW, None]))
     def start(self, age, workflow):
-        self.as_owner(age, rules.start, Started("token", (), workflow))
+        self.as_handler(age, rules.start, Started("token", (), workflow), unaccounted=True)
 
     @rule(age=OWNERS, state=STATES)
     def finish(self, age, state):
         owner = self.owners[max(-1 - age, -len(self.owners))]
         if owner not in self.reported:  # A handler returns once.
             self.reported.add(owner)
-            self.as_owner(age, rules.finish, self.ending(state, owner))
+            self.as_handler(age, rules.finish, self.ending(state, owner), unaccounted=False)
 
-    @rule(age=OWNERS, dispatched=st.booleans())
-    def release(self, age, dispatched):
-        self.as_owner(age, rules.release, b"error", dispatched=dispatched)
+    @rule(age=OWNERS)
+    def fail_to_reach_the_handler(self, age):
+        self.as_owner(age, rules.release, ERROR, dispatched=False)
+
+    @rule(age=OWNERS)
+    def ask_for_a_retry(self, age):
+        self.as_handler(age, rules.release, ERROR, dispatched=True)
+
+    @rule(age=OWNERS, release=st.sampled_from([rules.release_broken, rules.release_unanswered]))
+    def break_off(self, age, release):
+        release = rules.release_in_doubt if self.operation.at_most_once else release
+        self.as_handler(age, release, ERROR, unaccounted=True)
 
     @rule(age=OWNERS)
     def give_up(self, age):
-        self.as_owner(age, rules.give_up, "it was interrupted")
+        self.as_handler(age, rules.give_up, "its result was lost", unaccounted=True)
 
     @rule(name=st.sampled_from("abc"), timeout_ms=st.sampled_from([None, 1, 60_000]))
     def accept(self, name, timeout_ms):
@@ -103,12 +150,17 @@ class AnyOrder(RuleBasedStateMachine):
     @rule(step=st.sampled_from([rules.try_cancel, rules.settle_cancel, rules.detach]))
     def pass_the_cancel_on(self, step):
         cancel, phase = self.operation.cancel, self.operation.phase
-        if cancel and cancel.due_at is not None and phase in (Phase.STARTED, Phase.CLOSED):
+        passing = cancel and cancel.due_at is not None and phase in (Phase.STARTED, Phase.CLOSED)
+        if passing and (step is not rules.detach or self.operation.target_token):
             self.apply(step)
+            if step is rules.detach and self.operation.state == "canceled":
+                self.unaccounted = False  # The outcome says that the work was left running.
 
     @rule()
     def expire(self):
+        before = self.operation
         self.apply(rules.expire)
+        self.note_a_death(before)
         deadline = self.operation.deadline
         assert self.operation.outcome or deadline is None or deadline > self.now
 
@@ -117,6 +169,7 @@ class AnyOrder(RuleBasedStateMachine):
         news = not self.operation.completed or self.operation.state != "succeeded"
         self.apply(rules.complete, self.ending(state, "work") if news else outcome(state, "again"))
         assert self.operation.outcome is not None
+        self.began, self.unaccounted = True, False
 
     @rule()
     def lose_track(self):
@@ -128,6 +181,42 @@ class AnyOrder(RuleBasedStateMachine):
         if state == "succeeded":
             self.successes.add(ending)
         return ending
+
+    def leave_it_to_the_gateway(self):
+        """Every owner has died, no caller returns, and no handler can be reached any more."""
+        while (due_at := phases.due_at(self.operation)) is not None:
+            self.now = max(self.now, due_at)
+            match phases.next_step(self.operation, self.now):
+                case Step.PASS_CANCEL:
+                    self.apply(rules.settle_cancel)
+                case Step.ATTEMPT:
+                    self.claim()
+                    self.skip_the_handler()
+                    self.fail_to_reach_the_handler(0)
+                    self.now += 1_800_000  # So that a day of retries is soon over.
+                case _:
+                    self.expire()
+        self.lose_track()
+
+    def teardown(self):
+        """A handler that may have done its work leaves an outcome or a letter that says so."""
+        if not hasattr(self, "operation"):
+            return
+        self.leave_it_to_the_gateway()
+        self.what_never_began_is_not_unknown_unless_its_owner_died()
+        operation = self.operation
+        if operation.outcome is None:  # Its caller was never answered, and may send it again.
+            assert (operation.accepted_at, operation.cancel) == (None, None)
+            assert not (self.unaccounted and operation.at_most_once)
+        elif self.unaccounted:
+            assert self.is_called_unknown()
+
+    def is_called_unknown(self):
+        return any(letter.category == "unknown_outcome" for letter in self.letters.values())
+
+    @invariant()
+    def what_never_began_is_not_unknown_unless_its_owner_died(self):
+        assert self.began or self.owner_died or not self.is_called_unknown()
 
     @invariant()
     def the_outcome_is_set_once(self):

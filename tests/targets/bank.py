@@ -38,6 +38,17 @@ class Bank:
         self.orders.append(order)
         if size := dict(context.invocation_metadata()).get("x-trailer-bytes"):
             context.set_trailing_metadata([("audit", "x" * int(size))])
+        if sign := dict(context.invocation_metadata()).get("x-throttle"):
+            detail = any_pb2.Any()
+            detail.Pack(error_details_pb2.RetryInfo())
+            status = status_pb2.Status(details=[detail]).SerializeToString()
+            signs = {
+                "detail": [("grpc-status-details-bin", status)],
+                "trailer": [("grpc-retry-pushback-ms", "1000")],
+                "text": [],
+            }
+            trailers = tuple(signs[sign])
+            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "Slow down", trailers)
         if order.fail_with:
             details = [
                 any_pb2.Any(),

@@ -120,7 +120,19 @@ async def test_a_reply_with_too_much_metadata_is_not_taken_for_a_rate_limit(gate
     for _ in range(2):
         reply = await gateway.start(TRANSFER, id="trailers", on=name, headers=headers)
     assert len(bank.orders) == calls + 1, reply
-    assert "size limit" in reply.message
+    assert reply.failure_type == "OutcomeUnknown"
+
+
+@pytest.mark.parametrize(("sign", "runs"), [("text", 1), ("detail", 2), ("trailer", 2)])
+async def test_at_most_once_repeats_an_exhausted_call_only_on_a_sign_of_throttling(
+    gateway, bank, address, sign, runs
+):
+    once = {"*": {"idempotency": "at_most_once"}}
+    name = await gateway.declare({"type": "grpc", "address": address}, policies=once)
+    calls = len(bank.orders)
+    for _ in range(2):
+        reply = await gateway.start(TRANSFER, id=sign, on=name, headers={"X-Throttle": sign})
+    assert (len(bank.orders) - calls, reply.status) == (runs, 424 if runs == 1 else 429)
 
 
 async def test_calls_share_a_connection(gateway, front):

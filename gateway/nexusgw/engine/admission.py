@@ -1,26 +1,26 @@
 """Whether there is room for one more new operation. Replays, joins and cancels never ask."""
 
 import time
-from collections.abc import Sized
 
 from nexusgw.app.caller import Caller
 from nexusgw.base.settings import Limits
+from nexusgw.base.shares import Shares
 from nexusgw.protocol.errors import Overloaded
 
 _CALLERS = 10_000
 
 
 class Admission:
-    """A token bucket for each key and namespace, and a bound on handlers in flight."""
+    """A token bucket for each key and namespace, and its share of the work in flight."""
 
-    def __init__(self, limits: Limits, in_flight: Sized) -> None:
+    def __init__(self, limits: Limits, places: Shares) -> None:
         self._limits = limits
-        self._in_flight = in_flight
+        self._places = places
         self._full_at: dict[Caller, float] = {}
         """When each caller's bucket will be full again."""
 
     def admit(self, caller: Caller) -> None:
-        if len(self._in_flight) >= self._limits.in_flight:
+        if not self._places.has_room(caller):
             raise Overloaded("The gateway has too much work in flight. Try again shortly.", 1)
         if (rate := self._limits.rate) is None:
             return

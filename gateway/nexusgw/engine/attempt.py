@@ -3,7 +3,6 @@
 import asyncio
 import math
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -16,8 +15,9 @@ from nexusgw.base.tasks import Outage, Tasks
 from nexusgw.ledger import outcomes, phases, rules
 from nexusgw.ledger.ledger import Ledger, Rule
 from nexusgw.ledger.records import Input, Operation, Outcome, Started, Workflow
-from nexusgw.protocol.errors import OutcomeUnknown, internal, unavailable
+from nexusgw.protocol.errors import NotReached, OutcomeUnknown, internal, unavailable
 from nexusgw.protocol.failures import handler_failure
+from nexusgw.targets.dispatch import Dispatch
 from nexusgw.targets.target import Call, Cancellation, Finished, Retry, StartResult, Target
 from nexusgw.telemetry import tracing
 
@@ -55,7 +55,9 @@ class Attempt:
         self._target = target
         self._prepared = prepared
         self._cancellation = Cancellation()
-        self._handling: asyncio.Task[Any] | None = None
+        self._dispatch: Dispatch | None = None
+        """Set while the target has the call."""
+        self._dispatched = False
 
     async def run(self) -> None:
         try:
@@ -69,8 +71,7 @@ class Attempt:
             rule = self._give_up(str(reason))
         except Exception as error:  # Unreported, it would hold this attempt's caller for ever.
             fault = internal(f"Internal error ({log_fault('An attempt failed', error)}).")
-            stored = handler_failure(fault).SerializeToString()
-            rule = partial(rules.release_in_doubt, owner=self.owner, error=stored)
+            rule = self._release_in_doubt(fault) if self._dispatched else self._release(fault)
         await self._report(rule)
 
     async def wait(self, seconds: float) -> Operation:
@@ -88,20 +89,24 @@ class Attempt:
     def observe(self, operation: Operation) -> None:
         if operation.revision > self.operation.revision:
             self.operation = operation
-        if self._handling is not None:
-            if self.operation.cancel is not None:
-                self._cancellation.cancel("the operation was canceled")
-            elif not self.operation.held_by(self.owner):
-                self._cancellation.cancel("the claim was lost")
+        if self._dispatch is None:
+            return
+        if reason := phases.why_not_begin(self.operation, self.owner):
+            self._dispatch.withdraw(reason)
+        if self.operation.cancel is not None:
+            self._cancellation.cancel("the operation was canceled")
+        elif not self.operation.held_by(self.owner):
+            self._cancellation.cancel("the claim was lost")
 
-    async def _time_out(self) -> None:
-        if self._handling is None:
+    async def _time_out(self, handling: asyncio.Task[Any]) -> None:
+        dispatch, reason = self._dispatch, "handler_timeout passed"
+        if dispatch is None or dispatch.returned or dispatch.withdraw(reason):
             return
-        self._cancellation.cancel("handler_timeout passed")
-        await asyncio.wait([self._handling], timeout=_GRACE_SECONDS)
-        if self._handling is None:
+        self._cancellation.cancel(reason)
+        await asyncio.wait([handling], timeout=_GRACE_SECONDS)
+        if self._dispatch is None or dispatch.returned:
             return
-        self._handling.cancel()
+        handling.cancel()
         error = HandlerError(
             "The handler did not answer within its handler_timeout.",
             type=HandlerErrorType.UPSTREAM_TIMEOUT,
@@ -110,8 +115,14 @@ class Attempt:
 
     async def hand_back(self) -> None:
         self._settle(Outage("This gateway is shutting down"))
+        owner = self.owner
         await self._ledger.change(
-            self.operation, lambda op, now: rules.hand_back(op, now, self.owner)
+            self.operation,
+            lambda op, now: (
+                rules.hand_back(op, now, owner)
+                if self._dispatched
+                else rules.release(op, now, owner, None, dispatched=False)
+            ),
         )
 
     async def _decide(self) -> Rule:
@@ -121,7 +132,7 @@ class Attempt:
         if reason := phases.why_unknown(operation):
             raise OutcomeUnknown(reason)
         if phases.is_canceled_unstarted(operation):
-            return await self._rule_for(Finished(outcomes.canceled("Operation canceled.")))
+            return self._stop_unstarted(outcomes.canceled("Operation canceled."))
         prepared = self._prepared or await self._stored_input()
         if prepared is None:  # Its caller was never promised anything, and holds the only input.
             return lambda op, now: rules.release(op, now, self.owner, None, dispatched=False)
@@ -141,21 +152,29 @@ class Attempt:
             inbox_url=self._inbox_url,
             cancellation=self._cancellation,
             intend=self._intend,
+            dispatch=Dispatch(self._catch_up),
         )
         loop, seconds = self._tasks.loop, self.operation.terms.handler_timeout / 1000
-        self._handling = asyncio.current_task(loop)
+        handling, self._dispatch = asyncio.current_task(loop), call.dispatch
+        assert handling is not None
         self.observe(self.operation)
-        timer = loop.call_later(seconds, lambda: self._tasks.spawn(self._time_out()))
+        timer = loop.call_later(seconds, lambda: self._tasks.spawn(self._time_out(handling)))
         try:
+            call.dispatch.check()
+            self._dispatched = True
             return await self._target.start(call)
-        except OutcomeUnknown:
+        except (NotReached, OutcomeUnknown):
             raise
         except Exception as error:
             reference = log_fault("A target failed", error)
             return Retry.of(internal(f"Internal error ({reference})."), certain=False)
         finally:
-            self._handling = None
+            self._dispatch = None
             timer.cancel()
+
+    async def _catch_up(self) -> None:
+        with suppress(Outage):
+            self.observe(await self._ledger.reload(self.operation))
 
     async def _stored_input(self) -> Prepared | None:
         route = self.operation.route
@@ -181,16 +200,16 @@ class Attempt:
                 return lambda op, now: rules.start(op, now, owner, answer)
             case Retry(failure, certain) if certain or not self.operation.at_most_once:
                 error = failure.SerializeToString()
-                if self._target.remote and not certain:
-                    return lambda op, now: rules.release_unanswered(op, now, owner, error)
-                return lambda op, now: rules.release(op, now, owner, error, dispatched=True)
+                if certain:
+                    return lambda op, now: rules.release(op, now, owner, error, dispatched=True)
+                release = rules.release_unanswered if self._target.remote else rules.release_broken
+                return lambda op, now: release(op, now, owner, error)
         # It must not run again, but it may have started a workflow that knows the outcome.
         try:
             if found := await self._recover():
                 return await self._rule_for(found)
         except HandlerError as error:
-            stored = handler_failure(error).SerializeToString()
-            return lambda op, now: rules.release_in_doubt(op, now, owner, stored)
+            return self._release_in_doubt(error)
         except OutcomeUnknown as reason:
             return self._give_up(str(reason))
         return self._give_up(f"its one attempt failed ({answer.failure.message.rstrip('.')})")
@@ -199,11 +218,18 @@ class Attempt:
         """The handler was not reached."""
         failure = handler_failure(error)
         if not error.retryable and not self.operation.in_doubt:
-            return lambda op, now: rules.finish(op, now, self.owner, Outcome.of_failure(failure))
+            return self._stop_unstarted(Outcome.of_failure(failure))
         if not error.retryable:
             return self._give_up("its handler was interrupted, and its input is no longer valid")
         stored = failure.SerializeToString()
         return lambda op, now: rules.release(op, now, self.owner, stored, dispatched=False)
+
+    def _release_in_doubt(self, error: HandlerError) -> Rule:
+        stored = handler_failure(error).SerializeToString()
+        return lambda op, now: rules.release_in_doubt(op, now, self.owner, stored)
+
+    def _stop_unstarted(self, outcome: Outcome) -> Rule:
+        return lambda op, now: rules.stop_unstarted(op, now, self.owner, outcome)
 
     def _give_up(self, reason: str) -> Rule:
         return lambda op, now: rules.give_up(op, now, self.owner, reason)
@@ -211,7 +237,7 @@ class Attempt:
     async def _intend(self, workflow: Workflow | None) -> None:
         await self._commit(lambda op, now: rules.intend(op, now, self.owner, workflow))
         if not rules.may_start_work(self.operation, self.owner):
-            raise unavailable("The operation is no longer this attempt's to start.")
+            raise NotReached(unavailable("The operation is no longer this attempt's to start."))
 
     async def _report(self, rule: Rule) -> None:
         try:

@@ -3,7 +3,14 @@
 import asyncio
 import itertools
 import secrets
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TypeVar
 
+from msgspec.structs import replace
+
+from nexusgw.base.shares import Shares
 from nexusgw.base.tasks import Outage, Tasks
 from nexusgw.engine.attempt import Attempt, Prepared
 from nexusgw.ledger import phases, rules
@@ -13,11 +20,15 @@ from nexusgw.protocol.errors import unavailable
 from nexusgw.store.database import CommitUnknown
 from nexusgw.targets.target import Target
 
+T = TypeVar("T")
+
 _RETRY_SECONDS = 0.25
+_PATIENCE_LEASES = 0.2
+_REMEMBERED_SECONDS = 60
 
 
 class Attempts:
-    def __init__(self, ledger: Ledger, inbox: str | None) -> None:
+    def __init__(self, ledger: Ledger, inbox: str | None, in_flight: int) -> None:
         """`inbox` is the URL that an operation's secret is appended to, if the inbox is on."""
         self._ledger = ledger
         self._inbox = inbox
@@ -26,6 +37,10 @@ class Attempts:
         self._tasks = Tasks()
         self._owners = itertools.count(secrets.randbits(63))
         self._claiming = 0
+        self._lapsed_since: dict[tuple[int, int], float] = {}
+        """When this process first saw that a lease had run out, by its operation and its end."""
+        self.places = Shares(in_flight)
+        """An attempt has one from the beginning of its claim until it has reported."""
         self.stopping = False
 
     def __len__(self) -> int:
@@ -42,21 +57,24 @@ class Attempts:
         if operation.lease is None or operation.lease.handed_back:
             return True
         ours = self._running.get(operation.id)
-        alive = ours is not None and operation.held_by(ours.owner)
-        return not alive and self._ledger.may_take_over()
+        if ours is not None and operation.held_by(ours.owner):
+            return False
+        return self._stays_lapsed(operation.id, operation.lease) and self._ledger.may_take_over()
 
     async def open(self, change: Change, target: Target, prepared: Prepared) -> Attempt | None:
         """Add a new operation, claimed from the start. None if its key is taken."""
         operation = change.operation
         assert operation.lease is not None
-        self._claiming += 1
-        try:
-            inserted = await self._ledger.operations.insert(change)
-        except CommitUnknown:
-            self._tasks.spawn(self._undo_claim(operation.id, operation.lease.owner))
-            raise
-        finally:
-            self._claiming -= 1
+        owner, insert = operation.lease.owner, self._ledger.operations.insert
+
+        def insert_unclaimed() -> Awaitable[bool]:
+            released = rules.release(operation, self._ledger.now(), owner, None, dispatched=False)
+            assert released is not None
+            return insert(replace(released, input=change.input))
+
+        inserted = await self._commit_claim(
+            operation, owner, lambda: insert(change), insert_unclaimed
+        )
         return self._begin(operation, target, prepared) if inserted else None
 
     async def claim(
@@ -64,20 +82,19 @@ class Attempts:
     ) -> Attempt | None:
         """Begin the next attempt. None if the operation has changed since it was read."""
         owner, lease_ms = self.new_lease().owner, self._ledger.lease_ms
-        self._claiming += 1
-        try:
-            claimed = await self._ledger.try_change(
-                operation, lambda op, now: rules.claim(op, now, owner, lease_ms)
-            )
-        except CommitUnknown:
-            self._tasks.spawn(self._undo_claim(operation.id, owner))
-            raise
-        finally:
-            self._claiming -= 1
+        try_change = partial(self._ledger.try_change, operation)
+        claimed = await self._commit_claim(
+            operation,
+            owner,
+            lambda: try_change(lambda op, now: rules.claim(op, now, owner, lease_ms)),
+            lambda: try_change(lambda op, now: Change(op)),
+        )
         return self._begin(claimed, target, prepared) if claimed else None
 
     async def renew_leases(self) -> None:
         """Renew each lease that is a third used. It also brings news from other replicas."""
+        lately = time.monotonic() - self._ledger.lease_ms / 1000 - _REMEMBERED_SECONDS
+        self._lapsed_since = {seen: at for seen, at in self._lapsed_since.items() if at > lately}
         due = self._ledger.now() + self._ledger.lease_ms * 2 // 3
         leases = ((attempt, attempt.operation.lease) for attempt in self._running.values())
         aged = [attempt for attempt, lease in leases if lease and lease.until <= due]
@@ -94,10 +111,36 @@ class Attempts:
         await self._tasks.cancel()
         await asyncio.gather(*(a.hand_back() for a in unfinished), return_exceptions=True)
 
+    def _stays_lapsed(self, operation_id: int, lease: Lease) -> bool:
+        """A commit that was held up lands with its lease run out. Its owner gets time to act."""
+        now = time.monotonic()
+        since = self._lapsed_since.setdefault((operation_id, lease.until), now)
+        return now - since >= _PATIENCE_LEASES * self._ledger.lease_ms / 1000
+
+    async def _commit_claim(
+        self,
+        operation: Operation,
+        owner: str,
+        commit: Callable[[], Awaitable[T]],
+        rival: Callable[[], Awaitable[object]],
+    ) -> T:
+        """`rival` is a write that cannot succeed together with `commit`, and claims nothing."""
+        self._claiming += 1
+        self.places.take(operation.caller)
+        try:
+            return await commit()
+        except (CommitUnknown, asyncio.CancelledError):
+            self._tasks.spawn(self._undo_claim(operation.id, owner, rival))
+            raise
+        finally:
+            self._claiming -= 1
+            self.places.give_back(operation.caller)
+
     def _begin(self, operation: Operation, target: Target, prepared: Prepared | None) -> Attempt:
         inbox_url = self._inbox and self._inbox + operation.inbox
         attempt = Attempt(self._ledger, self._tasks, operation, target, prepared, inbox_url)
         self._running[operation.id] = attempt
+        self.places.take(operation.caller)
         self._tasks.spawn(self._run(attempt))
         return attempt
 
@@ -105,6 +148,7 @@ class Attempts:
         try:
             await attempt.run()
         finally:
+            self.places.give_back(attempt.operation.caller)
             if self._running.get(attempt.operation.id) is attempt:
                 del self._running[attempt.operation.id]
 
@@ -116,10 +160,17 @@ class Attempts:
             )
         )
 
-    async def _undo_claim(self, operation_id: int, owner: str) -> None:
-        """The claim may have committed, but no handler ran. Unsaid, that looks like a crash."""
+    async def _undo_claim(
+        self, operation_id: int, owner: str, rival: Callable[[], Awaitable[object]]
+    ) -> None:
+        """The claim may have committed, but no handler ran. Unsaid, that looks like a crash.
+
+        A read would miss a commit that is still under way, such as one that waits for a standby.
+        The rival write waits for it, and after that the claim has either landed or never will.
+        """
         while True:
             try:
+                await rival()
                 if operation := await self._ledger.operations.get(operation_id):
                     await self._ledger.change(
                         operation,

@@ -69,13 +69,13 @@ class Engine:
         self._routes: dict[tuple[str, int, str, str], tuple[Route, Terms]] = {}
         secrets = (settings.outbound.signing_secret, settings.outbound.previous_signing_secret)
         callbacks = Callbacks(ledger, targets, outbound, Signer([s for s in secrets if s]))
-        self.attempts = Attempts(ledger, f"{settings.url}/completions/" if settings.inbox else None)
+        inbox = f"{settings.url}/completions/" if settings.inbox else None
+        self.attempts = Attempts(ledger, inbox, settings.limits.in_flight)
         self.outbox = Outbox(ledger, callbacks, message_handlers)
         self.reconciler = Reconciler(ledger, targets, settings.reconcile_interval)
-        self.sweeper = Sweeper(
-            ledger, targets, self.attempts, Cancels(ledger), settings.limits.in_flight
-        )
-        self._intake = Intake(ledger, self.attempts, Admission(settings.limits, self.attempts))
+        self.sweeper = Sweeper(ledger, targets, self.attempts, Cancels(ledger))
+        admission = Admission(settings.limits, self.attempts.places)
+        self._intake = Intake(ledger, self.attempts, admission)
         ledger.listeners.append(changes.report)
 
     # Starting.

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from nexusgw.base.shares import Shares
 from nexusgw.base.tasks import Tasks, each
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.cancels import Cancels
@@ -9,6 +10,7 @@ from nexusgw.ledger import phases, rules
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import Change, Operation
+from nexusgw.targets.target import Target
 from nexusgw.targets.targets import Targets
 
 _PAGE = 200
@@ -18,13 +20,13 @@ _PURGE_PAGE = 500  # Small enough that the commits of live calls slip in between
 
 class Sweeper:
     def __init__(
-        self, ledger: Ledger, targets: Targets, attempts: Attempts, cancels: Cancels, in_flight: int
+        self, ledger: Ledger, targets: Targets, attempts: Attempts, cancels: Cancels
     ) -> None:
         self._ledger = ledger
         self._targets = targets
         self._attempts = attempts
         self._cancels = cancels
-        self._in_flight = in_flight
+        self._cancel_slots = Shares(_CANCELS_AT_ONCE)
         self.tasks = Tasks()
         self.wake = asyncio.Event()
         ledger.listeners.append(self._changed)
@@ -46,12 +48,21 @@ class Sweeper:
         if not target.hosts(operation.route) or self._attempts.stopping:
             return
         match phases.next_step(operation, self._ledger.now()):
-            case Step.ATTEMPT if len(self._attempts) < self._in_flight:
+            case Step.ATTEMPT if self._attempts.places.has_room(operation.caller):
                 if self._attempts.may_claim(operation):
                     await self._attempts.claim(operation, target)
-            case Step.PASS_CANCEL if len(self.tasks) < _CANCELS_AT_ONCE:
-                if trying := await self._ledger.try_change(operation, rules.try_cancel):
-                    self.tasks.spawn(self._cancels.deliver(trying, target))
+            case Step.PASS_CANCEL if self._cancel_slots.has_room(operation.caller):
+                self._cancel_slots.take(operation.caller)
+                try:
+                    if trying := await self._ledger.try_change(operation, rules.try_cancel):
+                        self._pass_cancel(trying, target)
+                finally:
+                    self._cancel_slots.give_back(operation.caller)
+
+    def _pass_cancel(self, operation: Operation, target: Target) -> None:
+        self._cancel_slots.take(operation.caller)
+        passing = self.tasks.spawn(self._cancels.deliver(operation, target))
+        passing.add_done_callback(lambda _: self._cancel_slots.give_back(operation.caller))
 
     def _changed(self, change: Change) -> None:
         cancel = change.operation.cancel

@@ -1,6 +1,7 @@
 """Closing an operation, the outcomes that the gateway itself gives, and dead letters."""
 
 from msgspec.structs import replace
+from temporalio.api.failure.v1 import Failure
 
 from nexusgw.ledger.records import Category, Change, DeadLetter, Delivery, Operation, Outcome
 from nexusgw.protocol.callbacks import Callback
@@ -21,9 +22,27 @@ def close_unknown(operation: Operation, now: int, reason: str) -> Change:
         f"Check before you send it again under a new request ID."
     )
     failure = application_failure("OutcomeUnknown", message, {"token": operation.token})
-    change = close(operation, now, Outcome.of_failure(failure))
+    return with_doubt(close(operation, now, Outcome.of_failure(failure)), now, reason)
+
+
+def close_abandoned(operation: Operation, now: int, reason: str) -> Change:
+    """The gateway stops trying. That is an unknown outcome only if a handler ever began."""
+    if not operation.never_began:
+        return close_unknown(operation, now, reason)
+    message = (
+        "The gateway gave up before the operation's handler could be reached, so nothing was done. "
+        "Send it again under a new request ID."
+    )
+    if operation.error:
+        message += f" The last error: {Failure.FromString(operation.error).message}"
+    failure = application_failure("NotStarted", message, {"token": operation.token})
+    return close(operation, now, Outcome.of_failure(failure))
+
+
+def with_doubt(change: Change, now: int, reason: str) -> Change:
+    """Add a letter to an outcome that does not itself say that the work may have been done."""
     letter = dead_letter(change.operation, now, "unknown_outcome", reason)
-    return replace(change, letters=(letter,))
+    return replace(change, letters=(*change.letters, letter))
 
 
 def delivery(operation: Operation, now: int, position: int) -> Delivery:
@@ -45,7 +64,10 @@ def canceled(message: str) -> Outcome:
 
 
 def timed_out(operation: Operation) -> Outcome:
-    message = "The operation did not finish within its Operation-Timeout."
+    message = (
+        "The operation did not finish within its Operation-Timeout. "
+        "Work that had begun may still have been done."
+    )
     failure = application_failure("OperationTimeout", message, {"token": operation.token})
     return Outcome.of_failure(failure)
 

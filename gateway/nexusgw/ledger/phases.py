@@ -19,9 +19,9 @@ class Step(Enum):
     TIME_OUT = auto()
     """Close it, since its deadline has passed."""
     GIVE_UP = auto()
-    """Close it with an unknown outcome, since nothing has happened for `max_open_time`."""
+    """Stop waiting for a replica to take it up, or for its work to report."""
     ATTEMPT = auto()
-    """Begin the next attempt."""
+    """Begin the next attempt. It may only close the operation, or account for one that died."""
     PASS_CANCEL = auto()
     """Ask the target to stop its work. Until that work has started, attempts see to a cancel."""
 
@@ -34,7 +34,7 @@ def _attempt_at(operation: Operation) -> int | None:
     if operation.lease is not None:
         return operation.lease.until
     # Before a 201 the input may not be stored. Only an attempt that skips the handler needs none.
-    skips_handler = operation.at_most_once if operation.in_doubt else operation.cancel is not None
+    skips_handler = operation.cancel is not None or why_unknown(operation) is not None
     return operation.retry_at if operation.accepted_at is not None or skips_handler else None
 
 
@@ -46,6 +46,22 @@ def _unattended_at(operation: Operation) -> int | None:
 def _unreported_at(operation: Operation) -> int | None:
     """A workflow can be asked how it is doing, so it may take as long as it likes."""
     return None if operation.workflow else operation.created_at + operation.terms.max_open_time
+
+
+def _orphaned_at(operation: Operation) -> int | None:
+    """A deadline closed it under a handler. If that one's owner dies, somebody must say so."""
+    return operation.lease.until if operation.lease and not operation.asynchronous else None
+
+
+def _forgotten_at(operation: Operation) -> int | None:
+    """When work that outlived the deadline has had its last chance to report a late success."""
+    if (since := _orphaned_at(operation)) is not None:
+        return since + operation.terms.max_open_time
+    unreported = operation.target_token is not None and not operation.completed
+    if unreported and operation.timed_out and _cancel_at(operation) is None:
+        assert operation.closed_at is not None
+        return operation.closed_at + operation.terms.retention
+    return None
 
 
 def _cancel_at(operation: Operation) -> int | None:
@@ -68,7 +84,11 @@ _STEPS: dict[Phase, Timers] = {
         Step.GIVE_UP: _unreported_at,
         Step.PASS_CANCEL: _cancel_at,
     },
-    Phase.CLOSED: {Step.PASS_CANCEL: _cancel_at},
+    Phase.CLOSED: {
+        Step.PASS_CANCEL: _cancel_at,
+        Step.GIVE_UP: _forgotten_at,
+        Step.ATTEMPT: _orphaned_at,
+    },
 }
 """The steps of each phase, most urgent first, and when each is due. None means never."""
 
@@ -107,17 +127,22 @@ def awaits_workflow(operation: Operation) -> bool:
 
 def is_claimable(operation: Operation, now: int) -> bool:
     """Whether a new attempt may begin, for the sweeper or for a caller that asks again."""
-    if operation.phase is Phase.CLAIMED and operation.lease:
-        return operation.lease.until <= now
-    return operation.phase is Phase.RELEASED
+    if operation.phase is Phase.RELEASED:
+        return True
+    lease = operation.lease
+    return lease is not None and lease.until <= now and not operation.asynchronous
 
 
 def why_unknown(operation: Operation) -> str | None:
-    """Why an attempt must close it with an unknown outcome, and not call the handler."""
-    if operation.in_doubt and operation.at_most_once:
-        return "its handler was interrupted"
-    if operation.in_doubt and operation.interruptions > _MAX_INTERRUPTIONS:
-        return f"its handler was interrupted {operation.interruptions} times"
+    """Why an attempt must say that the outcome is unknown, and not call the handler."""
+    if operation.in_doubt:
+        if operation.at_most_once or operation.outcome is not None:
+            return "its handler was interrupted"
+        if operation.interruptions > _MAX_INTERRUPTIONS:
+            return f"its handler was interrupted {operation.interruptions} times"
+        # With the input, the handler would run again to find the work's real ending.
+        if operation.cancel is not None and not operation.has_input:
+            return "it was canceled after its handler was interrupted"
     if operation.maybe_done and is_canceled_unstarted(operation):
         return "it was canceled after an attempt that may have done the work"
     return None
@@ -126,6 +151,15 @@ def why_unknown(operation: Operation) -> str | None:
 def is_canceled_unstarted(operation: Operation) -> bool:
     """Whether an attempt must close it as canceled, and not call the handler."""
     return operation.cancel is not None and not operation.in_doubt
+
+
+def why_not_begin(operation: Operation, owner: str) -> str | None:
+    """Why an attempt's handler must no longer begin, if it has not yet."""
+    if not operation.held_by(owner):
+        return "the claim was lost"
+    if operation.outcome is not None:
+        return "the operation closed"
+    return "the operation was canceled" if is_canceled_unstarted(operation) else None
 
 
 def owes_token(operation: Operation) -> bool:

@@ -167,6 +167,10 @@ class Operation(Record, frozen=True, kw_only=True):
     """An owner died in the handler, and no attempt has reported since."""
     maybe_done: bool = False
     """An attempt reached another server, and never learned how far the work got."""
+    broke_off: bool = False
+    """A handler in the gateway timed out or raised unexpectedly, perhaps after doing its work."""
+    unreached: int = 0
+    """How many of its attempts are known to have ended before the handler began."""
     error: bytes | None = None
     """The retryable `Failure` that ended the last attempt."""
     retry_at: int | None = None
@@ -205,6 +209,20 @@ class Operation(Record, frozen=True, kw_only=True):
     @property
     def asynchronous(self) -> bool:
         return self.target_token is not None or self.completed
+
+    @property
+    def never_began(self) -> bool:
+        return self.unreached == self.attempts and not self.asynchronous
+
+    @property
+    def may_have_worked(self) -> bool:
+        """Whether an attempt has ended that left open how far its handler got."""
+        return self.in_doubt or self.maybe_done or self.broke_off or self.interruptions > 0
+
+    @property
+    def timed_out(self) -> bool:
+        deadline, closed_at = self.deadline, self.closed_at
+        return deadline is not None and closed_at is not None and deadline <= closed_at
 
     @property
     def at_most_once(self) -> bool:

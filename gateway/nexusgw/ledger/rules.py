@@ -11,11 +11,13 @@ otherwise the rule runs again on the newer one. So each rule may think that it i
         └─────────────────> CLOSED <──────────────────────┘
                      complete, expire, abandon
 
-Three things hold throughout:
+Five things hold throughout:
 
 - An outcome is set once.
 - Whatever an attempt reports presents its owner token. A stale owner changes nothing.
 - A rule that is run again after its commit, because the reply was lost, does no harm.
+- A handler that may have done its work leaves an outcome or a dead letter that says so.
+- An operation whose handler never began is not called unknown, unless its owner died.
 """
 
 from msgspec.structs import replace
@@ -127,28 +129,36 @@ def finish(
 def release(
     operation: Operation, now: int, owner: str, error: bytes | None, *, dispatched: bool
 ) -> Change | None:
-    """The attempt ended with no outcome. The row stays: it may have started something."""
-    if not operation.held_by(owner):
-        return None
-    operation = replace(operation, lease=None, in_doubt=operation.in_doubt and not dispatched)
-    if operation.outcome is not None:
-        return Change(operation)
-    if operation.accepted_at is not None and now - operation.accepted_at >= RETRY_PERIOD_MS:
-        return outcomes.close_unknown(operation, now, "its handler kept failing for a day")
-    pause = 0 if operation.cancel and dispatched else backoff_ms(operation.attempts)
-    why = Failure.FromString(error).message[:200] if error else "Its handler was not reached."
-    notes = _noted(operation, now, f"Attempt {operation.attempts} ended with no outcome: {why}")
-    return Change(replace(operation, error=error, retry_at=now + pause, notes=notes))
+    """The attempt did no work: its handler said so or, if not `dispatched`, was never reached."""
+    if dispatched:
+        return _release(replace(operation, in_doubt=False), now, owner, error, answered=True)
+    unreached = replace(operation, unreached=operation.unreached + 1)
+    # With a workflow's ID, the next attempt first asks Temporal, which may be what just failed.
+    return _release(unreached, now, owner, error, answered=operation.workflow is None)
 
 
 def release_unanswered(operation: Operation, now: int, owner: str, error: bytes) -> Change | None:
-    """It may be sent again, but nobody may be told that the work was not done."""
+    """Another server may still be at work, so nobody may be told that the work was not done."""
     return release(replace(operation, maybe_done=True), now, owner, error, dispatched=True)
+
+
+def release_broken(operation: Operation, now: int, owner: str, error: bytes) -> Change | None:
+    """The handler broke off, and may have done its work first."""
+    return release(replace(operation, broke_off=True), now, owner, error, dispatched=True)
 
 
 def release_in_doubt(operation: Operation, now: int, owner: str, error: bytes) -> Change | None:
     """The handler may have done its work, and a later attempt must try to find out."""
-    return release(replace(operation, in_doubt=True), now, owner, error, dispatched=False)
+    return _release(replace(operation, in_doubt=True), now, owner, error, answered=False)
+
+
+def stop_unstarted(operation: Operation, now: int, owner: str, outcome: Outcome) -> Change | None:
+    """The gateway gives the outcome, and not the handler: a cancel, or an input that is invalid."""
+    change = finish(operation, now, owner, outcome)
+    if change is None or not operation.may_have_worked or operation.asynchronous:
+        return change
+    reason = f"it ended as {change.operation.state} after an attempt that may have done the work"
+    return outcomes.with_doubt(change, now, reason)
 
 
 def give_up(operation: Operation, now: int, owner: str, reason: str) -> Change | None:
@@ -156,9 +166,7 @@ def give_up(operation: Operation, now: int, owner: str, reason: str) -> Change |
     if not operation.held_by(owner):
         return None
     operation = replace(operation, lease=None)
-    if operation.outcome is not None:
-        return Change(operation)
-    return outcomes.close_unknown(operation, now, reason)
+    return Change(operation) if operation.completed else _unknown(operation, now, reason)
 
 
 # What a caller does.
@@ -169,7 +177,9 @@ def accept(
 ) -> Change | None:
     """Promise a caller the outcome, just before its 201."""
     deadline = None if timeout_ms is None else now + timeout_ms + DEADLINE_GRACE_MS
-    if operation.accepted_at is not None and deadline is not None:
+    if operation.outcome is not None:
+        deadline = operation.deadline
+    elif operation.accepted_at is not None and deadline is not None:
         deadline = operation.deadline and max(operation.deadline, deadline)
     accepted = replace(
         operation, accepted_at=operation.accepted_at or now, deadline=deadline, has_input=True
@@ -217,8 +227,8 @@ def lose_track(operation: Operation, now: int, reason: str) -> Change | None:
     if operation.completed:
         return None
     operation = _work_ended(operation)
-    if operation.outcome is None:
-        return outcomes.close_unknown(operation, now, reason)
+    if operation.outcome is None or operation.timed_out:
+        return _unknown(operation, now, reason)
     return Change(operation)
 
 
@@ -230,16 +240,22 @@ def expire_unreachable(operation: Operation, now: int) -> Change | None:
 
 
 def expire(operation: Operation, now: int) -> Change | None:
-    """Close an operation whose time is up."""
+    """Act on an operation whose time is up."""
     match phases.next_step(operation, now):
         case Step.TIME_OUT:
             if operation.terms.on_deadline == "cancel" and operation.cancel is None:
                 operation = replace(operation, cancel=Cancel(now, {}, due_at=now))
-            return _time_out(operation, now)
+            return _if_in_doubt(_time_out(operation, now), now)
+        case Step.GIVE_UP if operation.phase is Phase.STARTED:
+            return outcomes.close_unknown(operation, now, "no completion came within max_open_time")
+        case Step.GIVE_UP if operation.asynchronous:
+            return lose_track(operation, now, "no completion came within retention")
         case Step.GIVE_UP:
-            started = operation.phase is Phase.STARTED
-            what = "no completion came" if started else "no replica took it up"
-            return outcomes.close_unknown(operation, now, f"{what} within max_open_time")
+            operation = replace(operation, lease=None)
+            reason = "no replica took it up within max_open_time"
+            if operation.outcome is not None:
+                return _unknown(operation, now, reason)
+            return outcomes.close_abandoned(operation, now, reason)
     return None
 
 
@@ -283,6 +299,40 @@ def undeliverable(operation: Operation, now: int, reason: str) -> Change:
     """Temporal cannot take the outcome, so its caller is told of a failure instead."""
     letter = outcomes.dead_letter(operation, now, "undeliverable_result", reason)
     return Change(operation, letters=(letter,))
+
+
+def _release(
+    operation: Operation, now: int, owner: str, error: bytes | None, *, answered: bool
+) -> Change | None:
+    """The row stays: the attempt may have started something."""
+    if not operation.held_by(owner):
+        return None
+    operation = replace(operation, lease=None)
+    if operation.outcome is not None:
+        return _if_in_doubt(Change(operation), now)
+    operation = replace(operation, error=error)
+    if operation.accepted_at is not None and now - operation.accepted_at >= RETRY_PERIOD_MS:
+        return outcomes.close_abandoned(operation, now, "its handler kept failing for a day")
+    closes_next = answered and phases.is_canceled_unstarted(operation)
+    pause = 0 if closes_next else backoff_ms(operation.attempts)
+    why = Failure.FromString(error).message[:200] if error else "Its handler was not reached."
+    notes = _noted(operation, now, f"Attempt {operation.attempts} ended with no outcome: {why}")
+    return Change(replace(operation, retry_at=now + pause, notes=notes))
+
+
+def _unknown(operation: Operation, now: int, reason: str) -> Change:
+    """The outcome says so. If the deadline has already given one, only a letter can."""
+    if operation.outcome is None:
+        return outcomes.close_unknown(operation, now, reason)
+    return outcomes.with_doubt(Change(operation), now, f"it timed out, and {reason}")
+
+
+def _if_in_doubt(change: Change, now: int) -> Change:
+    """For an operation that has timed out, once nobody is left who could report on its work."""
+    operation = change.operation
+    if operation.lease is not None or operation.asynchronous or not operation.may_have_worked:
+        return change
+    return outcomes.with_doubt(change, now, "it timed out, and an attempt may have done the work")
 
 
 def _with_work(operation: Operation, now: int, started: Started) -> Operation:

@@ -14,6 +14,8 @@ from nexusgw.protocol import limits
 
 _RESOLVE_SECONDS = 30
 _DRAIN_SECONDS = 3600  # For calls that are still running on a channel that has been replaced.
+# More than can be stored, since a reply that gRPC itself refuses looks like a rate limit.
+_RECEIVED_BYTES = 4 * limits.BODY_BYTES
 _State = grpc.ChannelConnectivity
 
 
@@ -34,7 +36,7 @@ class Channel:
             ("grpc.default_authority", server_name or address),
             ("grpc.enable_http_proxy", 0),
             ("grpc.lb_policy_name", "round_robin"),
-            ("grpc.max_receive_message_length", limits.BODY_BYTES),
+            ("grpc.max_receive_message_length", _RECEIVED_BYTES),
             ("grpc.initial_reconnect_backoff_ms", 200),
             ("grpc.max_reconnect_backoff_ms", 2000),
         ]

@@ -52,6 +52,15 @@ class ShutOut(HandlerError):
     """Temporal answers, but has no such namespace or refuses the gateway. An operator must act."""
 
 
+class NotReached(HandlerError):
+    """An error that came before the work began, so that the attempt surely did none."""
+
+    def __init__(self, error: HandlerError) -> None:
+        super().__init__(
+            error.message, type=error.type, retryable_override=error.retryable_override
+        )
+
+
 class OutcomeUnknown(Exception):
     """Nobody will ever be able to tell. The message says why, as a clause."""
 

@@ -19,8 +19,8 @@ from nexusgw.outbound.credentials import authorization
 from nexusgw.protocol import limits
 from nexusgw.protocol.completion import read_operation_error, read_result
 from nexusgw.protocol.content import Content, to_content
-from nexusgw.protocol.errors import OutcomeUnknown, bad_request, unavailable
-from nexusgw.protocol.failures import handler_failure, is_retryable, status_of
+from nexusgw.protocol.errors import NotReached, OutcomeUnknown, bad_request, unavailable
+from nexusgw.protocol.failures import is_retryable, status_of
 from nexusgw.protocol.json_text import parse_json
 from nexusgw.protocol.links import format_links, parse_links
 from nexusgw.protocol.replies import read_handler_error
@@ -58,7 +58,7 @@ class NexusTarget(WorkflowBacked):
         try:
             headers = self._headers(call.headers, operation.route, timeout)
         except HandlerError as error:
-            return answer_to(handler_failure(error), certain=True)
+            raise NotReached(error) from None
         headers["nexus-request-id"] = downstream_id(operation)
         if content.type is not None:
             headers["content-type"] = content.type
@@ -74,7 +74,9 @@ class NexusTarget(WorkflowBacked):
                 reply_bytes=limits.BODY_BYTES,
             )
         except Unreachable as error:
-            return Retry.of(_unreachable(error), certain=not error.maybe_sent)
+            if not error.maybe_sent:
+                raise NotReached(_unreachable(error)) from None
+            return Retry.of(_unreachable(error), certain=False)
         try:
             return await self._answer(call, reply)
         except HandlerError as error:

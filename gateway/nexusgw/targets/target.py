@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from google.protobuf.descriptor_pool import DescriptorPool
-from msgspec import Struct
+from msgspec import Struct, field
 from nexusrpc import HandlerError, Link
 from nexusrpc.handler import OperationTaskCancellation
 from temporalio.api.common.v1 import Payload
@@ -18,6 +18,7 @@ from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.protobuf import DEFAULT_POOL
 from nexusgw.protocol.failures import handler_failure, is_retryable
+from nexusgw.targets.dispatch import Dispatch
 
 _NO_CODEC = Codec()
 
@@ -66,6 +67,7 @@ class Call(Struct):
     cancellation: Cancellation
     intend: Callable[[Workflow | None], Awaitable[None]]
     """Commits the workflow that is about to be started. Raises if it must not be."""
+    dispatch: Dispatch = field(default_factory=Dispatch)
 
 
 class Finished(Struct, frozen=True):
@@ -78,7 +80,7 @@ class Retry(Struct, frozen=True):
 
     failure: Failure
     certain: bool
-    """The target itself said so, or was never reached. Otherwise the work may have been done."""
+    """The target itself said that it did no work. Otherwise the work may have been done."""
 
     @classmethod
     def of(cls, error: HandlerError, *, certain: bool) -> "Retry":
@@ -126,7 +128,10 @@ class Target(ABC):
 
     @abstractmethod
     async def start(self, call: Call) -> StartResult:
-        """Raises `OutcomeUnknown` if the work was done, and what came of it cannot be kept."""
+        """Raises `NotReached` if the work surely never began.
+
+        Raises `OutcomeUnknown` if it was done, and what came of it cannot be kept.
+        """
 
     @abstractmethod
     async def cancel(self, operation: Operation) -> None:

@@ -21,7 +21,7 @@ from nexusgw.ledger.records import Operation, Route, Started, Workflow
 from nexusgw.outbound.credentials import authorization
 from nexusgw.protocol import limits
 from nexusgw.protocol.content import JSON, NULL, PROTO_JSON, encoding_of, json_payload
-from nexusgw.protocol.errors import bad_request, conflict, quoted, unknown_name
+from nexusgw.protocol.errors import NotReached, bad_request, conflict, quoted, unknown_name
 from nexusgw.protocol.failures import handler_failure
 from nexusgw.protocol.json_text import parse_json
 from nexusgw.registry.targets import ID_FIELD, WorkflowOperation, WorkflowSpec
@@ -88,9 +88,11 @@ class WorkflowTarget(WorkflowBacked):
             client = await self._temporal.connected()
             request, metadata = self._request(call, client), authorization(self._spec.credential)
         except HandlerError as error:
-            return answer_to(handler_failure(error), certain=True)
+            raise NotReached(error) from None
         try:
             return await self._start(call, client, request, metadata)
+        except NotReached:
+            raise
         except WorkflowAlreadyStartedError as clash:
             refusal = conflict(f"Workflow ID {quoted(clash.workflow_id)} is already in use.")
         except RPCError as error:

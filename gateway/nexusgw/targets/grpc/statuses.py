@@ -9,6 +9,7 @@ from google.protobuf import any_pb2, json_format
 from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import DecodeError
 from google.rpc.error_details_pb2 import DESCRIPTOR as _STANDARD_DETAILS
+from google.rpc.error_details_pb2 import QuotaFailure, RetryInfo
 from google.rpc.status_pb2 import Status
 from nexusrpc import HandlerError, HandlerErrorType
 from temporalio.api.failure.v1 import Failure
@@ -37,19 +38,24 @@ ERRORS = {
     _Code.UNKNOWN: (_Type.INTERNAL, True),
 }
 
-_TOO_LARGE = ("larger than max", "metadata size exceeds")
+_THROTTLING = {RetryInfo.DESCRIPTOR.full_name, QuotaFailure.DESCRIPTOR.full_name}
 
-NOT_DONE = frozenset({_Code.RESOURCE_EXHAUSTED, _Code.ABORTED})
-"""The retryable codes by which a server says that it did no work. A broken link gives others."""
+
+def says_not_done(error: grpc.aio.AioRpcError) -> bool:
+    """Whether the server itself says that it did no work.
+
+    gRPC gives a reply that is too large, on either side, the code of a rate limit. So that code
+    counts only with a sign that gRPC never adds: a detail or a trailer about throttling.
+    """
+    if error.code() != _Code.RESOURCE_EXHAUSTED:
+        return error.code() == _Code.ABORTED
+    pushback = any(name == "grpc-retry-pushback-ms" for name, _ in error.trailing_metadata() or ())
+    return pushback or any(detail.TypeName() in _THROTTLING for detail in _details(error))
 
 
 def handler_error_for(error: grpc.aio.AioRpcError) -> HandlerError:
-    code, message = error.code(), error.details() or error.code().name
-    kind, retryable = ERRORS[code]
-    # gRPC gives the size limit, on either side, the code of a rate limit. Only the text differs.
-    if code == _Code.RESOURCE_EXHAUSTED and any(text in message for text in _TOO_LARGE):
-        kind, retryable = _Type.INTERNAL, False
-        message = f"A gRPC message is over the size limit, in bytes: {message}"
+    kind, retryable = ERRORS[error.code()]
+    message = error.details() or error.code().name
     return HandlerError(message, type=kind, retryable_override=retryable)
 
 

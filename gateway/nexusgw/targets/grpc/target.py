@@ -21,9 +21,15 @@ from nexusgw.outbound.channel import Channel, tls_credentials
 from nexusgw.outbound.client import OutboundClient, Unreachable
 from nexusgw.outbound.credentials import authorization
 from nexusgw.payloads import protobuf
+from nexusgw.protocol import limits
 from nexusgw.protocol.content import JSON, PROTO, PROTO_JSON, encoding_of, make_payload
-from nexusgw.protocol.errors import OutcomeUnknown, not_implemented, unavailable, unknown_name
-from nexusgw.protocol.failures import handler_failure, is_retryable
+from nexusgw.protocol.errors import (
+    NotReached,
+    OutcomeUnknown,
+    not_implemented,
+    unavailable,
+    unknown_name,
+)
 from nexusgw.protocol.start import parse_timeout
 from nexusgw.registry.targets import GrpcSpec
 from nexusgw.targets.forwarding import forwarded
@@ -95,16 +101,19 @@ class GrpcTarget(Target):
             metadata = self._metadata(call.headers, downstream_id(call.operation))
             channel = await self._connected()
         except HandlerError as error:
-            return answer_to(handler_failure(error), certain=True)
+            raise NotReached(error) from None
         unary: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes]
         unary = channel.unary_unary(f"/{route.service}/{route.operation}")
         try:
             data = await unary(request.data, timeout=_timeout(call), metadata=metadata)
         except grpc.aio.AioRpcError as error:
             failure = statuses.failure_for(error, await self.descriptors())
-            if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED and not is_retryable(failure):
-                raise OutcomeUnknown(failure.message) from None  # The reply may be what is large.
-            return answer_to(failure, certain=error.code() in statuses.NOT_DONE)
+            return answer_to(failure, certain=statuses.says_not_done(error))
+        if len(data) > limits.BODY_BYTES:
+            raise OutcomeUnknown(
+                f"the method succeeded, but its reply is over the size limit "
+                f"of {limits.BODY_BYTES} bytes"
+            )
 
         reply = make_payload(PROTO, data, method.output_type.full_name)
         if request.reply_as != PROTO:

@@ -1,8 +1,6 @@
 """The app's handlers, checked and made ready to run on the event loop."""
 
 import ast
-import asyncio
-import contextvars
 import inspect
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +16,9 @@ from nexusrpc.handler import (
 )
 
 from nexusgw.base.settings import SetupError
+from nexusgw.targets.dispatch import Dispatch
+from nexusgw.targets.python.backing import starting
+from nexusgw.targets.python.threads import Threads
 from nexusgw.temporal import sdk
 
 
@@ -29,39 +30,30 @@ def collect(instances: Sequence[object], executor: Executor) -> Handler:
 
 
 def awaitable(
-    handler: OperationHandler[Any, Any], executor: Executor
+    handler: OperationHandler[Any, Any], threads: Threads
 ) -> MiddlewareSafeOperationHandler:
     if all(map(inspect.iscoroutinefunction, (handler.start, handler.cancel))):
         return cast(MiddlewareSafeOperationHandler, handler)
-    return _Threaded(handler, executor)
+    return _Threaded(handler, threads)
 
 
 class _Threaded(MiddlewareSafeOperationHandler):
-    """Runs `def` methods in a thread, with the caller's context, and to their end."""
+    """Runs `def` methods in a thread."""
 
-    def __init__(self, inner: OperationHandler[Any, Any], executor: Executor) -> None:
+    def __init__(self, inner: OperationHandler[Any, Any], threads: Threads) -> None:
         self._inner = inner
-        self._executor = executor
+        self._threads = threads
 
     async def start(self, ctx: StartOperationContext, input: Any) -> Any:
-        return await self._run(self._inner.start, ctx, input)
+        return await self._run(starting.get().call.dispatch, self._inner.start, ctx, input)
 
     async def cancel(self, ctx: CancelOperationContext, token: str) -> None:
-        await self._run(self._inner.cancel, ctx, token)
+        await self._run(Dispatch(), self._inner.cancel, ctx, token)
 
-    async def _run(self, method: Callable[..., Any], *args: object) -> Any:
+    async def _run(self, dispatch: Dispatch, method: Callable[..., Any], *args: object) -> Any:
         if inspect.iscoroutinefunction(method):
             return await method(*args)
-        job = self._executor.submit(contextvars.copy_context().run, method, *args)
-        ended = asyncio.wrap_future(job)
-        try:
-            await asyncio.wait([ended])
-        except asyncio.CancelledError:
-            if job.cancel():
-                raise
-            # A thread cannot be interrupted, and a late success must still be recorded.
-            await asyncio.wait([ended])
-        result = ended.result()
+        result = await self._threads.run(dispatch, method, *args)
         return await result if inspect.isawaitable(result) else result
 
 

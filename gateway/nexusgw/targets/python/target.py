@@ -6,7 +6,6 @@ import dataclasses
 import inspect
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, Self, cast
@@ -32,15 +31,15 @@ from nexusgw.app.app import App
 from nexusgw.app.caller import Caller, current_caller
 from nexusgw.base.log import log_fault
 from nexusgw.base.settings import SetupError
-from nexusgw.ledger.backoff import backoff_ms
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.inputs import BuiltInConverter, with_checks
-from nexusgw.protocol.errors import OutcomeUnknown, not_implemented, unknown_name
+from nexusgw.protocol.errors import NotReached, OutcomeUnknown, not_implemented, unknown_name
 from nexusgw.protocol.failures import payloads_in
 from nexusgw.targets.backed import WorkflowBacked
 from nexusgw.targets.python import backing
+from nexusgw.targets.python.encoding import encode_patiently
 from nexusgw.targets.python.exceptions import as_worker_would, to_failure
 from nexusgw.targets.python.handlers import (
     awaitable,
@@ -49,6 +48,7 @@ from nexusgw.targets.python.handlers import (
     workflow_types,
 )
 from nexusgw.targets.python.hosted import Hosted
+from nexusgw.targets.python.threads import Threads
 from nexusgw.targets.target import (
     Call,
     Cancellation,
@@ -61,7 +61,6 @@ from nexusgw.temporal import sdk
 from nexusgw.temporal.connection import Temporal
 from nexusgw.temporal.workflows import Workflows
 
-_THREADS = 100  # As many as Temporal has slots for one endpoint.
 _NEEDS_TEMPORAL = "This operation needs Temporal. Start the gateway with --temporal."
 
 
@@ -76,8 +75,8 @@ class PythonTarget(WorkflowBacked):
     ) -> None:
         check_workflows(app.handlers, app.workflows)
         options = app.worker_options
-        executor = options.get("nexus_task_executor") or ThreadPoolExecutor(_THREADS, "handler")
-        self._executor = executor
+        self._threads = Threads(options.get("nexus_task_executor"))
+        executor = self._threads.executor
         self._middleware = [*sdk.as_middleware(options.get("interceptors", ())), *app.middleware]
         theirs = collect(app.handlers, executor).service_handlers
         ours = collect(built_in, executor).service_handlers
@@ -180,9 +179,13 @@ class PythonTarget(WorkflowBacked):
                 return Started(str(result.token), tuple(ctx.outbound_links), state.workflow)
             if not isinstance(result, StartOperationResultSync):
                 raise TypeError(f"start returned {type(result)}, not a StartOperationResult")
+        except NotReached:
+            raise
         except BaseException as error:
             _raise_if_interrupted(error)
+            call.dispatch.returned = True
             return await self._failed(route, error)
+        call.dispatch.returned = True
         try:
             payload = hosted.write(result.value)
         except Exception as error:  # A worker would run the handler again, and pay twice.
@@ -191,7 +194,7 @@ class PythonTarget(WorkflowBacked):
                 f"its handler succeeded, but the result could not be converted ({reference})"
             ) from None
         if self._codec_for(route).in_use:
-            payload = await self._encode(route, payload)
+            payload = await encode_patiently(self.codec(route), payload)
         return Finished(Outcome.success(payload), tuple(ctx.outbound_links))
 
     async def cancel(self, operation: Operation) -> None:
@@ -226,26 +229,16 @@ class PythonTarget(WorkflowBacked):
         mapped = as_worker_would(error)
         failure = to_failure(mapped, self._converter_for(route))
         for payload in payloads_in(failure):
-            payload.CopyFrom(await self._encode(route, payload))
+            payload.CopyFrom(await encode_patiently(self.codec(route), payload))
         if isinstance(mapped, HandlerError) and mapped.retryable:
             return Retry(failure, certain=mapped is error)
         canceled = isinstance(mapped, CancelledError)
         return Finished(Outcome.of_failure(failure, "canceled" if canceled else "failed"))
 
-    async def _encode(self, route: Route, payload: Payload) -> Payload:
-        """The work is done, so wait for the codec rather than have the handler run again."""
-        failures = 0
-        while True:
-            try:
-                return await self.codec(route).encode(payload)
-            except HandlerError:
-                failures += 1
-                await asyncio.sleep(backoff_ms(failures) / 1000)
-
     def _host(self, route: Route) -> Hosted:
         service = self.services[route.service]
         return Hosted(
-            awaitable(service.get_operation_handler(route.operation), self._executor),
+            awaitable(service.get_operation_handler(route.operation), self._threads),
             # The app's middleware is for the app's handlers. Built-in ones check keys themselves.
             () if route.service in self._built_in else self._middleware,
             service.service.operation_definitions.get(route.operation),
