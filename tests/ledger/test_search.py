@@ -70,7 +70,8 @@ async def test_counts_follow_closing_and_retention(ledger):
     everything = list(some_operations())
     await insert(ledger, *everything)
     for cutoff in (0, 60):
-        await ledger.operations.purge(cutoff + RETENTION, 500)
+        while await ledger.operations.purge(cutoff + RETENTION, 500):
+            pass
         kept = (each for each in everything if each.created_at > cutoff)
         counts = await ledger.operations.counts()
         assert {(c.endpoint_id, c.state): c.operations for c in counts} == Counter(

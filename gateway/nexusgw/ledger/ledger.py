@@ -17,6 +17,7 @@ from nexusgw.ledger.tables.replays import ReplayTable
 from nexusgw.protocol.errors import not_found
 from nexusgw.store.connect import open_database
 from nexusgw.store.database import Database
+from nexusgw.store.retention import RetentionClock
 from nexusgw.store.revisions import revise
 
 Rule = Callable[[Operation, int], Change | None]
@@ -34,6 +35,7 @@ class Ledger:
         self.dead_letters = DeadLetterTable(database)
         self.replays = ReplayTable(database)
         self.now = database.now
+        self.retention_clock = RetentionClock(database)
         self.lease_ms = round(lease * 1000)
         self.listeners: list[Callable[[Change], None]] = []
         """Called after each change that this process commits to an existing operation."""

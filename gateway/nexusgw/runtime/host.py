@@ -63,6 +63,10 @@ class Host:
     def dead_letters(self) -> dead_letters.DeadLetterTable:
         return self._ledger.dead_letters
 
+    async def retention_time(self) -> int:
+        """The time to purge by. Unlike `database.now`, it does not follow a clock that jumps."""
+        return await self._ledger.retention_clock.now()
+
     async def write(
         self, guard: Statement, identity: tuple[Any, ...], dependents: Sequence[Statement] = ()
     ) -> bool:

@@ -51,6 +51,7 @@ class SQLite(Database):
         if not path.exists():
             path.touch(mode=0o600)  # It holds results and the secrets in callback URLs.
         self._writer, self._reader, self._scanner = (_connect(path) for _ in range(3))
+        self._first_data_version = 0
         self._writer.execute("PRAGMA busy_timeout = 0")  # `_when_free` waits without blocking.
         self._reader.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGE_BYTES)
         self._write_lock = asyncio.Lock()
@@ -95,6 +96,8 @@ class SQLite(Database):
                 if migrating:  # The mode is kept in the file, and changing it takes the lock.
                     await self._when_free("PRAGMA journal_mode = WAL", patience)
                 await self._when_free("BEGIN IMMEDIATE", patience)
+                if migrating:
+                    self._first_data_version = self._data_version()
                 yield self
                 committing = True
                 if tiny and self._disk_is_quick:
@@ -136,7 +139,19 @@ class SQLite(Database):
     async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
         # The count says as much as RETURNING would, which costs a temporary table for each row.
         sql, execute = _numbered(sql).partition("RETURNING")[0], self._writer.cursor().execute
-        return [write for write in writes if execute(sql, write.guard.args).rowcount > 0]
+        won, pause_at = [], time.monotonic() + _BRIEF_SECONDS
+        for write in writes:
+            if execute(sql, write.guard.args).rowcount > 0:
+                won.append(write)
+            if time.monotonic() > pause_at:  # A deletion may take many rows with it.
+                await asyncio.sleep(0)
+                pause_at = time.monotonic() + _BRIEF_SECONDS
+        return won
+
+    async def has_other_writers(self) -> bool:
+        """Whether another process has committed since this one started."""
+        async with self._write_lock:
+            return self._data_version() != self._first_data_version
 
     async def close(self) -> None:
         await super().close()
@@ -154,6 +169,9 @@ class SQLite(Database):
     def _scan(self, sql: str, args: Row) -> list[Row]:
         with self._reading():
             return self._scanner.execute(_numbered(sql), args).fetchall()
+
+    def _data_version(self) -> int:
+        return int(self._writer.execute("PRAGMA data_version").fetchone()[0])
 
     def _sync(self) -> None:
         began = time.monotonic()

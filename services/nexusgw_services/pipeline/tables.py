@@ -36,11 +36,8 @@ _BOOK = """
     DO UPDATE SET free_at = CASE WHEN r.free_at > $2 THEN r.free_at ELSE $2 END + $3
     RETURNING free_at
 """
-_PURGE = """
-    DELETE FROM pipeline_batches WHERE id IN (
-        SELECT id FROM pipeline_batches WHERE state = 'closed' AND since < $1 LIMIT $2
-    ) RETURNING id
-"""
+_EXPIRED = "SELECT id FROM pipeline_batches WHERE state = 'closed' AND since < $1 LIMIT $2"
+_PURGE = "DELETE FROM pipeline_batches WHERE id = $1 RETURNING id"
 
 _address, _events = Decoder(Address).decode, Decoder(list[Event]).decode
 _plan, _parcel = Decoder(Plan).decode, Decoder(Parcel).decode
@@ -158,10 +155,9 @@ class Tables:
         )
 
     async def purge(self, closed_before: int) -> None:
-        while True:
+        while expired := await self._database.fetch(_EXPIRED, closed_before, _PURGED_AT_ONCE):
             async with self._database.transaction() as transaction:
-                if not await transaction.run(_PURGE, [(closed_before, _PURGED_AT_ONCE)]):
-                    return
+                await transaction.run_briefly(_PURGE, sorted(map(tuple, expired)))
 
 
 async def run_all(transaction: Transaction, statements: Iterable[Statement]) -> None:

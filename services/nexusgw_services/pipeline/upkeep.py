@@ -37,7 +37,7 @@ class PipelineUpkeep:
         self._after = ""
 
     async def purge(self) -> None:
-        await self._tables.purge(self._host.database.now() - self._retention)
+        await self._tables.purge(await self._host.retention_time() - self._retention)
 
     async def rescue(self) -> None:
         """A workflow that is terminated runs no more code, so its dead letters are made here."""

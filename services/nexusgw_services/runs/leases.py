@@ -48,8 +48,8 @@ class Leases:
         row = await self._database.lookup(_READ, digest("key", run.concurrency_key))
         return row is not None and row[1] == run.number
 
-    async def purge(self) -> None:
-        cutoff = self._database.now() - _KEPT_MS
+    async def purge(self, now: int) -> None:
+        cutoff = now - _KEPT_MS
         if await self._database.fetch("SELECT 1 FROM run_leases WHERE until < $1 LIMIT 1", cutoff):
             async with self._database.transaction() as transaction:
                 await transaction.run("DELETE FROM run_leases WHERE until < $1", [(cutoff,)])

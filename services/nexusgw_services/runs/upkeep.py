@@ -78,7 +78,8 @@ class RunUpkeep:
         self._store = store
 
     async def expire(self) -> None:
-        await self._store.leases.purge()
+        now = await self._host.retention_time()
+        await self._store.leases.purge(now)
         while expired := await self._store.expired(_EXPIRED_AT_ONCE):
             await asyncio.gather(*map(self._expire, expired))
             if len(expired) < _EXPIRED_AT_ONCE:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import sqlite3
 from contextlib import asynccontextmanager
 
 import pytest
@@ -17,7 +18,7 @@ from harness.gated import app
 from harness.gateways import ROOT, in_process, nexusgw
 from harness.keyed import keyed, new_key
 from harness.names import free_port, unique
-from harness.records import closed, delivery, insert, letter, operation
+from harness.records import closed, delivery, insert, letter, opened, operation
 from harness.temporal import TemporalServer, new_cluster
 from harness.waiting import eventually
 from nexusgw.base.settings import Settings
@@ -103,10 +104,24 @@ async def test_the_ledgers_troubles(database):
         }
 
 
+async def test_an_old_sqlite_is_named_once_a_second_process_writes(sqlite, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 45, 1))
+    async with idle(sqlite) as gateway:
+        await insert(gateway.ledger, operation(1))
+        assert await codes(gateway, "sqlite") == set()
+
+        async with opened(sqlite) as other:
+            await insert(other, operation(2))
+        assert await codes(gateway, "sqlite") == {"SQLITE_MAY_CORRUPT"}
+
+        monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 51, 3))
+        assert await codes(gateway, "sqlite") == set()
+
+
 async def test_what_cannot_be_inspected_never_passes(cluster, sqlite):
     async def examined(**settings):
         async with idle(sqlite, **settings) as gateway:
-            local = ("schema", "records", "backlog", "objects")
+            local = ("schema", "sqlite", "records", "backlog", "objects")
             return [f for f in await examine(gateway) if f.check not in local]
 
     down, missing = await asyncio.gather(

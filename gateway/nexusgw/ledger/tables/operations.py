@@ -50,13 +50,15 @@ _UPDATE_ALL = f"""
 
 _INSERT_INPUT = "INSERT INTO inputs VALUES ($1, $2) ON CONFLICT DO NOTHING"
 
-# The condition is repeated outside, because PostgreSQL checks only that again after a lock wait.
-_PURGE = """
-    DELETE FROM operations WHERE expires_at <= $1 AND id IN (
-        SELECT id FROM operations WHERE expires_at <= $1 AND NOT EXISTS (
-            SELECT 1 FROM outbox WHERE operation_id = operations.id AND due_at IS NOT NULL
-        ) ORDER BY expires_at LIMIT $2
-    ) RETURNING endpoint_id, caller_key, caller_namespace, state
+_IS_EXPIRED = """
+    expires_at <= $1 AND NOT EXISTS (
+        SELECT 1 FROM outbox WHERE operation_id = operations.id AND due_at IS NOT NULL
+    )
+"""
+_EXPIRED = f"SELECT id FROM operations WHERE {_IS_EXPIRED} ORDER BY expires_at LIMIT $2"
+_PURGE = f"""
+    DELETE FROM operations WHERE id = $2 AND {_IS_EXPIRED}
+    RETURNING endpoint_id, caller_key, caller_namespace, state
 """
 _COUNT_OPEN = """
     SELECT endpoint_id, count(*) FROM operations WHERE state = 'running' GROUP BY endpoint_id
@@ -161,9 +163,11 @@ class OperationTable:
         return int(rows[0][0])
 
     async def purge(self, now: int, limit: int) -> int:
-        """Delete operations whose retention is over and whose callbacks are finished."""
+        """Delete some operations whose retention is over and whose callbacks are finished."""
+        if not (expired := await self._database.fetch(_EXPIRED, now, limit)):
+            return 0
         async with self._database.transaction() as transaction:
-            gone = await transaction.run(_PURGE, [(now, limit)])
+            gone = await transaction.run_briefly(_PURGE, sorted((now, id) for (id,) in expired))
             closed = (tallies.Group(*row) for row in gone if row[3] != "running")
             await add_up(transaction, map(tallies.tally, closed), each=-1)
         return len(gone)

@@ -15,6 +15,7 @@ Check = Callable[[Gateway], AsyncIterator[Report]]
 _CHECK_SECONDS = 15
 _OWN: Mapping[str, Check] = {
     "schema": ledger.schema,
+    "sqlite": ledger.sqlite,
     "records": ledger.records,
     "backlog": ledger.backlog,
     "temporal": cluster.health,

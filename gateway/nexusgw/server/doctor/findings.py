@@ -19,6 +19,11 @@ NOT_INSPECTED = Code(
 )
 DATABASE_DOWN = Code("DATABASE_DOWN", "blocker", "Start the database, or give it disk space.")
 SCHEMA_NEWER = Code("SCHEMA_NEWER", "blocker", "Upgrade this gateway.")
+SQLITE_MAY_CORRUPT = Code(
+    "SQLITE_MAY_CORRUPT",
+    "warning",
+    "Use a Python with SQLite 3.51.3 or later, keep to one process, or move to PostgreSQL.",
+)
 RECORDS_UNREADABLE = Code(
     "RECORDS_UNREADABLE",
     "blocker",

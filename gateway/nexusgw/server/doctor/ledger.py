@@ -1,5 +1,6 @@
 """Checks of the database."""
 
+import sqlite3
 from collections.abc import AsyncIterator
 
 from nexusgw.base.reports import Report, ok
@@ -7,6 +8,7 @@ from nexusgw.base.tasks import Outage
 from nexusgw.server.doctor import findings
 from nexusgw.server.gateway import Gateway
 from nexusgw.store.migrate import GATEWAY, stored_version
+from nexusgw.store.sqlite import SQLite, may_corrupt_shared_files
 
 _OVERDUE_MS = 60_000
 _SAMPLE = 1000
@@ -28,6 +30,22 @@ async def schema(gateway: Gateway) -> AsyncIterator[Report]:
         )
     else:
         yield ok(f"The schema is at version {stored}.")
+
+
+async def sqlite(gateway: Gateway) -> AsyncIterator[Report]:
+    database = gateway.ledger.database
+    if not isinstance(database, SQLite) or not may_corrupt_shared_files(
+        sqlite3.sqlite_version_info
+    ):
+        return
+    if await database.has_other_writers():
+        yield Report(
+            findings.SQLITE_MAY_CORRUPT,
+            f"Another process has written to the database, and SQLite {sqlite3.sqlite_version} "
+            'has the "WAL-reset bug", which in rare cases corrupts a file that two write at once.',
+        )
+    else:
+        yield ok("No other process has written to the database file since this one started.")
 
 
 async def records(gateway: Gateway) -> AsyncIterator[Report]:
