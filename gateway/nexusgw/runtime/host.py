@@ -47,7 +47,8 @@ class Host:
 
     def settings_of(self, model: type[OwnSettings]) -> OwnSettings:
         """The settings that a service added. `model` is its `SETTINGS`."""
-        return model.model_validate(self.settings, from_attributes=True)
+        assert isinstance(self.settings, model), "make the settings with all_settings()"
+        return self.settings
 
     async def check_pollers(self, task_queue: str, kind: str) -> Report:
         """For the doctor: whether a `workflow` or an `activity` worker polls that queue."""

@@ -21,7 +21,7 @@ from harness.names import free_port, unique
 from harness.records import closed, delivery, insert, letter, opened, operation
 from harness.temporal import TemporalServer, new_cluster
 from harness.waiting import eventually
-from nexusgw.base.settings import Settings
+from nexusgw.base.settings import all_settings
 from nexusgw.ledger.records import Change, Lease
 from nexusgw.runtime.assemble import assemble
 from nexusgw.server.doctor import findings
@@ -33,7 +33,9 @@ from nexusgw_services.runs import upkeep as runs_upkeep
 @asynccontextmanager
 async def idle(database, **settings):
     """A gateway's parts with no loop or worker running, so that nothing mends what is wrong."""
-    settings = Settings(database=database, port=free_port(), task_queue=unique("idle"), **settings)
+    settings = all_settings()(
+        database=database, port=free_port(), task_queue=unique("idle"), **settings
+    )
     async with assemble(settings, app) as assembly:
         yield assembly.gateway
 
