@@ -1,7 +1,9 @@
 """Nexus errors, failures and payloads."""
 
 from nexusgw.payloads.codec import Codec
-from nexusgw.payloads.json_types import WrongField, convert
+from nexusgw.payloads.typed.obstacles import obstacles
+from nexusgw.payloads.typed.reading import WrongField, reader_of
+from nexusgw.payloads.typed.writing import Writer
 from nexusgw.protocol.callbacks import format_time
 from nexusgw.protocol.content import BYTES, JSON, json_payload, make_payload
 from nexusgw.protocol.durations import format_duration

@@ -1,17 +1,15 @@
 """A decoded payload to the value that a handler asks for."""
 
 import dataclasses
-import json
-from functools import lru_cache
-from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from types import NoneType
+from typing import Any
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
 from pydantic import BaseModel, ValidationError
 from temporalio.api.common.v1 import Payload
+from temporalio.common import RawValue
 from temporalio.converter import (
-    AdvancedJSONEncoder,
     CompositePayloadConverter,
     DataConverter,
     DefaultPayloadConverter,
@@ -23,7 +21,9 @@ from temporalio.converter import (
 from nexusgw.base.log import log_fault
 from nexusgw.payloads import protobuf
 from nexusgw.payloads.codec import error_text, is_validation_error
-from nexusgw.payloads.json_types import WrongField, convert
+from nexusgw.payloads.typed.hints import alternatives, class_of, is_a
+from nexusgw.payloads.typed.reading import TypedReader, WrongField, reader_of
+from nexusgw.payloads.typed.writing import AS_SDK
 from nexusgw.protocol.content import (
     BYTES,
     JSON,
@@ -37,23 +37,10 @@ from nexusgw.protocol.content import (
     message_type_of,
 )
 from nexusgw.protocol.errors import bad_request, describe_invalid, quoted
-from nexusgw.protocol.json_text import compact_writer
-
-
-class _Encoder(AdvancedJSONEncoder):
-    """The SDK's, less the deep copy that it makes of a dataclass."""
-
-    def default(self, o: Any) -> Any:
-        names = _field_names(o.__class__)
-        return super().default(o) if names is None else {name: getattr(o, name) for name in names}
-
-
-_decode = json.JSONDecoder().decode
-_encode = compact_writer(_Encoder().default)
 
 
 def write_json(value: Any) -> Payload:
-    return make_payload(JSON, _encode(value))
+    return make_payload(JSON, AS_SDK.write(value))
 
 
 class _CheckedJSON(JSONPlainPayloadConverter):
@@ -61,8 +48,7 @@ class _CheckedJSON(JSONPlainPayloadConverter):
         return write_json(value)
 
     def from_payload(self, payload: Payload, type_hint: type | None = None) -> Any:
-        value = _decode(payload.data.decode())
-        return convert(type_hint, value) if type_hint else value
+        return reader_of(type_hint or Any).read(payload.data)
 
 
 class _CheckedConverter(CompositePayloadConverter):
@@ -80,7 +66,7 @@ class _ProtoWithLists(JSONProtoPayloadConverter):
         lists = {
             field.json_name: list[Any]() for field in value.DESCRIPTOR.fields if field.is_repeated
         }
-        data = _encode(lists | json_format.MessageToDict(value))
+        data = AS_SDK.write(lists | json_format.MessageToDict(value))
         return make_payload(PROTO_JSON, data, value.DESCRIPTOR.full_name)
 
 
@@ -106,8 +92,8 @@ def read_input(converter: PayloadConverter, payload: Payload, hint: Any) -> Any:
     encoding = encoding_of(payload)
     if encoding == NULL:
         return None
-    kinds = _alternatives(hint)
-    if encoding in STANDARD and len(kinds) == 1 and _is_a(kinds[0], Message):
+    kinds = [kind for kind in alternatives(hint) if kind is not NoneType] or [hint]
+    if encoding in STANDARD and len(kinds) == 1 and is_a(kinds[0], Message):
         return protobuf.read_message(payload, kinds[0].DESCRIPTOR)
     # Converters hand bytes and messages over without a look at the hint.
     if encoding in (BYTES, PROTO, PROTO_JSON) and all(map(_wants_json, kinds)):
@@ -118,11 +104,24 @@ def read_input(converter: PayloadConverter, payload: Payload, hint: Any) -> Any:
         raise bad_request(f"Invalid input: {_explain(error, encoding)}.") from None
 
 
+def read_json(reader: TypedReader, data: bytes) -> Any:
+    """What `read_input` does with JSON, less the search for a converter."""
+    try:
+        return reader.read(data)
+    except Exception as error:
+        raise bad_request(f"Invalid input: {_explain(error, JSON)}.") from None
+
+
+def is_json_type(hint: Any) -> bool:
+    """False for a type that has an encoding of its own."""
+    return not any(is_a(kind, Message | RawValue) for kind in alternatives(hint))
+
+
 def require_input(hint: Any) -> None:
     """A body that was left out by mistake is a 400 that names a field, not a crash on None."""
-    if dataclasses.is_dataclass(hint) or _is_a(hint, BaseModel):
+    if dataclasses.is_dataclass(class_of(hint)) or is_a(hint, BaseModel):
         try:
-            convert(hint, {})
+            reader_of(hint).convert({})
         except WrongField as error:
             raise bad_request(f"This operation needs an input. {error}.") from None
 
@@ -145,25 +144,9 @@ def _as_json(payload: Payload) -> Payload:
     )
 
 
-@lru_cache(maxsize=1024)
-def _field_names(kind: type) -> list[str] | None:
-    return [f.name for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else None
-
-
-def _alternatives(hint: Any) -> list[Any]:
-    if get_origin(hint) in (Union, UnionType):
-        return [kind for kind in get_args(hint) if kind is not NoneType]
-    return [hint]
-
-
 def _wants_json(hint: Any) -> bool:
-    is_plain = _is_a(hint, str | int | float | list | dict | BaseModel)
-    return is_plain or dataclasses.is_dataclass(hint)
-
-
-def _is_a(hint: Any, kind: type | UnionType) -> bool:
-    plain = get_origin(hint) or hint
-    return isinstance(plain, type) and issubclass(plain, kind)
+    is_plain = is_a(hint, str | int | float | list | dict | BaseModel)
+    return is_plain or dataclasses.is_dataclass(class_of(hint))
 
 
 def _explain(error: BaseException, encoding: str) -> str:

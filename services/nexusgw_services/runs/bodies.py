@@ -4,19 +4,25 @@ import json
 from functools import cached_property
 from typing import Any
 
-import msgspec
-from pydantic import BaseModel
 from temporalio.api.common.v1 import Payload
 from temporalio.converter import DataConverter, NexusSerializationContext
 
 from nexusgw import FinalError
-from nexusgw.extension.protocol import BYTES, JSON, Codec, WrongField, convert, make_payload
+from nexusgw.extension.protocol import (
+    BYTES,
+    JSON,
+    Codec,
+    Writer,
+    WrongField,
+    make_payload,
+    reader_of,
+)
 from nexusgw.extension.service import Host
 from nexusgw.extension.storage import object_key
 from nexusgw_services.runs import limits
 from nexusgw_services.runs.records import Artifact, Entry, RunRecord
 
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_SHOWN = Writer(masked=True)
 
 
 class InvalidValue(FinalError):
@@ -25,8 +31,7 @@ class InvalidValue(FinalError):
 
 def to_json(what: str, value: Any, limit: int = limits.BODY_BYTES) -> bytes:
     try:
-        # msgspec knows more types than `json` does, but would write NaN as null.
-        data = _encode(msgspec.to_builtins(value, str_keys=True, enc_hook=_plain)).encode()
+        data = _SHOWN.write(value)
     except (TypeError, ValueError, RecursionError) as error:
         reason = error if type(error) in (TypeError, ValueError) else type(error).__name__
         raise InvalidValue(f"{what} has no form in JSON: {reason}.") from None
@@ -35,17 +40,10 @@ def to_json(what: str, value: Any, limit: int = limits.BODY_BYTES) -> bytes:
 
 
 def from_json(what: str, data: bytes, hint: Any = Any) -> Any:
-    value = json.loads(data)
     try:
-        return value if hint is Any else convert(hint, value)
+        return reader_of(hint).read(data)
     except WrongField as error:
         raise InvalidValue(f"{what} is invalid: {error}.") from None
-
-
-def _plain(value: object) -> Any:
-    if isinstance(value, BaseModel):
-        return value.model_dump(mode="json", by_alias=True)
-    raise TypeError(f"it holds a {type(value).__name__}")
 
 
 def objects_of(run: RunRecord) -> str:
@@ -71,7 +69,8 @@ class Bodies:
         return (await Codec(self.converter).decode(Payload.FromString(body))).data
 
     async def value(self, entry: Entry | None) -> Any:
-        return json.loads(await self.open(entry.body if entry else None))
+        """To be shown. NaN and the infinities, which JSON lacks, become their names."""
+        return json.loads(await self.open(entry.body if entry else None), parse_constant=str)
 
     async def put_object(self, run: RunRecord, artifact: Artifact, data: bytes) -> None:
         """Named by its hash, so a superseded attempt cannot overwrite another's."""

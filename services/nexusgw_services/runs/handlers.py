@@ -9,7 +9,7 @@ from typing import Any, get_type_hints
 import msgspec
 
 from nexusgw import RunHandler
-from nexusgw.extension.protocol import WrongField, bad_request, convert, quoted
+from nexusgw.extension.protocol import WrongField, bad_request, quoted, reader_of
 from nexusgw.extension.service import RunFunction, schema_of
 from nexusgw.extension.settings import SetupError
 from nexusgw.extension.storage import Database, Record, as_json
@@ -56,7 +56,7 @@ class Handlers:
         """Raise a 400 that says what is wrong."""
         try:
             if own := self.own.get(name):
-                convert(own.payload_type, payload)
+                reader_of(own.payload_type).convert(payload)
             else:
                 _validate((await self._recorded(name)).schema, payload)
         except WrongField as error:

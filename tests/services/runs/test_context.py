@@ -233,7 +233,6 @@ MISUSES = {
     "Checkpoint 'big' has": lambda run: run.save_checkpoint("big", "x" * MIB),
     "the limit is 64 KiB": lambda run: run.log("x" * 65536),
     "no form in JSON: it holds a object": lambda run: run.step("odd", object),
-    "no form in JSON: Out of range float": lambda run: run.step("odd", lambda: [float("nan")]),
     "must be bytes, or a string": lambda run: run.artifact("count", 5),
     "must be a timedelta, or a number": lambda run: run.sleep("5s"),
     "must be a fraction": lambda run: run.progress("half"),

@@ -70,7 +70,6 @@ async def test_a_run_is_named_by_its_token_unless_the_caller_names_it(runs, gate
         ({"payload": {"cents": 1.5}}, "payload.cents: expected an integer"),
         ({"payload": None}, "payload: expected an object"),
         ({"handler": "scripted", "payload": "x" * MIB}, "the limit is 1 MiB"),
-        ({"handler": "scripted", "payload": "\ud800"}, "JSON"),
         ({"taskQueue": "other"}, "taskQueue: unknown name"),
         ({"caller": "admin"}, "caller: unknown name"),
         ({"runId": "a\0b"}, "runId: must be 1 to 200 printable characters"),

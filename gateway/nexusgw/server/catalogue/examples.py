@@ -1,8 +1,14 @@
 """A value that fits a schema, for a person to start from. Patterns are not followed."""
 
 import math
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
+from google.protobuf.descriptor import Descriptor
+
+from nexusgw.payloads.inputs import is_json_type
+from nexusgw.payloads.typed.reading import reader_of
 from nexusgw.server.catalogue.documents import ONEOF, Schema, resolve
 
 _DEPTH = 3  # Named types deeper than this show only what they require.
@@ -13,6 +19,7 @@ _FORMATS = {
     "duration": "PT1S",
     "email": "someone@example.com",
     "ipv4": "192.0.2.1",
+    "ipv4network": "192.0.2.0/24",
     "ipv6": "2001:db8::1",
     "time": "12:00:00Z",
     "uri": "https://example.com",
@@ -22,6 +29,20 @@ _FORMATS = {
 
 def example_of(schema: Schema) -> Any:
     return _example(schema, schema, ())
+
+
+def accepted_example(hint: Any, schema: Schema) -> Any:
+    """None if the type's patterns or checks refuse even an example of what it requires."""
+    example = example_of(schema)
+    if isinstance(hint, Descriptor) or not is_json_type(hint):
+        return example
+    required = resolve(schema, schema).get("required", ())
+    least = {name: example.get(name) for name in required} if isinstance(example, dict) else example
+    for candidate in (example, least):
+        with suppress(Exception):  # The type's own code may raise anything.
+            reader_of(hint).convert(deepcopy(candidate))
+            return candidate
+    return None
 
 
 def _example(node: Schema, root: Schema, within: tuple[str, ...]) -> Any:

@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from nexusgw.server.catalogue.examples import example_of
+from nexusgw.server.catalogue.examples import accepted_example
 from nexusgw.server.catalogue.schemas import schema_of
 from nexusgw.targets.target import Signature
 
@@ -26,5 +26,5 @@ def _operation(signature: Signature) -> dict[str, Any]:
         "asynchronous": signature.asynchronous,
         "input": takes,
         "output": schema_of(signature.output, "serialization"),
-        "example": example_of(takes),
+        "example": accepted_example(signature.input, takes),
     }

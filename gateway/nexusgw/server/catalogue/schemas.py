@@ -1,18 +1,30 @@
 """The JSON Schema of an operation's input or output."""
 
+from collections.abc import Mapping
 from functools import lru_cache
+from itertools import count
 from types import NoneType
 from typing import Any
 
-import msgspec
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
-from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
+from pydantic import ConfigDict, PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from pydantic_core import core_schema
 
-from nexusgw.server.catalogue.documents import BINARY, NOTHING, Schema
+from nexusgw.payloads.typed.hints import (
+    alternatives,
+    class_of,
+    is_a,
+    is_record,
+    item_types,
+    members,
+)
+from nexusgw.payloads.typed.leaves import BASES
+from nexusgw.server.catalogue.documents import BINARY, DEFS, NOTHING, Definitions, Schema
 from nexusgw.server.catalogue.messages import message_schema
+
+_ANY_CLASS = ConfigDict(arbitrary_types_allowed=True)
 
 
 @lru_cache(maxsize=1024)
@@ -28,23 +40,63 @@ def schema_of(kind: Any, mode: JsonSchemaMode) -> Schema:
         kind = kind.DESCRIPTOR
     if isinstance(kind, Descriptor):
         return message_schema(kind)
+    if (described := _by_pydantic(kind, mode)) is not None:
+        return described
     try:
+        return _ByParts(mode).whole(kind)
+    except (NameError, TypeError):  # An annotation that cannot be resolved.
+        return {}
+
+
+def _by_pydantic(kind: Any, mode: JsonSchemaMode) -> Schema | None:
+    try:
+        # pydantic takes no configuration for a dataclass, only for what is around one.
+        adapter: TypeAdapter[Any] = TypeAdapter(list[kind], config=_ANY_CLASS)
         roots, definitions = TypeAdapter.json_schemas(
-            [("root", mode, TypeAdapter(kind))],
+            [("root", mode, adapter)],
             by_alias=mode == "validation",  # Temporal's converters write a model's own names.
             schema_generator=_Generator,
         )
     except (PydanticUserError, PydanticUndefinedAnnotation):
-        return _without_pydantic(kind)
-    return {**roots["root", mode], **definitions}
+        return None
+    return {**roots["root", mode]["items"], **definitions}
 
 
-def _without_pydantic(kind: Any) -> Schema:
-    """Before Python 3.12, pydantic refuses `typing.TypedDict`."""
-    try:
-        return msgspec.json.schema(kind)
-    except (TypeError, NameError):
-        return {}
+class _ByParts:
+    """Before Python 3.12, pydantic refuses `typing.TypedDict`, and so any type that holds one."""
+
+    def __init__(self, mode: JsonSchemaMode) -> None:
+        self._mode = mode
+        self._definitions = Definitions()
+        self._names: dict[Any, str] = {}
+
+    def whole(self, hint: Any) -> Schema:
+        return {**self._part(hint), "$defs": self._definitions.by_name}
+
+    def _part(self, hint: Any) -> Schema:
+        if len(kinds := alternatives(hint)) > 1:
+            return {"anyOf": [self._part(kind) for kind in kinds]}
+        [kind] = kinds
+        if (described := _by_pydantic(kind, self._mode)) is not None:
+            return self._definitions.add(described)
+        if is_record(kind):
+            return self._record(kind)
+        items = [self._part(item) for item in item_types(kind) if item is not Ellipsis]
+        if is_a(kind, Mapping):
+            return {"type": "object", "additionalProperties": items[-1] if items else {}}
+        if len(items) > 1:
+            return {"type": "array", "prefixItems": items}
+        return {"type": "array", "items": items[0]} if items else {}
+
+    def _record(self, kind: Any) -> Schema:
+        if kind not in self._names:
+            fields, title, known = members(kind), class_of(kind).__name__, self._definitions.by_name
+            numbered = (f"{title}{number if number > 1 else ''}" for number in count(1))
+            name = self._names[kind] = next(name for name in numbered if name not in known)
+            known[name] = {"title": title, "type": "object"}  # First, for a type that holds itself.
+            known[name]["properties"] = {key: self._part(f.hint) for key, f in fields.items()}
+            known[name]["required"] = [key for key, field in fields.items() if field.required]
+        return {"$ref": DEFS + self._names[kind]}
 
 
 class _Generator(GenerateJsonSchema):
@@ -52,6 +104,11 @@ class _Generator(GenerateJsonSchema):
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def is_instance_schema(self, schema: core_schema.IsInstanceSchema) -> Schema:
+        """A subclass of `str` or the like, which is written as its base is."""
+        base = next((base for base in BASES if is_a(schema["cls"], base)), None)
+        return {} if base is None else self.generate_inner(TypeAdapter(base).core_schema)
 
     def model_schema(self, schema: core_schema.ModelSchema) -> Schema:
         outer, self._in_model = self._in_model, True

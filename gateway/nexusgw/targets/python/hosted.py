@@ -1,11 +1,10 @@
 """One operation of the app, with all that can be settled before its first call."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-import msgspec
 from nexusrpc import LazyValue, OperationDefinition
 from nexusrpc.handler import (
     CancelOperationContext,
@@ -19,8 +18,10 @@ from temporalio.converter import DataConverter
 
 from nexusgw.app.caller import Caller
 from nexusgw.payloads import inputs
-from nexusgw.payloads.plain_types import quick_reader
+from nexusgw.payloads.typed.obstacles import obstacles, result_obstacles, workflow_obstacles
+from nexusgw.payloads.typed.reading import reader_of
 from nexusgw.protocol.content import JSON, encoding_of
+from nexusgw.targets.target import Signature
 from nexusgw.temporal import sdk
 
 
@@ -39,8 +40,7 @@ class Hosted:
         self._converter = converter
         self._default_converter = inputs.has_checks(converter)
         hint = definition and definition.input_type
-        quick = self._default_converter and hint and not sdk.has_transfer_type(hint)
-        self._read_quickly = quick_reader(hint) if quick else None
+        self._reader = reader_of(hint) if self._default_converter and _is_json(hint) else None
 
     def handler(
         self, ctx: StartOperationContext | CancelOperationContext
@@ -54,13 +54,11 @@ class Hosted:
         """Inputs are read before the claim, so that a bad one leaves nothing behind."""
         if self._definition is None:  # A dynamic handler reads its input itself.
             return LazyValue(sdk.LazyInput(self._converter, decoded, decoded=True), headers={})
-        if self._read_quickly is not None and encoding_of(decoded) == JSON:
-            try:
-                return self._read_quickly(decoded.data)
-            except (msgspec.DecodeError, ValueError):
-                pass
         hint = self._definition.input_type
-        value = inputs.read_input(self._converter.payload_converter, decoded, hint)
+        if self._reader is not None and encoding_of(decoded) == JSON:
+            value = inputs.read_json(self._reader, decoded.data)
+        else:
+            value = inputs.read_input(self._converter.payload_converter, decoded, hint)
         if value is None and caller.namespace is None:  # A workflow gets what a worker would do.
             inputs.require_input(hint)
         return value
@@ -69,6 +67,20 @@ class Hosted:
         if self._default_converter and _is_written_as_json(result.__class__):
             return inputs.write_json(result)
         return self._converter.payload_converter.to_payload(result)
+
+
+def type_obstacles(signature: Signature) -> Iterator[str]:
+    """Why the operation's input or result cannot cross with the default converter."""
+    sides = [("input", signature.input, obstacles), ("result", signature.output, result_obstacles)]
+    for side, hint, find in sides:
+        if _is_json(hint):
+            found = [*find(hint), *(workflow_obstacles(hint) if signature.asynchronous else ())]
+            name = f"{signature.service}/{signature.operation}"
+            yield from (f"In the {side} of {name}: {obstacle}" for obstacle in found)
+
+
+def _is_json(hint: Any) -> bool:
+    return hint is not None and inputs.is_json_type(hint) and not sdk.has_transfer_type(hint)
 
 
 @lru_cache(maxsize=1024)
