@@ -1,0 +1,20 @@
+"""An app that both the last release and this code can serve."""
+
+from pathlib import Path
+
+from nexusrpc.handler import StartOperationContext, service_handler, sync_operation
+
+import nexusgw
+from harness.gated import AwaitSignal, Shop
+from harness.runs_app import approve
+
+
+@service_handler(name="build")
+class Build:
+    @sync_operation
+    async def source(self, ctx: StartOperationContext, _: None) -> str:
+        """The folder that this process imported nexusgw from."""
+        return str(Path(nexusgw.__file__).parent)
+
+
+app = nexusgw.App(handlers=[Shop(), Build()], workflows=[AwaitSignal], runs={"approve": approve})
