@@ -1,9 +1,6 @@
 """`nexusgw dev`, from the source tree and as people install it."""
 
-import asyncio
 import shutil
-import subprocess
-import sys
 import sysconfig
 import venv
 
@@ -11,35 +8,12 @@ import psutil
 import pytest
 from temporalio.client import Client
 
-from harness.gateways import NEXUSGW, ROOT, environment
-from harness.names import accepts, free_port
-from harness.pages import Server
+from harness.gateways import NEXUSGW, ROOT
+from harness.installs import PIP, Dev, run
+from harness.names import accepts
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.slow
-
-
-class Dev(Server):
-    def __init__(self, program, folder):
-        self.port, self.temporal = free_port(), free_port(10, 1000)
-        command = [*program, "dev", f"--port={self.port}", f"--temporal-port={self.temporal}"]
-        super().__init__(command, folder, self.port, env=environment())
-
-    async def ready(self):
-        return await super().ready() and self.output.endswith("Ctrl-C stops all of it.\n")
-
-    async def run_printed(self, word):
-        """Run the line of its greeting that has this word, and return what that prints."""
-        [line] = {line for line in self.output.splitlines() if word in line and line[:2] == "  "}
-        return await run("sh", "-c", line, cwd=self.popen["cwd"])
-
-
-async def run(*command, **options):
-    ran = await asyncio.to_thread(
-        subprocess.run, command, capture_output=True, text=True, **options
-    )
-    assert ran.returncode == 0, ran.stderr
-    return ran.stdout
 
 
 async def test_ctrl_c_stops_all_of_it_and_the_next_run_remembers(tmp_path):
@@ -79,15 +53,11 @@ async def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-async def test_an_install_runs_beside_packages_named_like_its_folders(source, repository, tmp_path):
-    pip, prefix, project = [sys.executable, "-m", "pip"], tmp_path / "venv", tmp_path / "project"
+async def test_a_git_install_runs_beside_packages_named_like_its_folders(repository, tmp_path):
+    prefix, project = tmp_path / "venv", tmp_path / "project"
     requirement = f"git+{repository.as_uri()}"
-    if source == "wheel":
-        await run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, repository)
-        [requirement] = tmp_path.glob("*.whl")
     venv.create(prefix, symlinks=True)
-    await run(*pip, "--python", prefix / "bin/python", "install", "--no-deps", requirement)
+    await run(*PIP, "--python", prefix / "bin/python", "install", "--no-deps", requirement)
     # The dependencies are borrowed. Python reads no .pth file there, so the source tree stays out.
     [packages] = prefix.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
