@@ -10,8 +10,8 @@ class Run(Protocol):
     """The first argument of a run's function.
 
     The function starts again from the top after each wait, retry and crash. Finished steps and
-    waits then return what they returned before. Each is known by its name, and by how often that
-    name has occurred.
+    waits then end as they did before, and in the same order. Each is known by its name, and by how
+    often that name has occurred.
 
     Values are stored as JSON, and come back as plain JSON values unless `as_type` is given.
     """

@@ -2,10 +2,12 @@
 
 import asyncio
 import contextvars
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from nexusgw.extension.protocol import format_duration
 from nexusgw.extension.service import Host, Operation, Outage, current_caller, subject, tracing
@@ -15,8 +17,9 @@ from nexusgw_services.runs.context import Context
 from nexusgw_services.runs.errors import Error
 from nexusgw_services.runs.handlers import Handler
 from nexusgw_services.runs.journal import Journal, patiently
-from nexusgw_services.runs.records import Entry, RunRecord
+from nexusgw_services.runs.records import Entry, RunChange, RunRecord
 from nexusgw_services.runs.store import RunStore
+from nexusgw_services.runs.turns import come_to_rest
 
 _UNWIND_SECONDS = 3  # For a function to act on its cancellation.
 _WATCH_SECONDS = 1
@@ -56,7 +59,7 @@ class RunAttempt:
         try:
             in_time = await self._watch(function)
             ending = function.result() if function.done() else None
-            waits = list(context.waits.values())
+            waits = list(context.waits)
         finally:
             await self._stop(function)
         await journal.flush()
@@ -68,9 +71,8 @@ class RunAttempt:
             await journal.change(rules.cancel)
         elif ending is not None:
             failed = context.failed_step
-            await self._fail(
-                Error.of(ending, failed[1] if failed and failed[0] is ending else None)
-            )
+            error = Error.of(ending, failed[1] if failed and failed[0] is ending else None)
+            await self._fail(error, context.to_try_again(ending))
         elif in_time:
             await journal.change(lambda run, now: rules.suspend(run, now, waits))
         else:
@@ -83,6 +85,7 @@ class RunAttempt:
 
     async def _call(self, handler: Handler) -> bytes | BaseException:
         current_caller.set(self._journal.run.caller)
+        self._context.begin()
         try:
             body = self._journal.remembered["payload"].body
             data = await patiently(lambda: self._bodies.open(body))
@@ -91,19 +94,16 @@ class RunAttempt:
         except BaseException as error:  # Even `SystemExit` ends only the attempt.
             return error
         finally:
-            self._context.is_closed = True
+            self._journal.is_closed = True
             self._context.stirred.set()
 
     async def _watch(self, function: asyncio.Task[Any]) -> bool:
         """False if time ran out. Steps that are under way finish first, or they would run twice."""
-        journal, context, loop = self._journal, self._context, asyncio.get_running_loop()
+        journal, loop = self._journal, asyncio.get_running_loop()
         deadline = loop.time() + journal.run.timeout / 1000
         while not journal.must_stop:
             if self._is_idle(function):
-                is_certain = function.done() or context.last_to_wait is function
-                if is_certain or (
-                    not await self._stirs(_SETTLE_SECONDS) and self._is_idle(function)
-                ):
+                if function.done() or await self._stays_idle(function):
                     break
             elif loop.time() >= deadline:
                 return False
@@ -113,7 +113,13 @@ class RunAttempt:
         return True
 
     def _is_idle(self, function: asyncio.Task[Any]) -> bool:
-        return not self._context.calls and (function.done() or bool(self._context.waits))
+        calls, waits = self._context.calls, self._context.waits
+        return len(calls) == len(waits) and (function.done() or bool(waits))
+
+    async def _stays_idle(self, function: asyncio.Task[Any]) -> bool:
+        await come_to_rest()
+        is_certain = function in self._context.calls
+        return (is_certain or not await self._stirs(_SETTLE_SECONDS)) and self._is_idle(function)
 
     async def _stirs(self, seconds: float) -> bool:
         stirred = self._context.stirred
@@ -125,18 +131,21 @@ class RunAttempt:
 
     async def _stop(self, function: asyncio.Task[Any]) -> None:
         context = self._context
-        context.is_closed = True
+        self._journal.is_closed = True
         unfinished = {task for task in (function, *context.calls) if not task.done()}
-        for pending in (*unfinished, *context.waits):
-            pending.cancel()
+        for task in unfinished:
+            task.cancel()
         if unfinished:
             await asyncio.wait(unfinished, timeout=_UNWIND_SECONDS)
 
-    async def _fail(self, error: Error) -> None:
+    async def _fail(self, error: Error, to_try_again: Sequence[Entry] = ()) -> None:
         operation_id = self._journal.run.operation_id
         body = await patiently(lambda: self._bodies.seal(msgspec.json.encode(error)))
         operation = await patiently(lambda: self._host.find_operation(operation_id))
         entry = Entry(kind="error", name=error.type, body=body)
-        await self._journal.change(
-            lambda run, now: rules.fail(run, now, entry, error.final, operation)
-        )
+
+        def fail(run: RunRecord, now: int) -> RunChange:
+            failed = rules.fail(run, now, entry, error.final, operation)
+            return replace(failed, forgotten=tuple(to_try_again))
+
+        await self._journal.change(fail)

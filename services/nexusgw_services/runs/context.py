@@ -8,12 +8,12 @@ every call here is canceled too, so a `finally` block cannot mistake a wait for 
 import asyncio
 import hashlib
 import inspect
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from datetime import timedelta
 from decimal import Decimal
+from functools import cache, partial
 from numbers import Real
 from typing import Any
 
@@ -25,10 +25,11 @@ from nexusgw_services.runs import limits
 from nexusgw_services.runs.bodies import Bodies, InvalidValue, from_json, to_json
 from nexusgw_services.runs.journal import Journal, patiently
 from nexusgw_services.runs.records import Artifact, Entry, Kind, RunChange, digest
+from nexusgw_services.runs.scope import Scope
 from nexusgw_services.runs.store import RunStore
 
-# A finished step skips the steps inside it, so their names are counted apart from the rest.
-_enclosing_step: ContextVar[str | None] = ContextVar("nexusgw.step", default=None)
+# A finished step skips the steps inside it, so those have a scope of their own, made when needed.
+_inside_step: ContextVar[Callable[[], Scope] | None] = ContextVar("nexusgw.step", default=None)
 
 
 class WaitTimeout(FinalError, TimeoutError):
@@ -38,58 +39,68 @@ class WaitTimeout(FinalError, TimeoutError):
 class Context:
     def __init__(self, journal: Journal, store: RunStore, bodies: Bodies) -> None:
         self.id, self.attempt = journal.run.id, journal.run.attempts
-        self.waits: dict[asyncio.Future[None], Entry] = {}
-        self.last_to_wait: asyncio.Task[Any] | None = None
+        self.waits: list[Entry] = []
         self.calls: list[asyncio.Task[Any]] = []
-        """The tasks that are inside a step, or any other call but a wait."""
+        """The tasks that are inside a step, a wait or any other call."""
         self.stirred = asyncio.Event()
-        self.is_closed = False
         self.failed_step: tuple[BaseException, str] | None = None
         self._journal = journal
         self._store = store
         self._bodies = bodies
-        self._occurrences: Counter[tuple[str | None, Kind, str]] = Counter()
         self._resumes_at = journal.run.resumes_at
+        self._inner_scopes: list[Scope] = []
+
+    def begin(self) -> None:
+        """Called in the function's own task."""
+        calls = [entry for entry in self._journal.remembered.values() if entry.occurrence]
+        self._top = Scope(None, _task(), calls, self._journal, self._bodies)
+        own = {entry.key for entry in self._top.entries}
+        self._nested = [entry for entry in calls if entry.key not in own]
+
+    def to_try_again(self, ending: BaseException) -> list[Entry]:
+        scopes = (self._top, *self._inner_scopes)
+        return [setback for scope in scopes for setback in scope.to_try_again(ending)]
 
     async def step(self, name: str, work: Callable[[], Any], *, as_type: Any = Any) -> Any:
-        async with self._call():
-            step, what = self._next("step", name), f"The result of step {name!r}"
-            if done := self._journal.remembered.get(step.key):
-                return await self._read(what, done, as_type)
+        what = f"The result of step {name!r}"
+
+        async def do(step: Entry) -> bytes:
             if not callable(work):
                 raise InvalidValue(f"Step {name!r} needs a function, such as lambda: charge(x).")
-            inside = _enclosing_step.set(step.key)
+            inside = _inside_step.set(cache(partial(self._inner_scope, step, _task())))
             try:
                 result = work()
-                data = to_json(what, await result if inspect.isawaitable(result) else result)
+                return to_json(what, await result if inspect.isawaitable(result) else result)
+            finally:
+                _inside_step.reset(inside)
+
+        async with self._call():
+            try:
+                _, data = await self._scope().call("step", _checked(name), self._store.now(), do)
             except Exception as error:
                 self.failed_step = (error, name)
                 raise
-            finally:
-                _enclosing_step.reset(inside)
-            await self._note(step, data)
             return from_json(what, data, as_type)  # Just what a later attempt will get.
 
     async def wait_for_event(
         self, name: str, *, timeout: timedelta | float | None = None, as_type: Any = Any
     ) -> Any:
-        ended = await self._wait("wait", name, timeout)
+        ended, data = await self._wait("wait", name, timeout)
         if ended.outcome == "timeout":
             raise WaitTimeout(f"No event {name!r} came in time.")
-        async with self._call():
-            return await self._read(f"The body of event {name!r}", ended, as_type)
+        return from_json(f"The body of event {name!r}", data, as_type)
 
     async def sleep(self, duration: timedelta | float, *, name: str = "sleep") -> None:
         await self._wait("sleep", name, duration)
 
     async def save_checkpoint(self, name: str, value: Any) -> None:
-        async with self._call():
+        async with self._aside():
             entry = Entry(kind="checkpoint", key=digest("checkpoint", _checked(name)), name=name)
             data = to_json(f"Checkpoint {name!r}", value)
             self._journal.remembered[entry.key] = await self._note(entry, data)
 
     async def load_checkpoint(self, name: str, default: Any = None, *, as_type: Any = Any) -> Any:
-        async with self._call():
+        async with self._aside():
             saved = self._journal.remembered.get(digest("checkpoint", _checked(name)))
             return await self._read(f"Checkpoint {name!r}", saved, as_type) if saved else default
 
@@ -103,7 +114,7 @@ class Context:
         await self._report("A line of the log", Entry(kind="log"), message, details)
 
     async def artifact(self, name: str, data: bytes | str, content_type: str | None = None) -> None:
-        async with self._call():
+        async with self._aside():
             is_text, content = isinstance(data, str), _content(f"Artifact {_checked(name)!r}", data)
             default = "text/plain; charset=utf-8" if is_text else "application/octet-stream"
             sha256 = hashlib.sha256(content).hexdigest()
@@ -128,32 +139,35 @@ class Context:
             await self._journal.note(entry)
 
     async def lease(self, name: str, duration: timedelta | float = 60) -> int | None:
-        async with self._call():
+        async with self._aside():
             leases, run = self._store.leases, self._journal.run
             taking = leases.taking(run, _checked(name), _milliseconds(duration))
             await self._journal.change(lambda run, _: RunChange(run), taking)
             return await patiently(lambda: leases.token(run, name))
 
     async def release(self, name: str) -> None:
-        async with self._call():
+        async with self._aside():
             releasing = self._store.leases.releasing(self._journal.run, _checked(name))
             await self._journal.change(lambda run, _: RunChange(run), releasing)
 
     @asynccontextmanager
     async def _call(self) -> AsyncIterator[None]:
-        await self._stop_if(
-            self._journal.must_stop or (self.is_closed and not _enclosing_step.get())
-        )
-        task = asyncio.current_task()
-        assert task is not None
+        journal, task = self._journal, _task()
+        await self._stop_if(journal.must_stop or (journal.is_closed and not _inside_step.get()))
         self.calls.append(task)
         try:
             yield
         finally:
             self.calls.remove(task)
-            if self.waits or self.is_closed:
+            if self.waits or journal.is_closed:
                 self.stirred.set()
-        await self._stop_if(self._journal.is_superseded)
+        await self._stop_if(journal.is_superseded)
+
+    @asynccontextmanager
+    async def _aside(self) -> AsyncIterator[None]:
+        async with self._call():
+            with self._scope().turns.aside():
+                yield
 
     async def _stop_if(self, condition: bool) -> None:
         if condition:
@@ -161,37 +175,42 @@ class Context:
             await asyncio.sleep(0)  # A loop that swallows this must not freeze the process.
             raise asyncio.CancelledError
 
-    def _next(self, kind: Kind, name: str) -> Entry:
-        counted = (_enclosing_step.get(), kind, _checked(name))
-        self._occurrences[counted] += 1
-        occurrence, now = self._occurrences[counted], self._store.now()
-        key = digest(*counted, occurrence)
-        if key == self._resumes_at or (kind != "step" and key not in self._journal.remembered):
-            self._resumes_at = None
-        return Entry(kind=kind, key=key, name=name, occurrence=occurrence, began_at=now)
+    def _scope(self) -> Scope:
+        return inner() if (inner := _inside_step.get()) else self._top
 
-    async def _wait(self, kind: Kind, name: str, duration: timedelta | float | None) -> Entry:
-        await self._stop_if(self.is_closed or self._journal.must_stop)
-        if _enclosing_step.get() is not None:
-            raise InvalidValue(f"A step cannot wait. Move {name!r} out of the step.")
-        until = None if duration is None else self._store.now() + _milliseconds(duration)
-        wait = replace(self._next(kind, name), until=until)
-        wait = self._journal.remembered.get(wait.key, wait)
-        if wait.outcome is None:
-            never: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-            self.waits[never], self.last_to_wait = wait, asyncio.current_task()
+    def _inner_scope(self, step: Entry, task: asyncio.Task[Any]) -> Scope:
+        self._inner_scopes.append(Scope(step.key, task, self._nested, self._journal, self._bodies))
+        return self._inner_scopes[-1]
+
+    async def _wait(
+        self, kind: Kind, name: str, duration: timedelta | float | None
+    ) -> tuple[Entry, bytes]:
+        async def block(call: Entry) -> bytes:
+            if call.key not in self._journal.remembered:
+                self._resumes_at = None
+            wait = self._journal.remembered.get(call.key, replace(call, until=until))
+            self.waits.append(wait)
             self.stirred.set()
+            never: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
             try:
-                await never
+                return await never
             finally:
-                del self.waits[never]
-                self.last_to_wait = None
-        return wait
+                self.waits.remove(wait)
+
+        async with self._call():
+            if _inside_step.get() is not None:
+                raise InvalidValue(f"A step cannot wait. Move {name!r} out of the step.")
+            now = self._store.now()
+            until = None if duration is None else now + _milliseconds(duration)
+            ended, data = await self._top.call(kind, _checked(name), now, block)
+            if ended.key == self._resumes_at:
+                self._resumes_at = None
+            return ended, data
 
     async def _report(self, what: str, entry: Entry, message: str, details: Any) -> None:
         """On the way back to the wait that it resumes from, a function only repeats itself."""
-        async with self._call():
-            if self._resumes_at is None or _enclosing_step.get() is not None:
+        async with self._aside():
+            if self._resumes_at is None or _inside_step.get() is not None:
                 report = {"message": message, "details": details}
                 await self._note(entry, to_json(what, report, limits.DETAILS_BYTES))
 
@@ -202,6 +221,12 @@ class Context:
 
     async def _read(self, what: str, entry: Entry, hint: Any) -> Any:
         return from_json(what, await patiently(lambda: self._bodies.open(entry.body)), hint)
+
+
+def _task() -> asyncio.Task[Any]:
+    task = asyncio.current_task()
+    assert task is not None
+    return task
 
 
 def _checked(name: str) -> str:

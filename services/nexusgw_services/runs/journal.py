@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from msgspec.structs import replace
 from nexusrpc import HandlerError
 
 from nexusgw.extension.service import Outage, backoff_ms
@@ -33,6 +34,8 @@ class Journal:
         self.run = run
         self.remembered = remembered
         self.is_superseded = False
+        self.is_closed = False
+        """The function has ended, or the attempt is stopping it."""
         self._store = store
         self._fence = run.fence
         # Steps that end together share a revision, and one that is canceled is still written.
@@ -42,8 +45,9 @@ class Journal:
     def must_stop(self) -> bool:
         return self.is_superseded or self.run.cancel_requested
 
-    async def note(self, entry: Entry) -> None:
-        await self._notes.submit(entry)
+    async def note(self, entry: Entry) -> Entry:
+        """Write an entry, and return it with its position."""
+        return await self._notes.submit(entry)
 
     async def flush(self) -> None:
         await self._notes.flush()
@@ -57,9 +61,16 @@ class Journal:
     async def refresh(self) -> None:
         self._saw(await self._store.of_operation(self.run.operation_id))
 
-    async def _note(self, entries: list[Entry]) -> list[None]:
-        await self.change(lambda run, now: rules.note(run, now, entries))
-        return [None] * len(entries)
+    async def _note(self, entries: list[Entry]) -> list[Entry]:
+        first = self.run.entries + 1
+
+        def note(run: RunRecord, now: int) -> RunChange:
+            nonlocal first
+            first = run.entries + 1
+            return rules.note(run, now, entries)
+
+        await self.change(note)
+        return [replace(entry, position=n) for n, entry in enumerate(entries, first)]
 
     def _saw(self, run: RunRecord | None) -> None:
         if run is not None and run.revision > self.run.revision:

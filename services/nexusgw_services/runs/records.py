@@ -71,10 +71,25 @@ class Entry(Record, frozen=True, kw_only=True):
     fraction: float | None = None
     artifact: Artifact | None = None
 
+    # For a step or a wait: what a resume needs to show it to the function as the first time did.
+    branch: str | None = None
+    """A digest that tells it from the calls of other tasks under the same name."""
+    after: int | None = None
+    """The position of the latest ending that the function had seen when it made the call."""
+    late: int | None = None
+    """How long the function had run, if it did not make or cancel the call straight away."""
+    setback: Literal["failed", "canceled"] | None = None
+    exception: bytes | None = None
+    """What a step that failed raised. Like `body`, it has passed through the codec."""
+
     # Set when it is written.
     position: int = 0
     at: int = 0
     attempt: int = 0
+
+    @property
+    def is_open_wait(self) -> bool:
+        return self.kind != "step" and self.outcome is None and self.setback is None
 
 
 class RunRecord(Record, frozen=True, kw_only=True):
@@ -148,4 +163,6 @@ class RunChange(Record, frozen=True):
     read: tuple[Entry, ...] = ()
     """The events that waits have taken."""
     notice: Notice | None = None
+    forgotten: tuple[Entry, ...] = ()
+    """The setbacks whose steps the next attempt is to try again."""
     letter: DeadLetter | None = None

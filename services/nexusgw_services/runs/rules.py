@@ -11,7 +11,10 @@ An attempt's outcome is the state that it leaves. Only `resolve` moves a run on 
 activity that Temporal delivers again finds the outcome and runs nothing.
 """
 
+import math
 from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -139,21 +142,19 @@ def wakes_at(run: RunRecord) -> int | None:
 
 
 def resolve(run: RunRecord, now: int, unread: Sequence[Entry]) -> RunChange | None:
-    """End each wait that can end. An event counts if it came in time, however late we look."""
+    """End waits, earliest first. An event counts if it came in time, however late we look.
+
+    Only the first wait takes an event. It may win a race, and an event taken by a loser is lost.
+    """
     if run.state != "waiting":
         return None
     if not run.waits:
         return RunChange(replace(run, state="queued")) if run.not_before <= now else None
 
-    ended: list[Entry] = []
-    read: list[Entry] = []
-    for wait in run.waits:
-        event = next((e for e in unread if _takes(wait, e) and e not in read), None)
-        if event is not None and (wait.until is None or event.at <= wait.until):
-            read.append(event)
-            ended.append(replace(wait, outcome="event", event_id=event.event_id, body=event.body))
-        elif wait.until is not None and wait.until <= now:
-            ended.append(replace(wait, outcome="timeout" if wait.kind == "wait" else "elapsed"))
+    due = sorted(filter(None, (_due(wait, now, unread) for wait in run.waits)), key=_earliest)
+    due[1:] = takewhile(lambda each: each.event is None, due[1:])
+    ended = [each.ended for each in due]
+    read = [each.event for each in due if each.event is not None]
     if not ended:
         return RunChange(replace(run, stirred=False)) if run.stirred else None
     resumed = replace(
@@ -176,6 +177,27 @@ def keep(run: RunRecord, now: int, at_least: int) -> RunChange | None:
     if run.expires_at is None:
         return None
     return RunChange(replace(run, expires_at=max(run.expires_at, now + at_least)))
+
+
+class _Due(NamedTuple):
+    at: int
+    ended: Entry
+    event: Entry | None = None
+
+
+def _due(wait: Entry, now: int, unread: Sequence[Entry]) -> _Due | None:
+    event = next((event for event in unread if _takes(wait, event)), None)
+    if event is not None and (wait.until is None or event.at <= wait.until):
+        ended = replace(wait, outcome="event", event_id=event.event_id, body=event.body)
+        return _Due(event.at, ended, event)
+    if wait.until is not None and wait.until <= now:
+        outcome = "timeout" if wait.kind == "wait" else "elapsed"
+        return _Due(wait.until, replace(wait, outcome=outcome))
+    return None
+
+
+def _earliest(due: _Due) -> tuple[int, float]:
+    return due.at, due.event.position if due.event else math.inf
 
 
 def _takes(wait: Entry, event: Entry) -> bool:

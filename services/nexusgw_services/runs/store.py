@@ -32,6 +32,7 @@ _PUT = """
     VALUES ($1, $2, $3, $4, $5, $6)
     ON CONFLICT (run, key) DO UPDATE SET position = $3, record = $6
 """
+_FORGET = "DELETE FROM run_entries WHERE run = $1 AND key = $2"
 _MARK_READ = "UPDATE run_entries SET unread = NULL WHERE run = $1 AND key = $2"
 
 _decode_run = msgspec.json.Decoder(RunRecord).decode
@@ -75,6 +76,7 @@ class RunStore:
     def _prepare(self, change: RunChange) -> tuple[RunRecord, list[Statement]]:
         run, now, notice = change.run, self.now(), change.notice
         dependents = [Statement(_MARK_READ, (run.number, event.key)) for event in change.read]
+        dependents += [Statement(_FORGET, (run.number, entry.key)) for entry in change.forgotten]
         for position, entry in enumerate(change.entries, run.entries + 1):
             record = as_json(replace(entry, position=position, at=now, attempt=run.attempts))
             key, unread = entry.key or str(position), entry.name if entry.kind == "event" else None
@@ -137,10 +139,10 @@ class RunStore:
         return {entry.key: entry for entry in await self._entries(run, kinds)}
 
     async def unread(self, run: RunRecord) -> Sequence[Entry]:
-        """Enough of the oldest unread events to end every wait that can end."""
-        names = [wait.name for wait in run.waits if wait.kind == "wait" and run.unread_events]
-        clauses = "unread = $2 ORDER BY position LIMIT $3"
-        found = [await self._entries(run, clauses, name, names.count(name)) for name in set(names)]
+        """The oldest unread event of each name that the run is waiting for."""
+        names = {wait.name for wait in run.waits if wait.kind == "wait" and run.unread_events}
+        clauses = "unread = $2 ORDER BY position LIMIT 1"
+        found = [await self._entries(run, clauses, name) for name in names]
         return [event for events in found for event in events]
 
     async def history(self, run: RunRecord, after: int, limit: int) -> list[Entry]:

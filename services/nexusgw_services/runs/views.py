@@ -143,7 +143,7 @@ class Views:
             "occurrence": entry.occurrence,
             "beganAt": _time_if(entry.began_at),
             "until": _time_if(entry.until),
-            "outcome": entry.outcome,
+            "outcome": entry.setback or entry.outcome,
             "eventId": entry.event_id,
             "fraction": entry.fraction,
         }

@@ -19,3 +19,11 @@ async def gateway(request, cluster, tmp_path_factory, postgres_server):
 @pytest.fixture
 def runs(gateway):
     return Runs(gateway)
+
+
+@pytest.fixture(scope="module")
+async def unattended(cluster, tmp_path_factory):
+    """A gateway with no workers, whose runs a `Driver` takes forward."""
+    database = f"sqlite:///{tmp_path_factory.mktemp('unattended')}/gateway.db"
+    async with in_process(app, database, workers=False, **cluster.settings) as gateway:
+        yield gateway
