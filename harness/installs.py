@@ -15,7 +15,7 @@ class Dev(Server):
     def __init__(self, program, folder, *arguments):
         self.port, self.temporal = free_port(), free_port(10, 1000)
         ports = [f"--port={self.port}", f"--temporal-port={self.temporal}"]
-        env = environment() if program is NEXUSGW else _without_checkout()
+        env = environment() if program is NEXUSGW else without_checkout()
         super().__init__([*program, "dev", *arguments, *ports], folder, self.port, env=env)
 
     async def ready(self):
@@ -29,11 +29,11 @@ class Dev(Server):
 
 async def run(*command, **options):
     ran = await asyncio.to_thread(
-        subprocess.run, command, capture_output=True, text=True, env=_without_checkout(), **options
+        subprocess.run, command, capture_output=True, text=True, env=without_checkout(), **options
     )
     assert ran.returncode == 0, ran.stderr
     return ran.stdout
 
 
-def _without_checkout():
+def without_checkout():
     return {name: value for name, value in environment().items() if name != "PYTHONPATH"}

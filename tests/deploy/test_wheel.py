@@ -7,7 +7,9 @@ import zipfile
 import pytest
 
 from harness.gateways import ROOT
-from harness.installs import PIP, Dev, run
+from harness.installs import PIP, Dev, run, without_checkout
+from harness.names import free_port
+from harness.pages import Server
 from harness.pipelines import Pipeline, hook
 from harness.runs import Runs
 
@@ -70,10 +72,16 @@ async def test_a_pipeline_delivers_and_its_dead_letter_is_merged(dev, receiver):
     assert [got.json for got in await receiver.got("/events", 2)] == [{"level": "error"}] * 2
 
 
-async def test_a_run_ends_and_a_payload_of_the_wrong_type_is_refused(dev):
-    runs = Runs(dev.http)
-    assert await (await runs.start("double", 21)).result() == 42
-    assert (await runs.execute("double", "many")).status == 400
+async def test_a_gateway_without_the_app_checks_a_run_that_a_worker_then_runs(dev, tmp_path):
+    """Only such a gateway validates a payload against a JSON schema."""
+    port, database = free_port(), f"sqlite:///{dev.project}/.nexusgw/gateway.db"
+    command = [dev.bin / "nexusgw", "serve", "--no-workers", f"--port={port}"]
+    command += [f"--database={database}", f"--temporal=127.0.0.1:{dev.temporal}"]
+    command += ["--namespace=gateway"]
+    async with Server(command, tmp_path, port, env=without_checkout()) as gateway:
+        runs = Runs(gateway.http)
+        assert "expected type integer" in (await runs.execute("double", "many")).message
+        assert await (await runs.start("double", 21)).result() == 42
 
 
 async def test_the_catalogue_is_served_and_read_by_the_command(dev):
