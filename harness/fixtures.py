@@ -8,14 +8,28 @@ from harness.gated import Gate
 from harness.postgres import new_database, shared_postgres
 from harness.receiver import receiving
 from harness.records import opened
-from harness.temporal import shared_cluster
+from harness.temporal import TemporalServer, new_cluster, shared_cluster
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-async def cluster(tmp_path_factory):
+def cluster(request):
+    """`both_routes` runs a test on each of the two below."""
+    return request.getfixturevalue(getattr(request, "param", "url") + "_cluster")
+
+
+@pytest.fixture(scope="session")
+async def polled_cluster(tmp_path_factory):
+    """It has no dynamic config, so only a gateway that polls can serve its workflows."""
+    folder = tmp_path_factory.mktemp("temporal")
+    async with await TemporalServer.create(folder, persistent=False, bare=True) as server:
+        yield await new_cluster(server.address, server.http_url, polled=True)
+
+
+@pytest.fixture(scope="session")
+async def url_cluster(tmp_path_factory):
     async with shared_cluster(tmp_path_factory.mktemp("temporal")) as cluster:
         yield cluster
 

@@ -190,9 +190,9 @@ async def letters_about(gateway, token):
     return [letter for letter in await gateway.dead_letters() if letter.operation.token == token]
 
 
-async def endpoint_with(gateway, **policy):
+async def endpoint_with(gateway, *, poll=None, **policy):
     """The name of a new endpoint that serves the app under that policy."""
-    spec = {"name": unique("endpoint"), "policies": {"*": policy}}
+    spec = {"name": unique("endpoint"), "policies": {"*": policy}, "poll": poll}
     reply = await gateway.post("/admin/endpoints", spec)
     assert reply.status == 201, reply
     return spec["name"]
@@ -204,7 +204,7 @@ async def behind_temporal(cluster, folder, app=app, **settings):
     database = f"sqlite:///{folder}/gateway.db"
     async with (
         in_process(app, database, **cluster.settings | settings) as gateway,
-        cluster.endpoint(url=await services_url(gateway)) as endpoint,
+        cluster.endpoint_for(gateway) as endpoint,
     ):
         gateway.in_temporal = endpoint.spec.name
         yield gateway

@@ -4,12 +4,14 @@ import os
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
+import pytest
 from google.protobuf.duration_pb2 import Duration
 from temporalio.api.nexus.v1 import EndpointSpec
 from temporalio.api.operatorservice import v1 as operator
 from temporalio.api.workflowservice import v1 as api
 from temporalio.client import Client
 from temporalio.service import RPCError
+from yarl import URL
 
 from harness.children import Child
 from harness.names import free_port, unique
@@ -22,15 +24,22 @@ _FOR_TESTS = {
     "history.outboundQueue.circuitBreakerSettings": {"Timeout": "1s"},
 }
 
+both_routes = pytest.mark.parametrize(
+    "cluster",
+    ["url", pytest.param("polled", marks=pytest.mark.slow)],
+    indirect=True,
+    scope="module",
+)
+
 
 class TemporalServer(Child):
     """It keeps its data in `folder`, so it can be killed and started again."""
 
     @classmethod
-    async def create(cls, folder, config=None, *, persistent=True):
-        """`config` changes the dynamic config of `nexusgw dev`. None removes a setting."""
+    async def create(cls, folder, config=None, *, persistent=True, bare=False):
+        """`config` changes the dynamic config of `nexusgw dev`, which a `bare` server lacks."""
         dev = DevServer(free_port(10), folder)
-        settings = {**dev.dynamic_config(), **_FOR_TESTS, **(config or {})}
+        settings = ({} if bare else dev.dynamic_config() | _FOR_TESTS) | (config or {})
         options = dev.options({name: v for name, v in settings.items() if v is not None})
         if not persistent:
             options = [option for option in options if not option.startswith("--db-filename")]
@@ -51,15 +60,25 @@ class Cluster:
     http_url: str
     callers: Client
     handlers: Client
+    polled: bool = False
+    """Whether gateways take its calls from a task queue, and not at a URL."""
 
     @property
     def settings(self):
         """What a gateway needs in order to use this cluster."""
-        return {
-            "temporal": self.address,
-            "namespace": self.handlers.namespace,
-            "temporal_callback_url": f"{self.http_url}/namespaces/{{namespace}}/nexus/callback",
-        }
+        settings = {"temporal": self.address, "namespace": self.handlers.namespace}
+        if self.polled:
+            return settings | {"poll": unique("nexus")}
+        template = f"{self.http_url}/namespaces/{{namespace}}/nexus/callback"
+        return settings | {"temporal_callback_url": template}
+
+    @asynccontextmanager
+    async def endpoint_for(self, gateway, name="main"):
+        """An entry for a gateway's endpoint: its queue if it polls one, or else its URL."""
+        view = (await gateway.get(f"/admin/endpoints/{name}")).json
+        url = None if "poll" in view else gateway.url + URL(view["url"]).path
+        async with self.endpoint(url=url, task_queue=view.get("poll")) as endpoint:
+            yield endpoint
 
     @asynccontextmanager
     async def endpoint(self, *, url=None, task_queue=None):
@@ -88,7 +107,7 @@ class Cluster:
         return f"{self.http_url}/nexus/endpoints/{endpoint.id}/services"
 
 
-async def new_cluster(address, http_url):
+async def new_cluster(address, http_url, *, polled=False):
     clients = []
     for role in ("callers", "handlers"):
         client = await Client.connect(address, namespace=unique(f"nexusgw-test-{role}"))
@@ -101,7 +120,7 @@ async def new_cluster(address, http_url):
         clients.append(client)
     for client in clients:
         await eventually(lambda client=client: _has_namespace(address, client.namespace))
-    return Cluster(address, http_url, *clients)
+    return Cluster(address, http_url, *clients, polled)
 
 
 @asynccontextmanager

@@ -9,7 +9,7 @@ import pytest
 from harness.children import Child
 from harness.gateways import in_process
 
-_SERVER_FIXTURES = {"cluster", "postgres_server", "browser"}
+_SERVER_FIXTURES = {"cluster", "polled_cluster", "postgres_server", "browser"}
 
 
 def pytest_addoption(parser):

@@ -113,9 +113,10 @@ async def test_a_cancel_follows_the_chain_of_runs(gateway):
 
 
 async def test_a_cancel_does_not_reach_a_later_run_under_the_same_id(cluster, tmp_path):
-    # With no inbox and no reconciler, the operation is still open after its own run has ended.
+    # Nothing learns of endings, so the operation is still open after its own run has ended.
     async with scripted.behind_temporal(cluster, tmp_path, inbox=False) as gateway:
-        gateway.parts.engine.reconciler._ask = lambda operation: asyncio.sleep(0, True)
+        gateway.parts.engine.reconciler.ask = lambda operation: asyncio.sleep(0, True)
+        gateway.parts.engine.endings._is_recent = lambda operation: False
         for options in {}, {"start_signal": "order", "start_signal_args": ["succeed"]}:
             script = Script(gateway, "backed", order="succeed", **options)
             token = await script.accepted()

@@ -12,9 +12,10 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from harness.gateways import GatewayProcess
 from harness.names import unique
 from harness.scripted import Obedient, endpoint_with
+from harness.temporal import both_routes
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, both_routes]
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +109,7 @@ async def test_a_workflow_starts_once_and_its_outcome_arrives(
 
 async def test_a_caller_workflow_gets_its_result_across_a_crash(process, cluster, callers):
     name = unique("call")
-    async with cluster.endpoint(url=await process.http.services_url()) as endpoint:
+    async with cluster.endpoint_for(process.http) as endpoint:
         async with dying(process, "before recording the workflow"):
             caller = await callers.start(endpoint.spec.name, "crashing/backed", name)
         await finish_the_workflow(process, cluster, name)

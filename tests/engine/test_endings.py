@@ -14,6 +14,7 @@ from yarl import URL
 from harness.callers import failure_of
 from harness.receiver import receiving
 from harness.scripted import Obedient, Script, behind_temporal, letters_about
+from harness.temporal import both_routes
 from harness.waiting import eventually
 from nexusgw.targets.python.target import PythonTarget
 
@@ -87,6 +88,7 @@ async def completion_of(script):
     return (await script.gateway.relay.got(path))[0]
 
 
+@both_routes
 async def test_the_inbox_and_the_reconciler_report_each_ending_alike(gateway, reconciling, callers):
     by_inbox, by_asking = await asyncio.gather(
         each_ending(gateway, callers), each_ending(reconciling, callers)
@@ -111,8 +113,7 @@ async def test_a_completion_may_come_twice(diverted, callers):
 async def test_a_completion_may_never_come(diverted, callers):
     async def reconcile(script):
         await completion_of(script)
-        await script.row(lambda row: row.target_token)
-        await diverted.parts.engine.reconciler.reconcile()
+        await diverted.parts.engine.reconciler.ask(await script.row(lambda row: row.target_token))
         assert (await script.row()).outcome is not None
 
     await each_ending(diverted, callers, after_start=reconcile)
@@ -145,26 +146,29 @@ async def test_a_later_run_under_the_same_id_is_not_taken_for_the_operations(div
     assert (await diverted.result(token)).json == "done"
 
 
-async def test_one_operation_that_cannot_be_looked_up_hides_no_others(reconciling, monkeypatch):
+async def test_one_operation_that_cannot_be_looked_up_hides_no_others(diverted, monkeypatch):
     async def look_up(target, operation):
         if operation.request_id == broken.id:
             raise ValueError
         return await real(target, operation)
 
-    broken, real = Script(reconciling, "backed"), PythonTarget.look_up
+    broken, real = Script(diverted, "backed"), PythonTarget.look_up
     monkeypatch.setattr(PythonTarget, "look_up", look_up)
     monkeypatch.setattr("nexusgw.engine.reconciler._AT_ONCE", 1)
     await broken.accepted()
-    token = await Script(reconciling, "backed", order="succeed").accepted()
-    assert (await reconciling.result(token)).json == "done"
+    script = Script(diverted, "backed", order="succeed")
+    token = await script.accepted()
+    await script.workflow.result()
+    await diverted.parts.engine.reconciler.reconcile()
+    assert (await diverted.result(token)).json == "done"
 
 
-async def test_a_deleted_workflow_is_an_unknown_outcome(reconciling, cluster):
-    script = Script(reconciling, "backed", task_queue="nobody")
+async def test_a_deleted_workflow_is_an_unknown_outcome(diverted, cluster):
+    script = Script(diverted, "backed", task_queue="nobody")
     # Deleting a running workflow first terminates it, which the reconciler must not catch.
-    reconciler = reconciling.parts.engine.reconciler
+    reconciler = diverted.parts.engine.reconciler
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reconciler, "_ask", lambda operation: asyncio.sleep(0, True))
+        patch.setattr(reconciler, "ask", lambda operation: asyncio.sleep(0, True))
         token = await script.accepted()
         await cluster.handlers.workflow_service.delete_workflow_execution(
             api.DeleteWorkflowExecutionRequest(
@@ -181,6 +185,7 @@ async def test_a_deleted_workflow_is_an_unknown_outcome(reconciling, cluster):
                 return True
 
         await eventually(gone, 120)
-    assert (await reconciling.result(token)).failure_type == "OutcomeUnknown"
-    [letter] = await letters_about(reconciling, token)
+    await reconciler.reconcile()
+    assert (await diverted.result(token)).failure_type == "OutcomeUnknown"
+    [letter] = await letters_about(diverted, token)
     assert (letter.category, letter.reason) == ("unknown_outcome", "its workflow no longer exists")

@@ -18,7 +18,8 @@ async def test_a_workflow_that_cannot_be_asked_about_is_given_up_at_max_open_tim
         tokens = [await script.accepted() for script in (patient, brief)]
 
         async def states():
-            await gateway.parts.engine.reconciler.reconcile()
+            for script in (patient, brief):
+                await gateway.parts.engine.reconciler.ask(await script.row())
             return [(await gateway.operation(token))["state"] for token in tokens]
 
         def in_a_deleted_namespace(row, now):

@@ -3,7 +3,6 @@
 import asyncio
 
 import pytest
-from aiohttp import web
 from nexusrpc import Link
 from temporalio.api.enums.v1 import EventType
 from temporalio.api.operatorservice import v1 as operator
@@ -13,7 +12,10 @@ from temporalio.exceptions import CancelledError, TimeoutError, TimeoutType
 from harness.callers import failure_of, nexus_events
 from harness.histories import cancel_once_started, event, token_of
 from harness.names import unique
-from harness.scripted import Script, endpoint_with, letters_about, services_url
+from harness.scripted import Script, endpoint_with, letters_about
+from harness.temporal import both_routes
+
+pytestmark = both_routes
 
 HOLD = {"Prefer": "wait=9"}  # So that a slow machine does not bring an early 201.
 
@@ -33,14 +35,19 @@ async def slow(gateway, call):
     return script, await call(script)
 
 
-async def test_a_synchronous_call_is_scheduled_under_the_ledgers_request_id(gateway, callers, call):
+async def test_a_synchronous_call_is_scheduled_under_the_ledgers_request_id(
+    gateway, cluster, callers, call
+):
     caller = await call(Script(gateway, "sync", "paid"), headers=HOLD)
     assert await caller.result() == "paid"
     events = await nexus_events(caller)
     assert list(events) == ["SCHEDULED", "COMPLETED"]
     request_id = events["SCHEDULED"].nexus_operation_scheduled_event_attributes.request_id
     [view] = (await gateway.get("/admin/operations", request_id=request_id)).json["items"]
-    assert (view["state"], view["caller"]["namespace"]) == ("succeeded", callers.client.namespace)
+    assert (view["state"], view["caller"]["key"]) == ("succeeded", None)
+    proved, claimed = view["caller"]["namespace"], view["caller"].get("claimed_namespace")
+    namespace = callers.client.namespace
+    assert (proved, claimed) == ((None, namespace) if cluster.polled else (namespace, None))
 
 
 async def test_an_asynchronous_call_is_started_with_the_gateways_token(gateway, call):
@@ -113,8 +120,8 @@ async def test_links_lead_both_ways_whatever_the_workflow_ids(gateway, cluster, 
         (await script.workflow.describe()).run_id,
     )
     began = (await script.workflow.fetch_history()).events[0]
-    [callback] = began.workflow_execution_started_event_attributes.completion_callbacks
-    [back] = [link.workflow_event for link in [*began.links, *callback.links]]
+    callbacks = began.workflow_execution_started_event_attributes.completion_callbacks
+    [back] = [link.workflow_event for owner in (began, *callbacks) for link in owner.links]
     assert (back.namespace, back.workflow_id) == (cluster.callers.namespace, caller.id)
     assert back.event_ref.event_type == EventType.EVENT_TYPE_NEXUS_OPERATION_SCHEDULED
 
@@ -137,13 +144,14 @@ async def test_a_link_that_temporal_would_refuse_is_left_out(gateway, call, held
 
 
 async def test_results_and_cancels_survive_a_rename_on_both_sides(gateway, cluster, call):
-    name = await endpoint_with(gateway)
-    async with cluster.endpoint(url=await services_url(gateway, name)) as endpoint:
+    queue = unique("nexus") if cluster.polled else None
+    name = await endpoint_with(gateway, poll=queue)
+    async with cluster.endpoint_for(gateway, name) as endpoint:
         finishing, canceled = Script(gateway, "backed"), Script(gateway, "backed")
         callers = [await call(script, endpoint.spec.name) for script in (finishing, canceled)]
         tokens = [await token_of(caller) for caller in callers]
 
-        renamed = {"name": unique("renamed"), "version": 1}
+        renamed = {"name": unique("renamed"), "version": 1, "poll": queue}
         assert (await gateway.request("PUT", f"/admin/endpoints/{name}", renamed)).status == 200
         endpoint.spec.name = renamed["name"]
         await cluster.callers.operator_service.update_nexus_endpoint(
@@ -165,25 +173,6 @@ async def test_a_business_key_joins_two_workflows_to_one_operation(gateway, call
     await script.workflow.signal("order", "succeed")
     assert [await caller.result() for caller in callers] == ["done", "done"]
     assert script.dispatches == 1
-
-
-async def test_temporals_retry_of_a_start_adds_no_callback(gateway, cluster, call, receiver):
-    async def lose_the_first_reply(received):
-        headers = {k: v for k, v in received.headers.items() if k.startswith(("Nexus", "Temporal"))}
-        url = cluster.settings["temporal_callback_url"].format(namespace=cluster.callers.namespace)
-        reply = await gateway.start(script.operation, script.id, headers=headers, callback=url)
-        status = 503 if len(receiver.requests) == 1 else reply.status
-        return web.json_response(reply.json, status=status)
-
-    script = Script(gateway, "external")
-    receiver.answers[f"/{script.operation}"] = lose_the_first_reply
-    async with cluster.endpoint(url=receiver.url) as endpoint:
-        caller = await call(script, endpoint.spec.name)
-        view = await gateway.operation(await token_of(caller))
-        sent = {r.headers["Nexus-Callback-Temporal-Callback-Token"] for r in receiver.requests}
-        assert (len(sent) > 1, len(view["callbacks"])) == (True, 1)
-        await script.complete("paid")
-        assert await caller.result() == "paid"
 
 
 @pytest.mark.parametrize("held", [False, True], ids=["inline", "by callback"])

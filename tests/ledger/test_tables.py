@@ -89,7 +89,10 @@ async def test_operations_are_found_by_what_an_operator_knows(ledger):
     assert await found(workflow_id="order-1") == [2, 1]
     assert await found(request_id="request-%") == await found(request_id="' OR ''='") == []
     assert ids(await ledger.operations.open_on_workflow("order-1")) == [1]
-    assert [ids(page) async for page in ledger.operations.awaiting_workflows(9)] == [[1]]
+    awaiting, last = await ledger.operations.awaiting_after(0, 9)
+    assert (ids(awaiting), last) == ([1], 1)
+    assert await ledger.operations.awaiting_after(last, 9) == ([], 0)
+    assert await ledger.operations.awaiting(["order-1", "other"]) == awaiting
 
 
 async def test_long_workflow_ids_that_begin_alike_are_kept_apart(ledger):

@@ -12,6 +12,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    StringConstraints,
     ValidationError,
     model_validator,
 )
@@ -104,6 +105,9 @@ def _allow_rule(text: str) -> str:
     return text
 
 
+TaskQueueName = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)
+]
 HttpURL = Annotated[str, AfterValidator(_http_url)]
 BaseURL = Annotated[str, AfterValidator(_base_url)]
 
@@ -173,6 +177,8 @@ class Settings(BaseSettings):
     temporal: str | None = None
     namespace: str | None = None
     task_queue: str = "task-q"
+    poll: TaskQueueName | None = None
+    poll_key: str | None = None
     workers: bool = True
     build: str | None = None
     temporal_callback_url: Annotated[str, AfterValidator(_callback_template)] | None = None
@@ -188,8 +194,17 @@ class Settings(BaseSettings):
     outbound: Outbound = Outbound()
     policies: Policies = Field(default_factory=dict)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _polling_needs_no_inbox(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("poll") and not given.get("public_url"):
+            return {"inbox": False, **given}
+        return given
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.poll_key and not self.poll:
+            raise ValueError("poll_key needs poll, the task queue whose calls act as that key")
         if self.processes > 1 and self.database.startswith("sqlite"):
             raise ValueError("processes above 1 needs PostgreSQL: set database to postgresql://...")
         if self.temporal_callback != TemporalCallback() and not self.temporal_callback_url:
@@ -202,6 +217,20 @@ class Settings(BaseSettings):
         host = self.host if is_loopback(self.host) else "127.0.0.1"
         scheme = "https" if self.tls else "http"
         return self.public_url or str(URL.build(scheme=scheme, host=host, port=self.port))
+
+    @property
+    def app_task_queue(self) -> str:
+        """A worker's handlers start workflows on the queue that it polls, and so do these."""
+        return (
+            self.task_queue
+            if "task_queue" in self.model_fields_set
+            else self.poll or self.task_queue
+        )
+
+    def has_inbox(self, *, polled: bool) -> bool:
+        """A polled call needs no route from Temporal to the gateway, so none is assumed."""
+        assumed = "inbox" not in self.model_fields_set and self.public_url is None
+        return self.inbox and not (polled and assumed)
 
     @property
     def on_loopback(self) -> bool:

@@ -30,6 +30,12 @@ Credential = Annotated[
     str | None,
     Option(metavar="env:NAME|file:PATH", help="Where the gateway finds a token for the target."),
 ]
+Poll = Annotated[
+    str | None, Option(metavar="QUEUE", help="Also take calls from this task queue. '' stops that.")
+]
+PollKey = Annotated[
+    str | None, Option(metavar="NAME", help="The API key that polled calls act as.")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
 
 _DECLARED = ("name", "description", "target", "policies")
@@ -66,6 +72,8 @@ def create(
     credential: Credential = None,
     description: Description = None,
     policy: Policy = None,
+    poll: Poll = None,
+    poll_key: PollKey = None,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
@@ -78,6 +86,7 @@ def create(
     )
     policies = _with_policies({}, policy)
     spec = {"name": name, "description": description or "", "target": target, "policies": policies}
+    spec |= _with_polling({}, poll, poll_key)
     _print_endpoint(Api(url).json("POST", "/admin/endpoints", spec), as_json)
 
 
@@ -92,6 +101,8 @@ def update(
     credential: Credential = None,
     description: Description = None,
     policy: Policy = None,
+    poll: Poll = None,
+    poll_key: PollKey = None,
     version: Annotated[int | None, Option(help="Refuse unless it is at this version.")] = None,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
@@ -102,6 +113,7 @@ def update(
     changes = {"name": new_name, "description": description, "version": version}
     spec = {field: old[field] for field in (*_DECLARED, "version")}
     spec |= {field: value for field, value in changes.items() if value is not None}
+    spec |= _with_polling(old, poll, poll_key)
     spec["policies"] = _with_policies(old["policies"], policy)
     spec["target"] = _with_flags(
         old["target"], target_url, target_grpc, descriptor_set, tls, credential
@@ -169,8 +181,13 @@ def _print_steps(report: dict[str, Any], as_json: bool) -> None:
         print_json(report)
     else:
         columns = ("Name", "Would do" if report["dry_run"] else "Done", "")
-        print_table(columns, ((step["name"], step["action"], step["note"]) for step in steps))
-    if any(step["action"] == "conflict" for step in steps):
+        # A command is no use unless it can be copied whole, so it stands under the table.
+        manual = [step for step in steps if step["action"] == "manual"]
+        rows = ((s["name"], s["action"], "" if s in manual else s["note"]) for s in steps)
+        print_table(columns, rows)
+        for step in manual:
+            print(f"\n{step['name']}: {step['note']}")
+    if any(step["action"] in ("conflict", "manual") for step in steps):
         raise CommandError("Some endpoints were left as they are.")
 
 
@@ -204,6 +221,16 @@ def _with_flags(
             raise CommandError("Give the credential as env:NAME or file:PATH.", Exit.USAGE)
         target = target | {"credential": {kind: where}}
     return target
+
+
+def _with_polling(old: dict[str, Any], poll: str | None, key: str | None) -> dict[str, Any]:
+    if poll == "":
+        return {}
+    fields = {
+        "poll": poll or old.get("poll"),
+        "poll_key": old.get("poll_key") if key is None else key,
+    }
+    return {name: value for name, value in fields.items() if value}
 
 
 def _base64_of(file: str) -> str:

@@ -19,6 +19,9 @@ Port = Annotated[int | None, Option(help="The gateway's port. Default: 8480.")]
 Database = Annotated[str | None, Option(metavar="URL", help="sqlite:///PATH or postgresql://...")]
 Temporal = Annotated[str | None, Option(metavar="HOST:PORT", help="Temporal's frontend.")]
 Namespace = Annotated[str | None, Option(help="Where the app's workflows run.")]
+Poll = Annotated[
+    str | None, Option(metavar="QUEUE", help="The Nexus task queue that workflows call the app on.")
+]
 PublicUrl = Annotated[str | None, Option(metavar="URL", help="Where targets reach the gateway.")]
 
 
@@ -27,13 +30,14 @@ def dev(
     port: Port = None,
     temporal_port: Annotated[int, Option(help="HTTP is on this + 10, the UI on + 1000.")] = 7233,
     data: Annotated[Path, Option(help="Where both databases are kept.")] = Path(".nexusgw"),
+    poll: Poll = None,
     config: Config = None,
 ) -> None:
     """Start Temporal, the gateway and its workers. With no app, serve an example."""
     from nexusgw.runtime.dev import dev as run
 
     with _running():
-        run(app, port, temporal_port, data, config)
+        run(app, port, temporal_port, data, poll, config)
 
 
 def serve(
@@ -43,6 +47,7 @@ def serve(
     database: Database = None,
     temporal: Temporal = None,
     namespace: Namespace = None,
+    poll: Poll = None,
     public_url: PublicUrl = None,
     processes: Annotated[int | None, Option(help="Above 1 needs PostgreSQL.")] = None,
     workers: Annotated[bool | None, Option(help="Also run the Temporal workers.")] = None,
@@ -60,6 +65,7 @@ def serve(
             database=database,
             temporal=temporal,
             namespace=namespace,
+            poll=poll,
             public_url=public_url,
             processes=processes,
             workers=workers,
@@ -72,6 +78,7 @@ def worker(
     database: Database = None,
     temporal: Temporal = None,
     namespace: Namespace = None,
+    poll: Poll = None,
     public_url: PublicUrl = None,
     config: Config = None,
 ) -> None:
@@ -82,7 +89,12 @@ def worker(
 
     with _running():
         settings = load_settings(
-            config, database=database, temporal=temporal, namespace=namespace, public_url=public_url
+            config,
+            database=database,
+            temporal=temporal,
+            namespace=namespace,
+            poll=poll,
+            public_url=public_url,
         )
         loaded = load_app(app)
         run_until_signal(lambda stop: work(settings, loaded, stop))

@@ -28,10 +28,11 @@ _REMEMBERED_SECONDS = 60
 
 
 class Attempts:
-    def __init__(self, ledger: Ledger, inbox: str | None, in_flight: int) -> None:
-        """`inbox` is the URL that an operation's secret is appended to, if the inbox is on."""
+    def __init__(
+        self, ledger: Ledger, inbox_url: Callable[[Operation], str | None], in_flight: int
+    ) -> None:
         self._ledger = ledger
-        self._inbox = inbox
+        self._inbox_url = inbox_url
         self._ledger.listeners.append(self._changed)
         self._running: dict[int, Attempt] = {}
         self._tasks = Tasks()
@@ -137,7 +138,7 @@ class Attempts:
             self.places.give_back(operation.caller)
 
     def _begin(self, operation: Operation, target: Target, prepared: Prepared | None) -> Attempt:
-        inbox_url = self._inbox and self._inbox + operation.inbox
+        inbox_url = self._inbox_url(operation)
         attempt = Attempt(self._ledger, self._tasks, operation, target, prepared, inbox_url)
         self._running[operation.id] = attempt
         self.places.take(operation.caller)

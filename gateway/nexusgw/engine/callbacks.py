@@ -1,31 +1,40 @@
 """Sending one callback."""
 
+import asyncio
+
 from nexusrpc import HandlerError
 
 from nexusgw.base.log import log
 from nexusgw.base.settings import SetupError
-from nexusgw.engine.rendering import Undeliverable, render, render_undeliverable
+from nexusgw.engine.rendering import Rendered, Undeliverable, render, render_undeliverable
 from nexusgw.ledger import deliveries
 from nexusgw.ledger.deliveries import TryResult
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import DeadLetter, Delivery, Operation
-from nexusgw.outbound.client import NotAllowed, OutboundClient, Unreachable
+from nexusgw.outbound.client import TIMEOUT_SECONDS, NotAllowed, OutboundClient, Unreachable
 from nexusgw.outbound.signing import Signer
 from nexusgw.protocol.callbacks import completion_headers
 from nexusgw.protocol.links import format_links
 from nexusgw.protocol.replies import says_not_found
 from nexusgw.targets.targets import Targets
 from nexusgw.telemetry import metrics, tracing
+from nexusgw.temporal.completions import Completions
 
 
 class Callbacks:
     def __init__(
-        self, ledger: Ledger, targets: Targets, outbound: OutboundClient, signer: Signer
+        self,
+        ledger: Ledger,
+        targets: Targets,
+        outbound: OutboundClient,
+        signer: Signer,
+        completions: Completions,
     ) -> None:
         self._ledger = ledger
         self._targets = targets
         self._outbound = outbound
         self._signer = signer
+        self._completions = completions
 
     async def try_once(self, delivery: Delivery) -> tuple[Delivery, DeadLetter | None]:
         operations = self._ledger.operations
@@ -41,29 +50,48 @@ class Callbacks:
         return tried, letter
 
     async def _send(self, operation: Operation, delivery: Delivery) -> TryResult:
-        callback = delivery.callback
         try:
-            headers, body = await self._request(operation, delivery)
-            reply = await self._outbound.post(
-                callback.url, headers, body, to_temporal=callback.reader.temporal
-            )
+            outcome = await self._render(operation, delivery)
+            send = self._hand_to_temporal if operation.caller.polled else self._post
+            return await send(operation, delivery, outcome)
         except NotAllowed as error:
             return TryResult(str(error), final=True)
         except (Unreachable, HandlerError, SetupError) as error:
             return TryResult(str(error))
-        if callback.reader.temporal and says_not_found(reply.status, reply.body):
+
+    async def _render(self, operation: Operation, delivery: Delivery) -> Rendered:
+        reader = delivery.callback.reader
+        if delivery.undeliverable is not None:
+            return render_undeliverable(operation, reader, delivery.undeliverable)
+        return await render(await self._targets.behind(operation), operation, reader)
+
+    async def _hand_to_temporal(
+        self, operation: Operation, delivery: Delivery, outcome: Rendered
+    ) -> TryResult:
+        """Whatever the URL: Temporal, and not the gateway, decides where its callbacks may go."""
+        input = await self._ledger.operations.input_of(operation.id)
+        links = input.links if input else ()
+        try:
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                return await self._completions.deliver(
+                    delivery, operation.token, outcome.state, outcome.value, links
+                )
+        except TimeoutError:
+            return TryResult("Temporal has not delivered it yet")
+
+    async def _post(self, operation: Operation, delivery: Delivery, outcome: Rendered) -> TryResult:
+        url, to_temporal = delivery.callback.url, delivery.callback.reader.temporal
+        headers = self._headers(operation, delivery, outcome)
+        reply = await self._outbound.post(
+            url, headers, outcome.content.data, to_temporal=to_temporal
+        )
+        if to_temporal and says_not_found(reply.status, reply.body):
             return TryResult("HTTP 404", 404, final=True, caller_gone=True)
         return TryResult.of_status(reply.status, reply.retry_after)
 
-    async def _request(
-        self, operation: Operation, delivery: Delivery
-    ) -> tuple[dict[str, str], bytes]:
-        reader = delivery.callback.reader
-        if delivery.undeliverable is not None:
-            outcome = render_undeliverable(operation, reader, delivery.undeliverable)
-        else:
-            target = await self._targets.behind(operation)
-            outcome = await render(target, operation, reader)
+    def _headers(
+        self, operation: Operation, delivery: Delivery, outcome: Rendered
+    ) -> dict[str, str]:
         started, closed = operation.created_at, operation.closed_at or operation.created_at
         message_id = f"msg_{operation.id:x}_{delivery.position}"
         traced_by_caller = "traceparent" in delivery.callback.headers
@@ -77,7 +105,7 @@ class Callbacks:
             headers["Content-Type"] = outcome.content.type
         if (links := format_links(operation.links)) and delivery.undeliverable is None:
             headers["Nexus-Link"] = links
-        return headers, outcome.content.data
+        return headers
 
 
 def _report(tried: Delivery) -> None:

@@ -15,6 +15,7 @@ from nexusgw.engine.admission import Admission
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.callbacks import Callbacks
 from nexusgw.engine.cancels import Cancels
+from nexusgw.engine.endings import Endings
 from nexusgw.engine.hold import Hold
 from nexusgw.engine.intake import Intake
 from nexusgw.engine.outbox import MessageHandlers, Outbox
@@ -36,10 +37,13 @@ from nexusgw.registry.endpoints import Endpoint
 from nexusgw.targets.target import Target
 from nexusgw.targets.targets import Targets
 from nexusgw.telemetry import tracing
+from nexusgw.temporal.completions import Completions
+from nexusgw.temporal.connection import Temporal
 
 _SWEEP_SECONDS = 0.25  # With the deadline's grace, an operation fails within a second.
 _PURGE_SECONDS = 5
 _REPLAYS_SECONDS = 2
+_ENDINGS_SECONDS = 0.5
 _ROUTES = 4096
 
 
@@ -57,6 +61,7 @@ class Engine:
         ledger: Ledger,
         targets: Targets,
         outbound: OutboundClient,
+        temporal: Temporal,
         policies: Policies,
         message_handlers: MessageHandlers,
     ) -> None:
@@ -66,13 +71,15 @@ class Engine:
         self._targets = targets
         self._outbound = outbound
         self._policies = policies
-        self._routes: dict[tuple[str, int, str, str], tuple[Route, Terms]] = {}
+        self._routes: dict[tuple[object, ...], tuple[Route, Terms]] = {}
         secrets = (settings.outbound.signing_secret, settings.outbound.previous_signing_secret)
-        callbacks = Callbacks(ledger, targets, outbound, Signer([s for s in secrets if s]))
-        inbox = f"{settings.url}/completions/" if settings.inbox else None
-        self.attempts = Attempts(ledger, inbox, settings.limits.in_flight)
+        signer, self._completions = Signer([s for s in secrets if s]), Completions(temporal)
+        callbacks = Callbacks(ledger, targets, outbound, signer, self._completions)
+        self._inbox = f"{settings.url}/completions/"
+        self.attempts = Attempts(ledger, self._inbox_url, settings.limits.in_flight)
         self.outbox = Outbox(ledger, callbacks, message_handlers)
-        self.reconciler = Reconciler(ledger, targets, settings.reconcile_interval)
+        self.reconciler = Reconciler(ledger, targets, settings)
+        self.endings = Endings(ledger, targets, self.reconciler, settings)
         self.sweeper = Sweeper(ledger, targets, self.attempts, Cancels(ledger))
         admission = Admission(settings.limits, self.attempts.places)
         self._intake = Intake(ledger, self.attempts, admission)
@@ -87,7 +94,8 @@ class Engine:
         reader = request.reader
         if request.callback is not None and not reader.temporal:
             self._outbound.check(request.callback.url, "callback URL")
-        (route, terms), target = self._route(endpoint, service, name), self._targets.of(endpoint)
+        route, terms = self._route(endpoint, service, name, request.called_as)
+        target = self._targets.of(endpoint)
         given = request.request_id if terms.idempotency != "off" else None
         request_id = given or str(uuid.uuid4())
         tracing.serving(route, request_id)
@@ -157,6 +165,19 @@ class Engine:
             operation, lambda op, now: rules.request_cancel(op, now, headers)
         )
 
+    async def cancel_foreign(
+        self,
+        endpoint: Endpoint,
+        service: str,
+        name: str,
+        caller: Caller,
+        token: str,
+        headers: dict[str, str],
+    ) -> None:
+        """Pass on a cancel for work that another server started. Nothing is stored for it."""
+        route, _ = self._route(endpoint, service, name)
+        await self._targets.of(endpoint).cancel_foreign(route, caller, token, headers)
+
     async def complete(self, operation: Operation, outcome: Outcome) -> None:
         """Asynchronous work has ended. The outcome has been through the app's codec."""
         await self._ledger.change(operation, lambda op, now: rules.complete(op, now, outcome))
@@ -189,7 +210,8 @@ class Engine:
             repeat(self.sweeper.purge, _PURGE_SECONDS),
             repeat(self._ledger.replays.flush, _REPLAYS_SECONDS),
             repeat(self.outbox.send_due, _SWEEP_SECONDS, self.outbox.wake),
-            repeat(self.reconciler.reconcile, self.reconciler.pause),
+            repeat(self.reconciler.reconcile_if_due, self.reconciler.pause),
+            repeat(self.endings.list_ended, _ENDINGS_SECONDS),
         ]
 
     async def stop(self, grace: float) -> None:
@@ -199,6 +221,12 @@ class Engine:
     async def close(self) -> None:
         await self.outbox.tasks.cancel()
         await self.sweeper.tasks.cancel()
+        await self.endings.tasks.cancel()
+        await self._completions.polls.cancel()
+
+    def _inbox_url(self, operation: Operation) -> str | None:
+        has_inbox = self._settings.has_inbox(polled=operation.caller.polled)
+        return self._inbox + operation.inbox if has_inbox else None
 
     async def _render(
         self, target: Target, operation: Operation, reader: Reader, *, replayed: bool = False
@@ -209,12 +237,15 @@ class Engine:
             raise Refusal(failure, replayed=replayed)
         return await rendering.render(target, operation, reader)
 
-    def _route(self, endpoint: Endpoint, service: str, name: str) -> tuple[Route, Terms]:
-        key = (endpoint.id, endpoint.version, service, name)
+    def _route(
+        self, endpoint: Endpoint, service: str, name: str, called_as: str | None = None
+    ) -> tuple[Route, Terms]:
+        key = (endpoint.id, endpoint.version, service, name, called_as)
         if (known := self._routes.get(key)) is None:
             if len(self._routes) >= _ROUTES:  # Callers can invent names.
                 self._routes.clear()
             policies = self._policies if endpoint.built_in else endpoint.policies
             terms = Terms.of(policy_for(policies, service, name))
-            known = self._routes[key] = Route(endpoint.id, endpoint.name, service, name), terms
+            route = Route(endpoint.id, endpoint.name, service, name, called_as)
+            known = self._routes[key] = route, terms
         return known

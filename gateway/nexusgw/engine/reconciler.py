@@ -5,12 +5,14 @@ import asyncio
 from nexusrpc import HandlerError
 
 from nexusgw.base.log import log, log_fault
+from nexusgw.base.settings import Settings
 from nexusgw.ledger import rules
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
 from nexusgw.protocol.errors import OutcomeUnknown, ShutOut
 from nexusgw.targets.targets import Targets
 
+_CURSOR = "reconciler"
 _AT_ONCE = 16
 # An outage here opens Temporal's breaker, which holds completions for a minute after.
 _EAGER_SECONDS = 90
@@ -18,23 +20,39 @@ _EAGER_PAUSE_SECONDS = 5
 
 
 class Reconciler:
-    def __init__(self, ledger: Ledger, targets: Targets, interval: float) -> None:
+    """A round asks about each open workflow once. Replicas share it, a page at a time."""
+
+    def __init__(self, ledger: Ledger, targets: Targets, settings: Settings) -> None:
         self._ledger = ledger
         self._targets = targets
-        self._interval = interval
+        self._settings = settings
 
     def pause(self) -> float:
-        eager = self._ledger.database.steady_for() < _EAGER_SECONDS
-        return min(_EAGER_PAUSE_SECONDS, self._interval) if eager else self._interval
+        interval = self._settings.reconcile_interval
+        eager = self._settings.inbox and self._ledger.database.steady_for() < _EAGER_SECONDS
+        return min(_EAGER_PAUSE_SECONDS, interval) if eager else interval
+
+    async def reconcile_if_due(self) -> None:
+        """Join a round that is under way, or begin one if no replica has just ended one."""
+        cursor = await self._ledger.cursors.get(_CURSOR)
+        if cursor.position or self._ledger.now() - cursor.moved_at >= self.pause() * 1000:
+            await self.reconcile()
 
     async def reconcile(self) -> None:
-        unanswered = 0
-        async for page in self._ledger.operations.awaiting_workflows(_AT_ONCE):
-            unanswered += (await asyncio.gather(*map(self._ask, page))).count(False)
+        """The cursor is the last ID that a replica has taken, and 0 between rounds."""
+        cursors, unanswered = self._ledger.cursors, 0
+        cursor = await cursors.get(_CURSOR)
+        while True:
+            page, last = await self._ledger.operations.awaiting_after(cursor.position, _AT_ONCE)
+            if last != cursor.position and await cursors.move(cursor, last):
+                unanswered += (await asyncio.gather(*map(self.ask, page))).count(False)
+            if not (cursor := await cursors.get(_CURSOR)).position:
+                break
         if unanswered:
             log.warning("The targets of %d open operations could not be asked", unanswered)
 
-    async def _ask(self, operation: Operation) -> bool:
+    async def ask(self, operation: Operation) -> bool:
+        """False if its target could not be asked."""
         try:
             target = await self._targets.behind(operation)
             outcome = await target.look_up(operation)

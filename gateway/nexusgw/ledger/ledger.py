@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from nexusgw.ledger.identifiers import id_in, same_secret
 from nexusgw.ledger.records import Change, Operation
+from nexusgw.ledger.tables.cursors import CursorTable
 from nexusgw.ledger.tables.dead_letters import DeadLetterTable
 from nexusgw.ledger.tables.operations import OperationTable
 from nexusgw.ledger.tables.outbox import OutboxTable
@@ -33,6 +34,7 @@ class Ledger:
         self.operations = OperationTable(database)
         self.outbox = OutboxTable(database)
         self.dead_letters = DeadLetterTable(database)
+        self.cursors = CursorTable(database)
         self.replays = ReplayTable(database)
         self.now = database.now
         self.retention_clock = RetentionClock(database)

@@ -30,6 +30,8 @@ class Route(Record, frozen=True, cache_hash=True):
     """The endpoint's name when the operation began. Codecs may derive keys from it."""
     service: str
     operation: str
+    called_as: str | None = None
+    """Temporal's name for the endpoint, which a polled call brings. Handlers and codecs get it."""
 
 
 class Terms(Record, frozen=True):

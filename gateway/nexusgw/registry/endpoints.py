@@ -3,12 +3,12 @@
 import json
 import re
 import uuid
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, field_serializer
+from pydantic import AfterValidator, Field, field_serializer, model_validator
 
 from nexusgw.base.policy import Policies
-from nexusgw.base.settings import Section
+from nexusgw.base.settings import Section, TaskQueueName
 from nexusgw.protocol.errors import bad_request, conflict
 from nexusgw.registry.targets import PythonSpec, TargetSpec
 
@@ -38,9 +38,20 @@ class EndpointSpec(Section):
     description: str = Field("", max_length=20_000)
     target: TargetSpec = PythonSpec()
     policies: Policies = Field(default_factory=dict)
+    poll: TaskQueueName | None = None
+    """The Temporal task queue from which it also takes calls."""
+    poll_key: str | None = None
+    """The name of the API key that those calls act as."""
+
+    @model_validator(mode="after")
+    def _key_has_queue(self) -> Self:
+        if self.poll_key and not self.poll:
+            raise ValueError("poll_key needs poll, the task queue whose calls act as that key")
+        return self
 
     def spec(self) -> dict[str, Any]:
         declared = self.model_dump(mode="json", include=set(EndpointSpec.model_fields))
+        declared = {name: value for name, value in declared.items() if value is not None}
         target = self.target.model_dump(mode="json", exclude_defaults=True)
         return declared | {"target": {"type": self.target.type, **target}}
 
@@ -54,7 +65,7 @@ class Endpoint(EndpointSpec):
     id: str
     version: int
     built_in: bool = False
-    """The endpoint that the gateway made for its app. Its policies come from the settings."""
+    """The endpoint that the gateway made for its app. Settings give its policies and queue."""
     deleted: bool = False
 
     def stored(self) -> str:
@@ -71,8 +82,16 @@ def check_update(old: Endpoint | None, spec: EndpointSpec) -> None:
         raise bad_request(
             f"Endpoint {old.name!r} serves the app, and takes its policies from the settings."
         )
+    if old is not None and old.built_in and spec.poll and _polling(spec) != _polling(old):
+        raise bad_request(
+            f"Endpoint {old.name!r} serves the app. Give its queue to `serve --poll`."
+        )
     if old is not None and spec.target.type != old.target.type:
         raise bad_request(
             f"Endpoint {old.name!r} has a {old.target.type} target, and its open operations "
             "depend on that. Delete it, and create it again."
         )
+
+
+def _polling(spec: EndpointSpec) -> tuple[str | None, str | None]:
+    return spec.poll, spec.poll_key

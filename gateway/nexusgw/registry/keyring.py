@@ -5,8 +5,10 @@ import secrets
 from collections.abc import Mapping
 from functools import lru_cache
 
+from nexusgw.app.caller import Caller
 from nexusgw.protocol.errors import conflict, quoted, unauthorized, unknown_name
 from nexusgw.registry.audit import AuditRecord
+from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.keys import Credential, Key, KeySpec
 from nexusgw.registry.mirror import Mirror
 from nexusgw.registry.registry import Registry
@@ -39,6 +41,20 @@ class Keyring:
         if (key := self._find(name)) is None:
             raise unauthorized(f"There is no key named {quoted(name)}.")
         return key
+
+    def held_by(self, caller: Caller, endpoint_id: str) -> Key | None:
+        """None for someone on loopback who needs no key, and may do anything."""
+        if caller.key is not None:
+            return self.named(caller.key)
+        return Key(name="polled", allow=(f"{endpoint_id}/*",)) if caller.polled else None
+
+    def authorize(self, caller: Caller, endpoint: Endpoint, service: str, name: str) -> None:
+        """For a call that acts as a key, and shows no secret."""
+        if caller.key is not None:
+            key = self.named(caller.key)
+            if not (key.is_active(self._now()) and key.allows(endpoint, service, name)):
+                wanted = quoted(f"{endpoint.name}/{service}/{name}")
+                raise unauthorized(f"Key {key.name!r} is revoked, or has no grant for {wanted}.")
 
     async def authenticate(self, secret: str) -> Key | None:
         found = await self._by_digest.get(digest := _digest(secret))

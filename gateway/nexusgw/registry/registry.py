@@ -15,7 +15,11 @@ from nexusgw.store.records import Records, UnreadableRecord
 
 
 class Registry:
-    def __init__(self, database: Database) -> None:
+    def __init__(
+        self, database: Database, poll: str | None = None, poll_key: str | None = None
+    ) -> None:
+        """`poll` and `poll_key` are those of the built-in endpoint. They are never stored."""
+        self._polling = {"poll": poll, "poll_key": poll_key}
         self._now = database.now
         self._tables = RegistryTables(database)
         self._records = Records("endpoints", lambda row: _parse(row[1]), database.unreadable)
@@ -55,14 +59,25 @@ class Registry:
             await self._try_save(main, "endpoint.create", "nexusgw")
             await self.refresh()
 
+    def check(self, old: Endpoint | None, spec: EndpointSpec) -> None:
+        """`old` is None for a new endpoint."""
+        check_update(old, spec)
+        for other in self.all():
+            if spec.poll and spec.poll == other.poll and other.id != (old and old.id):
+                raise conflict(
+                    f"Endpoint {other.name!r} polls {spec.poll!r}. Choose another queue."
+                )
+
     async def create(self, spec: EndpointSpec, actor: str) -> Endpoint:
-        check_update(None, spec)
+        self.check(None, spec)
         endpoint = Endpoint(id=str(uuid.uuid4()), version=1, **dict(spec))
         return await self._save(endpoint, "endpoint.create", actor)
 
     async def update(self, seen: Endpoint, spec: EndpointSpec, actor: str) -> Endpoint:
-        check_update(seen, spec)
+        self.check(seen, spec)
         declared = {name: getattr(spec, name) for name in EndpointSpec.model_fields}
+        if seen.built_in:
+            declared |= dict.fromkeys(self._polling)
         endpoint = seen.model_copy(update={**declared, "version": seen.version + 1})
         return await self._save(endpoint, "endpoint.update", actor)
 
@@ -76,7 +91,7 @@ class Registry:
         saved = await self._try_save(endpoint, action, actor)
         await self.refresh()
         if saved:
-            return endpoint
+            return endpoint.model_copy(update=self._polling) if endpoint.built_in else endpoint
         holder = self._mirror.entries.get(endpoint.name)
         if holder is not None and holder.id != endpoint.id:
             raise conflict(f"An endpoint named {endpoint.name!r} exists. Choose another name.")
@@ -94,7 +109,10 @@ class Registry:
 
     async def _load(self) -> Mapping[str, Endpoint]:
         rows = await self._tables.endpoints()
-        endpoints = self._records.readable(rows)
+        endpoints = [
+            endpoint.model_copy(update=self._polling) if endpoint.built_in else endpoint
+            for endpoint in self._records.readable(rows)
+        ]
         by_id = {e.id: e for e in endpoints}
         by_name = {e.name: e for e in endpoints if not e.deleted}
         self._unreadable = {n for id, _, name in rows if id not in by_id for n in (id, name, MAIN)}

@@ -24,6 +24,7 @@ from nexusgw.runtime.letters import own_kinds
 from nexusgw.runtime.lifespan import within_lifespan
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.health import Health
+from nexusgw.server.polling import Polling
 from nexusgw.server.service import Service
 from nexusgw.store.migrate import migrate, service_schemas
 from nexusgw.store.objects import Objects
@@ -35,6 +36,7 @@ from nexusgw.temporal.connection import Temporal
 from nexusgw.temporal.workers import Workers, WorkerSpec
 
 _REFRESH_SECONDS = 1  # A change to an endpoint or a key reaches every replica within two.
+_POLLING_SECONDS = 0.2
 
 Loops = list[Coroutine[Any, Any, None]]
 
@@ -44,6 +46,7 @@ class Assembly:
     gateway: Gateway
     workers: Workers
     python: PythonTarget
+    polling: Polling
 
     def housekeeping(self) -> Loops:
         """The loops that every process runs, whether or not it serves calls."""
@@ -59,7 +62,8 @@ class Assembly:
     def serving(self) -> Loops:
         """The loops of a process that serves calls."""
         passes = (timed for service in self.gateway.services for timed in service.passes)
-        return [*self.gateway.engine.loops(), *(repeat(*timed) for timed in passes)]
+        polling = repeat(self.polling.adjust, _POLLING_SECONDS)
+        return [*self.gateway.engine.loops(), polling, *(repeat(*timed) for timed in passes)]
 
 
 @asynccontextmanager
@@ -76,7 +80,7 @@ async def assemble(
         ledger = await Ledger.open(settings.database, settings.lease)
         stack.push_async_callback(ledger.close)
         ledger.database.on_commit = metrics.committed
-        registry = Registry(ledger.database)
+        registry = Registry(ledger.database, settings.poll, settings.poll_key)
         await registry.ensure_built_in()
         keyring = Keyring(ledger.database, registry)
         await keyring.refresh()
@@ -91,7 +95,7 @@ async def assemble(
         services: list[Service] = [
             await opener(host) for opener in parts("service", "open_service")
         ]
-        task_queue = app.task_queue or settings.task_queue
+        task_queue = app.task_queue or settings.app_task_queue
         handlers = [handler for service in services for handler in service.handlers]
         input_checks = _union(service.input_checks.items() for service in services)
         python = PythonTarget(app, handlers, temporal, task_queue, input_checks)
@@ -100,7 +104,9 @@ async def assemble(
 
         policies = with_defaults(settings.policies, _union(s.policies.items() for s in services))
         messages = _union(service.messages.items() for service in services)
-        engine = host.engine = Engine(settings, ledger, targets, outbound, policies, messages)
+        engine = host.engine = Engine(
+            settings, ledger, targets, outbound, temporal, policies, messages
+        )
         stack.push_async_callback(engine.close)
         host.letter_kinds = own_kinds(engine, ledger, targets, registry)
         host.letter_kinds |= _union(service.letters.items() for service in services)
@@ -120,7 +126,9 @@ async def assemble(
             services=services,
             task_queues=tuple(queue for spec in specs for queue in spec.polled()),
         )
-        yield Assembly(gateway, Workers(specs, temporal, settings.shutdown_grace), python)
+        yield Assembly(
+            gateway, Workers(specs, temporal, settings.shutdown_grace), python, Polling(gateway)
+        )
 
 
 def _union(tables: Iterable[Iterable[tuple[str, Any]]]) -> dict[str, Any]:

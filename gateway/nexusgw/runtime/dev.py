@@ -18,12 +18,18 @@ from nexusgw.temporal.dev_server import CALLERS, HANDLERS, DevServer
 
 
 def dev(
-    reference: str | None, port: int | None, temporal_port: int, data: Path, config: Path | None
+    reference: str | None,
+    port: int | None,
+    temporal_port: int,
+    data: Path,
+    poll: str | None,
+    config: Path | None,
 ) -> None:
     server = DevServer(temporal_port, data.resolve())
     settings = load_settings(
         config,
         port=port,
+        poll=poll,
         processes=1,
         database=f"sqlite:///{server.data / 'gateway.db'}",
         temporal=server.address,
@@ -70,7 +76,7 @@ async def _register(gateway: Gateway) -> None:
     client, main = await gateway.temporal.connected(), await gateway.registry.resolve(MAIN)
     theirs = await temporal_registry.read_registry(client)
     await temporal_registry.apply(
-        client, temporal_registry.plan(main, theirs, gateway.settings.url, take_over=True)
+        client, temporal_registry.plan(main, theirs, gateway.settings.url, HANDLERS, take_over=True)
     )
 
 

@@ -115,8 +115,8 @@ class Host:
 
     def key(self) -> Key | None:
         """The caller's key. None for someone on loopback who needs none, and may do anything."""
-        name = self.operation().caller.key
-        return None if name is None else self._keyring.named(name)
+        operation = self.operation()
+        return self._keyring.held_by(operation.caller, operation.route.endpoint_id)
 
     def has_named_grant(self) -> bool:
         """Whether the caller is an admin, or has a grant that names this very operation."""
@@ -159,11 +159,7 @@ class Host:
         With no `endpoint` it is one of the built-in services. `payload` has not met the codec.
         """
         found = await self._registry.resolve(endpoint or MAIN)
-        if caller.key is not None:
-            key = self._keyring.named(caller.key)
-            if not (key.is_active(self.database.now()) and key.allows(found, service, name)):
-                wanted = quoted(f"{found.name}/{service}/{name}")
-                raise unauthorized(f"Key {key.name!r} is revoked, or has no grant for {wanted}.")
+        self._keyring.authorize(caller, found, service, name)
         encoded = await self.engine.codec(found, service, name).encode(payload)
         input = Input(encoded.SerializeToString(), {}, ())
         return await self.engine.submit(found, service, name, caller, request_id, input, rerun_of)

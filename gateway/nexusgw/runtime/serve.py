@@ -70,6 +70,7 @@ async def serve(
     async with assemble(settings, app, stop) as assembly:
         gateway = assembly.gateway
         _require_a_key(gateway)
+        _check_polling(gateway)
         if prepare is not None:
             await prepare(gateway)
         with_workers = settings.workers and gateway.temporal.configured
@@ -125,9 +126,22 @@ async def _drain(assembly: Assembly) -> None:
     """The listener stays up throughout, for completions, replays and the replies still owed."""
     gateway, settings = assembly.gateway, assembly.gateway.settings
     gateway.health.checks["gateway"] = "shutting down"
+    await assembly.polling.adjust()
     await asyncio.sleep(settings.shutdown_delay)  # For the load balancer to notice.
     assembly.python.announce_shutdown()
     await asyncio.gather(gateway.engine.stop(settings.shutdown_grace), assembly.workers.stop())
+    await assembly.polling.close()
+
+
+def _check_polling(gateway: Gateway) -> None:
+    settings = gateway.settings
+    if settings.poll and settings.temporal is None:
+        raise SetupError("Polling needs Temporal. Give --temporal HOST:PORT.")
+    if settings.poll_key and settings.poll_key not in (key.name for key in gateway.keyring.all()):
+        raise SetupError("poll_key must be the name of a key. See `nexusgw key list`.")
+    for other in gateway.registry.all():
+        if other.poll and other.poll == settings.poll and not other.built_in:
+            raise SetupError(f"Endpoint {other.name!r} polls {other.poll!r}. Choose another queue.")
 
 
 def _require_a_key(gateway: Gateway) -> None:

@@ -15,5 +15,9 @@ class WorkflowBacked(Target):
     async def look_up(self, operation: Operation) -> Outcome | None:
         return await self.workflows.outcome(operation.workflow) if operation.workflow else None
 
+    async def wait_for(self, operation: Operation) -> Outcome | None:
+        workflow = operation.workflow
+        return await self.workflows.wait_for_outcome(workflow) if workflow else None
+
     async def started_by_gateway(self, workflow: Workflow) -> bool:
         return await self.workflows.started_by_gateway(workflow)

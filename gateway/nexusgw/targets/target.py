@@ -17,6 +17,7 @@ from nexusgw.app.caller import Caller
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.protobuf import DEFAULT_POOL
+from nexusgw.protocol.errors import not_found
 from nexusgw.protocol.failures import handler_failure, is_retryable
 from nexusgw.targets.dispatch import Dispatch
 
@@ -144,6 +145,16 @@ class Target(ABC):
     async def look_up(self, operation: Operation) -> Outcome | None:
         """The outcome of asynchronous work, if it has ended and the target can be asked."""
         return None
+
+    async def wait_for(self, operation: Operation) -> Outcome | None:
+        """As `look_up`, but it may wait some seconds for the work to end."""
+        return await self.look_up(operation)
+
+    async def cancel_foreign(
+        self, route: Route, caller: Caller, token: str, headers: dict[str, str]
+    ) -> None:
+        """Ask for work to stop that a worker started, before the gateway took over its queue."""
+        raise not_found("No operation has this token. It may have passed out of retention.")
 
     async def recover(self, operation: Operation, now: int) -> Started | None:
         """The work that an interrupted attempt started. None if it is safe to say there is none."""

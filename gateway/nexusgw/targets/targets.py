@@ -15,6 +15,7 @@ from nexusgw.targets.python.target import PythonTarget
 from nexusgw.targets.target import Target
 from nexusgw.targets.workflow import WorkflowTarget
 from nexusgw.temporal.connection import Temporal
+from nexusgw.temporal.workflows import Workflows
 
 
 class Targets:
@@ -52,6 +53,21 @@ class Targets:
         endpoint = await self._registry.find(operation.route.endpoint_id)
         assert endpoint is not None, "a deleted endpoint keeps its row"
         return self.of(endpoint)
+
+    def namespaces_without_inbox(self) -> list[tuple[Workflows, str]]:
+        """Where workflows run that report their endings to nobody, each with a way to ask there."""
+        found: dict[tuple[Secret | None, str], Workflows] = {}
+        for endpoint in self._registry.all() if self._temporal.configured else ():
+            if self._settings.has_inbox(polled=endpoint.poll is not None):
+                continue
+            own, spec = self._temporal.namespace, endpoint.target
+            if isinstance(spec, PythonSpec):
+                found[None, own] = self._python.workflows
+            elif isinstance(spec, WorkflowSpec):
+                for declared in spec.operations.values():
+                    workflows = Workflows(self._temporal, spec.credential)
+                    found[spec.credential, declared.namespace or own] = workflows
+        return [(workflows, namespace) for (_, namespace), workflows in found.items()]
 
     def vet(self, spec: TargetSpec) -> None:
         """Refuse a declaration that cannot work, while its author is there to hear of it."""

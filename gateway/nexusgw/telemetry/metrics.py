@@ -80,6 +80,9 @@ _replays = Counter("nexusgw_replays", "Start requests answered with a stored out
 _conflicts = Counter("nexusgw_conflicts", "Request IDs used again with another input.", _ROUTE)
 _outcomes = Counter("nexusgw_outcomes", "Operations closed.", ("nexus_endpoint", "state"))
 _callback_tries = Counter("nexusgw_callback_tries", "Tries at sending a callback.", ("result",))
+_polled_tasks = Counter(
+    "nexusgw_polled_tasks", "Nexus tasks taken from a task queue.", ("nexus_endpoint", "kind")
+)
 _commit_writes = Histogram(
     "nexusgw_commit_writes",
     "Writes that shared one commit.",
@@ -99,15 +102,23 @@ class RouteMetrics:
 
     def __init__(self, endpoint: str, service: str, operation: str) -> None:
         self._labels = (endpoint, service, operation)
-        self.replays = _replays.labels(*self._labels)
-        self.conflicts = _conflicts.labels(*self._labels)
+        self._replays = _replays.labels(*self._labels)
+        self._conflicts = _conflicts.labels(*self._labels)
 
-    def answered(self, outcome: str, seconds: float) -> None:
+    def answered(self, outcome: str, seconds: float, *, replayed: bool, reused: bool) -> None:
         _answers.add((*self._labels, outcome), seconds)
+        if reused:
+            self._conflicts.inc()
+        elif replayed:
+            self._replays.inc()
 
 
 def closed(endpoint: str, state: str) -> None:
     _closings.add((endpoint, state), 1)
+
+
+def polled(endpoint: str, kind: str) -> None:
+    _polled_tasks.labels(endpoint, kind).inc()
 
 
 def committed(writes: int, seconds: float) -> None:

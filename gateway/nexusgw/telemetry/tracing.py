@@ -54,6 +54,15 @@ def working_on(
     return tracer.span(step, {**(headers or {}), **(operation.trace or {})}, about)
 
 
+def starting(headers: Mapping[str, str]) -> AbstractContextManager[None]:
+    """Open the span of a start request, as a child of its caller's."""
+    if tracer is None:
+        return _NO_SPAN
+    return tracer.span(
+        "start", {name: headers.get(name, "") for name in ("traceparent", "tracestate")}
+    )
+
+
 def serving(route: Route, request_id: str) -> None:
     """Name a start request in this task's log records and in its span."""
     subject.set(about := (route, request_id))

@@ -10,7 +10,7 @@ from yarl import URL
 from harness.gateways import in_process
 from harness.shop import app, gates
 from harness.waiting import eventually
-from nexusgw.server.http.metering import Meter
+from nexusgw.server.series import Series
 
 PLAIN = "/nexus/endpoints/main/services/shop/echo"
 
@@ -63,7 +63,7 @@ async def test_a_fault_outside_the_call_is_a_500_and_the_connection_lives(connec
 
     reader, writer = connection
     with monkeypatch.context() as patch:
-        patch.setattr(Meter, "_series", broken)
+        patch.setattr(Series, "of", broken)
         writer.write(call("1"))
         status, _, body = await reply_from(reader)
     assert status == "HTTP/1.1 500 Internal Server Error"

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from typing import NamedTuple
 
 from nexusgw.ledger import phases
@@ -129,11 +129,19 @@ class OperationTable:
                 return
             id, _, due_at = rows[-1]
 
-    async def awaiting_workflows(self, page: int) -> AsyncIterator[list[Operation]]:
-        id = 0
-        while rows := await self._database.fetch(_AWAITING, id, page):
-            yield self._records.readable(rows)
-            id = rows[-1][0]
+    async def awaiting_after(self, id: int, limit: int) -> tuple[list[Operation], int]:
+        """Operations that await a workflow, oldest first, and the last row's ID or else 0."""
+        rows = await self._database.fetch(_AWAITING, id, limit)
+        return self._records.readable(rows), rows[-1][0] if rows else 0
+
+    async def awaiting(self, workflow_ids: Sequence[str]) -> list[Operation]:
+        marks = ", ".join(f"${n + 1}" for n in range(len(workflow_ids)))
+        # The cast keeps the planner from walking the index of all that await a workflow.
+        sql = f"SELECT id, record FROM operations WHERE workflow_id IN ({marks})"
+        rows = await self._database.fetch(
+            f"{sql} AND CAST(followed AS INTEGER) = 1", *map(as_text, workflow_ids)
+        )
+        return self._records.readable(rows)
 
     async def open_on_workflow(self, workflow_id: str) -> list[Operation]:
         """All of them or an error, since a cancel is decided by who else waits."""

@@ -20,6 +20,7 @@ _COMPLETION_MS = 10_000
 _KINDS = {
     "workflow": TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
     "activity": TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
+    "nexus": TaskQueueType.TASK_QUEUE_TYPE_NEXUS,
 }
 
 
@@ -39,7 +40,8 @@ async def health(gateway: Gateway) -> AsyncIterator[Report]:
 
 
 async def pollers(gateway: Gateway) -> AsyncIterator[Report]:
-    for name, kind in gateway.task_queues:
+    polled = [(endpoint.poll, "nexus") for endpoint in gateway.registry.all() if endpoint.poll]
+    for name, kind in (*gateway.task_queues, *polled):
         yield await pollers_of(gateway.temporal, name, kind)
 
 
@@ -61,7 +63,7 @@ async def open_operations(gateway: Gateway) -> AsyncIterator[Report]:
     """The oldest open operations, each against its workflow."""
     await gateway.temporal.connected()
     workflows, missing, unheard = Workflows(gateway.temporal), 0, 0
-    sample = await anext(gateway.ledger.operations.awaiting_workflows(_SAMPLE), None) or []
+    sample, _ = await gateway.ledger.operations.awaiting_after(0, _SAMPLE)
     for workflow in (operation.workflow for operation in sample if operation.workflow):
         if (run := await workflows.describe(workflow)) is None:
             missing += 1

@@ -54,10 +54,16 @@ ENDPOINT_KEY_INVALID = Code(
     "blocker",
     "Create a key with --temporal and a grant. Run `nexusgw endpoint sync --temporal-key-file`.",
 )
+POLL_KEY_INVALID = Code(
+    "POLL_KEY_INVALID", "blocker", "Set poll_key to an active key with a grant for the endpoint."
+)
 CALLBACK_URL_NOT_SET = Code(
     "CALLBACK_URL_NOT_SET", "blocker", "Set temporal_callback_url to Temporal's callback template."
 )
-_TEMPLATE = "Set component.nexusoperations.callback.endpoint.template in Temporal's dynamic config."
+_TEMPLATE = (
+    "In Temporal's dynamic config, set component.nexusoperations.callback.endpoint.template and, "
+    "from 1.32, also nexusoperation.callback.endpoint.template."
+)
 CALLBACK_TEMPLATE_MISSING = Code("CALLBACK_TEMPLATE_MISSING", "blocker", _TEMPLATE)
 CALLBACK_TEMPLATE_UNPROVEN = Code(
     "CALLBACK_TEMPLATE_UNPROVEN",
@@ -68,7 +74,7 @@ INBOX_NOT_ALLOWED = Code(
     "INBOX_NOT_ALLOWED",
     "blocker",
     "Add the host of public_url to component.callbacks.allowedAddresses in Temporal's dynamic "
-    "config, or set inbox = false.",
+    "config (from 1.32: callback.allowedAddresses), or set inbox = false.",
 )
 COMPLETIONS_LATE = Code("COMPLETIONS_LATE", "warning", "Check that Temporal can reach public_url.")
 WORKFLOWS_MISSING = Code(

@@ -5,7 +5,7 @@ from aiohttp import web
 from nexusgw.base.settings import Section
 from nexusgw.protocol.errors import bad_request, conflict
 from nexusgw.registry.audit import AuditRecord
-from nexusgw.registry.endpoints import Endpoint, EndpointSpec, check_update
+from nexusgw.registry.endpoints import Endpoint, EndpointSpec
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response, read_model
@@ -62,7 +62,7 @@ class EndpointRoutes:
     async def create(self, request: web.Request) -> web.Response:
         actor = (await self._access.admin(request)).actor
         spec = await read_model(request, EndpointSpec, self._read_timeout)
-        self._gateway.targets.vet(spec.target)
+        await self._vet(spec)
         endpoint = await self._registry.create(spec, actor)
         return json_response(endpoint_view(self._gateway, endpoint), 201)
 
@@ -73,7 +73,7 @@ class EndpointRoutes:
     async def update(self, request: web.Request) -> web.Response:
         actor = (await self._access.admin(request)).actor
         update = await read_model(request, _Update, self._read_timeout)
-        self._gateway.targets.vet(update.target)
+        await self._vet(update)
         endpoint = await self._registry.update(
             await self._named(request, update.version), update, actor
         )
@@ -92,11 +92,16 @@ class EndpointRoutes:
         await self._registry.refresh()
         current, steps = {endpoint.name: endpoint for endpoint in self._registry.all()}, []
         names = [spec.name for spec in asked.endpoints]
+        queues = [spec.poll for spec in asked.endpoints]
         for spec in asked.endpoints:
             if names.count(spec.name) > 1:
                 raise bad_request(f"Endpoint {spec.name!r} is declared twice.")
-            check_update(current.get(spec.name), spec)
-            self._gateway.targets.vet(spec.target)
+            if spec.poll and queues.count(spec.poll) > 1:
+                raise bad_request(
+                    f"Two endpoints poll {spec.poll!r}. Give each a queue of its own."
+                )
+            self._registry.check(current.get(spec.name), spec)
+            await self._vet(spec)
         for spec in asked.endpoints:
             old = current.get(spec.name)
             action = "create" if old is None else "none" if old.spec() == spec.spec() else "update"
@@ -120,6 +125,7 @@ class EndpointRoutes:
                 endpoint,
                 theirs,
                 gateway.settings.url,
+                client.namespace,
                 secret=asked.temporal_key,
                 take_over=asked.take_over,
             )
@@ -128,15 +134,23 @@ class EndpointRoutes:
                 audit = AuditRecord(gateway.ledger.now(), actor, "endpoint.sync", endpoint.name)
                 await gateway.audit.add(audit)
             note = step.reason
-            if (
-                not note
-                and gateway.settings.keys_required
-                and not (step.url.password or step.url.user)
-            ):
+            has_key = endpoint.poll or step.url.password or step.url.user
+            if not note and gateway.settings.keys_required and not has_key:
                 note = "Its URL has no key, so calls will get 401. Pass --temporal-key-file."
-            url = str(step.url.with_user(None))
+            url = None if endpoint.poll else str(step.url.with_user(None))
             steps.append({"name": endpoint.name, "action": step.action, "url": url, "note": note})
         return json_response({"dry_run": asked.dry_run, "endpoints": steps})
+
+    async def _vet(self, spec: EndpointSpec) -> None:
+        """Refuse a declaration that cannot work, while its author is there to hear of it."""
+        gateway = self._gateway
+        gateway.targets.vet(spec.target)
+        if spec.poll and not gateway.temporal.configured:
+            raise bad_request("Polling needs Temporal. Start the gateway with --temporal.")
+        if spec.poll_key:
+            await gateway.keyring.refresh()
+            if spec.poll_key not in (key.name for key in gateway.keyring.all()):
+                raise bad_request("poll_key must be the name of a key. See `nexusgw key list`.")
 
     async def _check_temporal_key(self, secret: str | None) -> None:
         if secret is not None:

@@ -9,13 +9,9 @@ import math
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
-from nexusrpc import HandlerError
-from pydantic import ValidationError
-from temporalio.service import RPCError
 
-from nexusgw.base.log import log_fault
-from nexusgw.base.tasks import Outage
 from nexusgw.protocol import errors, failures, limits
+from nexusgw.server.failures import failure_of
 
 _TOO_LARGE = f"The body may take at most {limits.BODY_BYTES} bytes, after decompression."
 _MALFORMED = (
@@ -34,12 +30,9 @@ async def errors_as_http(request: web.Request, handler: Handler) -> web.StreamRe
 
 def error_response(error: BaseException) -> web.Response:
     headers = {}
-    if isinstance(error, failures.Refusal):
-        failure = error.failure
-        if error.replayed:
-            headers["Idempotent-Replayed"] = "true"
-    else:
-        failure = failures.handler_failure(_as_handler_error(error))
+    failure = failure_of(_in_nexus_terms(error))
+    if isinstance(error, failures.Refusal) and error.replayed:
+        headers["Idempotent-Replayed"] = "true"
     status = failures.status_of(failure)
     if isinstance(error, web.HTTPException):
         status = error.status
@@ -55,16 +48,8 @@ def error_response(error: BaseException) -> web.Response:
     return web.Response(status=status, headers=headers, body=failures.write_handler_error(failure))
 
 
-def _as_handler_error(error: BaseException) -> HandlerError:
+def _in_nexus_terms(error: BaseException) -> BaseException:
     match error:
-        case HandlerError():
-            return error
-        case Outage():
-            return errors.unavailable(f"{error}. Send the same request again.")
-        case ValidationError():
-            return errors.bad_request(f"Invalid input: {errors.describe_invalid(error)}.")
-        case RPCError():
-            return errors.unavailable(f"Temporal did not do as asked ({error.status.name}).")
         case web.HTTPNotFound():
             return errors.not_found(
                 "No such route. A call is a POST to "
@@ -80,4 +65,4 @@ def _as_handler_error(error: BaseException) -> HandlerError:
             return errors.bad_request(_MALFORMED)
         case ConnectionError():
             return errors.request_timeout("The connection broke before the body had arrived.")
-    return errors.internal(f"Internal error ({log_fault('A request failed', error)}).")
+    return error

@@ -15,7 +15,7 @@ View = dict[str, Any]
 
 def operation_view(operation: Operation) -> View:
     route, workflow, cancel = operation.route, operation.workflow, operation.cancel
-    outcome = operation.outcome
+    caller, outcome = operation.caller, operation.outcome
     return {
         "token": operation.token,
         "state": operation.state,
@@ -24,7 +24,10 @@ def operation_view(operation: Operation) -> View:
         "service": route.service,
         "operation": route.operation,
         "request_id": operation.request_id,
-        "caller": {"key": operation.caller.key, "namespace": operation.caller.namespace},
+        "caller": {"key": caller.key, "namespace": caller.namespace}
+        | (
+            {"claimed_namespace": caller.claimed_namespace, "polled": True} if caller.polled else {}
+        ),
         "caller_workflow": operation.origin and operation.origin._asdict(),
         "rerun_of": operation.rerun_of,
         "attempts": operation.attempts,

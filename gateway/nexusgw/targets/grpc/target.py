@@ -14,7 +14,7 @@ from google.protobuf.descriptor_pool import DescriptorPool
 from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 
-from nexusgw.app.caller import Caller
+from nexusgw.app.caller import Caller, is_temporal
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route
 from nexusgw.outbound.channel import Channel, tls_credentials
@@ -91,7 +91,7 @@ class GrpcTarget(Target):
         if encoding == PROTO:
             return _Request(method, decoded.data, PROTO)
         # A workflow that sent plain JSON has no message class to read the reply into.
-        reply_as = JSON if caller.namespace and encoding != PROTO_JSON else PROTO_JSON
+        reply_as = JSON if is_temporal(caller) and encoding != PROTO_JSON else PROTO_JSON
         return _Request(method, message.SerializeToString(), reply_as)
 
     async def start(self, call: Call) -> StartResult:

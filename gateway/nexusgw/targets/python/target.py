@@ -35,7 +35,13 @@ from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.inputs import BuiltInConverter, with_checks
-from nexusgw.protocol.errors import NotReached, OutcomeUnknown, not_implemented, unknown_name
+from nexusgw.protocol.errors import (
+    NotReached,
+    OutcomeUnknown,
+    not_found,
+    not_implemented,
+    unknown_name,
+)
 from nexusgw.protocol.failures import payloads_in
 from nexusgw.targets.backed import WorkflowBacked
 from nexusgw.targets.python import backing
@@ -61,6 +67,7 @@ from nexusgw.temporal import sdk
 from nexusgw.temporal.connection import Temporal
 from nexusgw.temporal.workflows import Workflows
 
+_FOREIGN_CANCEL_SECONDS = 10  # As long as Temporal waits for the answer.
 _NEEDS_TEMPORAL = "This operation needs Temporal. Start the gateway with --temporal."
 
 
@@ -161,7 +168,7 @@ class PythonTarget(WorkflowBacked):
             operation=route.operation,
             headers=call.headers,
             task_cancellation=call.cancellation,
-            request_deadline=_deadline(operation),
+            request_deadline=_deadline(operation.terms.handler_timeout / 1000),
             request_id=downstream_id(operation),
             callback_url=call.inbox_url,
             inbound_links=list(call.links),
@@ -172,7 +179,7 @@ class PythonTarget(WorkflowBacked):
         )
         backing.starting.set(state)
         current_caller.set(operation.caller)
-        self._worker.enter(ctx, route.endpoint)
+        self._worker.enter(ctx, route.called_as or route.endpoint)
         try:
             result = await hosted.handler(ctx).start(ctx, call.value)
             if isinstance(result, StartOperationResultAsync):
@@ -200,30 +207,46 @@ class PythonTarget(WorkflowBacked):
     async def cancel(self, operation: Operation) -> None:
         assert operation.cancel is not None
         assert operation.target_token is not None
-        route = operation.route
-        ctx = CancelOperationContext(
-            service=route.service,
-            operation=route.operation,
-            headers=operation.cancel.headers,
-            task_cancellation=Cancellation(),
-            request_deadline=_deadline(operation),
-        )
         if operation.workflow is not None:
             await self._temporal.connected()
             backing.canceling.set(operation.workflow)
-        current_caller.set(operation.caller)
-        self._worker.enter(ctx, route.endpoint)
+        headers, seconds = operation.cancel.headers, operation.terms.handler_timeout / 1000
+        await self._cancel(
+            operation.route, operation.caller, operation.target_token, headers, seconds
+        )
+
+    async def cancel_foreign(
+        self, route: Route, caller: Caller, token: str, headers: dict[str, str]
+    ) -> None:
+        if route.service in self._built_in:  # No worker has ever served these.
+            raise not_found("No operation has this token. It may have passed out of retention.")
+        await self.check(route)
+        async with asyncio.timeout(_FOREIGN_CANCEL_SECONDS):
+            await self._cancel(route, caller, token, headers, _FOREIGN_CANCEL_SECONDS)
+
+    def announce_shutdown(self) -> None:
+        self._worker.announce_shutdown()
+
+    async def _cancel(
+        self, route: Route, caller: Caller, token: str, headers: dict[str, str], seconds: float
+    ) -> None:
+        ctx = CancelOperationContext(
+            service=route.service,
+            operation=route.operation,
+            headers=headers,
+            task_cancellation=Cancellation(),
+            request_deadline=_deadline(seconds),
+        )
+        current_caller.set(caller)
+        self._worker.enter(ctx, route.called_as or route.endpoint)
         try:
-            await self._hosted(route).handler(ctx).cancel(ctx, operation.target_token)
+            await self._hosted(route).handler(ctx).cancel(ctx, token)
         except BaseException as error:
             _raise_if_interrupted(error)
             mapped = as_worker_would(error)
             if isinstance(mapped, HandlerError):
                 raise mapped from None
             raise HandlerError(mapped.message, type=HandlerErrorType.BAD_REQUEST) from None
-
-    def announce_shutdown(self) -> None:
-        self._worker.announce_shutdown()
 
     async def _failed(self, route: Route, error: BaseException) -> StartResult:
         mapped = as_worker_would(error)
@@ -251,7 +274,9 @@ class PythonTarget(WorkflowBacked):
             converter = dataclasses.replace(converter, payload_converter_class=BuiltInConverter)
         return converter.with_context(
             NexusSerializationContext(
-                endpoint=route.endpoint, service=route.service, operation=route.operation
+                endpoint=route.called_as or route.endpoint,
+                service=route.service,
+                operation=route.operation,
             )
         )
 
@@ -261,8 +286,8 @@ class _NoTemporal:
         raise not_implemented(_NEEDS_TEMPORAL)
 
 
-def _deadline(operation: Operation) -> datetime:
-    return datetime.fromtimestamp(time.time() + operation.terms.handler_timeout / 1000, UTC)
+def _deadline(seconds: float) -> datetime:
+    return datetime.fromtimestamp(time.time() + seconds, UTC)
 
 
 def _raise_if_interrupted(error: BaseException) -> None:
