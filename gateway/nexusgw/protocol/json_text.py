@@ -4,7 +4,6 @@ import codecs
 import json
 import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
@@ -18,6 +17,8 @@ TOO_DEEP = f"The body is nested more than {limits.JSON_DEPTH} levels deep."
 _NOT_CHARSETS = frozenset({"idna", "punycode", "unicode-escape", "raw-unicode-escape"})
 _NEXT_LINE = re.compile(rb"\}[ \t]*[\r\n]\s*\{")  # No JSON text holds this.
 _VALUE_BEGINS = re.compile(r"[^\s\ufeff]")
+_MANY_VALUES = 100_000
+_FLOAT_DIGITS = 15  # A float keeps every number that has no more.
 _SCALARS = frozenset({str, int, bool, type(None), bytes, datetime})
 
 
@@ -43,8 +44,11 @@ def parse_json(data: bytes, *, exact: bool = False) -> Any:
 
     With `exact`, for comparing, a number that a float would round is kept as its text.
     """
+    decoder = _EXACT_DECODER if exact else _DECODER
+    if has_many_values(data):
+        decoder = _yielding(decoder)
     try:
-        value = (_EXACT_DECODER if exact else _DECODER).decode(data.decode())
+        value = decoder.decode(data.decode())
     except RecursionError:
         raise bad_request(TOO_DEEP) from None
     except json.JSONDecodeError as error:
@@ -55,6 +59,24 @@ def parse_json(data: bytes, *, exact: bool = False) -> Any:
         raise bad_request("The JSON is not UTF-8, or holds a number of over 4300 digits.") from None
     if data.count(b"[") + data.count(b"{") > limits.JSON_DEPTH:
         _check_depth(value)
+    return value
+
+
+def has_many_values(data: bytes) -> bool:
+    """Whether to read or write it in one call of C code would stop other threads for too long."""
+    return len(data) > _MANY_VALUES and sum(map(data.count, b",[{")) > _MANY_VALUES
+
+
+def _yielding(decoder: json.JSONDecoder) -> json.JSONDecoder:
+    """Other threads get their turn whenever the parser calls Python code."""
+    return json.JSONDecoder(parse_float=decoder.parse_float, parse_int=_integer, object_hook=_same)
+
+
+def _integer(text: str) -> int:
+    return int(text)
+
+
+def _same(value: object) -> object:
     return value
 
 
@@ -75,12 +97,6 @@ def lines_to_array(data: bytes) -> bytes:
             raise bad_request(f"Line {line} is not valid JSON: {problem}.") from None
         values.append(text[found.start() : end])
     return f"[{','.join(values)}]".encode()
-
-
-def compact_writer(default: Callable[[Any], Any] | None = None) -> Callable[[Any], bytes]:
-    """`json.dumps` with sorted keys and no spaces."""
-    encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=default).encode
-    return lambda value: encode(value).encode()
 
 
 def refuse_nan(data: bytes) -> None:
@@ -135,6 +151,8 @@ def _number(text: str) -> float:
 
 def _exact_number(text: str) -> float | str:
     number = _number(text)
+    if len(text) <= _FLOAT_DIGITS and "e" not in text.lower():
+        return number
     with suppress(InvalidOperation):
         if Decimal(repr(float(text))) == Decimal(text):
             return number
