@@ -8,7 +8,8 @@ import pytest
 from nexusrpc import HandlerError, HandlerErrorType
 from temporalio.exceptions import ApplicationError
 
-from harness.scripted import Script, endpoint_with, letters_about
+from harness.gateways import in_process
+from harness.scripted import Script, app, endpoint_with, letters_about
 from harness.waiting import eventually
 
 
@@ -108,6 +109,20 @@ async def test_a_thread_outlives_its_timeout_and_its_success_is_a_dead_letter(al
     [letter] = await eventually(late)
     assert letter.result.payload.data == b'"paid"'
     assert (await script.start()).body == reply.body
+
+
+async def test_a_clock_that_steps_forward_purges_nothing_new(sqlite, monkeypatch):
+    async with in_process(app, sqlite) as gateway:
+        script, database = Script(gateway, "sync"), gateway.parts.ledger.database
+        first = await script.start()
+        assert not await purged(gateway, first.token)
+
+        stepped = database.now() + 8 * 86_400_000
+        monkeypatch.setattr(database, "now", lambda: stepped)
+        monkeypatch.setattr(gateway.parts.ledger, "now", lambda: stepped)
+
+        assert not await purged(gateway, first.token)
+        assert (await script.start()).replayed
 
 
 async def purged(gateway, token):

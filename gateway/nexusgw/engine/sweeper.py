@@ -15,7 +15,7 @@ from nexusgw.targets.targets import Targets
 
 _PAGE = 200
 _CANCELS_AT_ONCE = 100
-_PURGE_PAGE = 500  # Small enough that the commits of live calls slip in between.
+_PURGE_PAGE = 500
 
 
 class Sweeper:
@@ -38,8 +38,8 @@ class Sweeper:
 
     async def purge(self) -> None:
         """Delete what has passed out of retention."""
-        operations = self._ledger.operations
-        while await operations.purge(self._ledger.now(), _PURGE_PAGE) == _PURGE_PAGE:
+        now = await self._ledger.retention_clock.now()
+        while await self._ledger.operations.purge(now, _PURGE_PAGE):
             await asyncio.sleep(0)
 
     async def _attend(self, operation: Operation) -> None:

@@ -112,8 +112,8 @@ class RunStore:
     async def oldest_open(self, limit: int) -> list[RunRecord]:
         return await self._runs("expires_at IS NULL ORDER BY number LIMIT $1", limit)
 
-    async def expired(self, limit: int) -> list[RunRecord]:
-        return await self._runs("expires_at <= $1 ORDER BY expires_at LIMIT $2", self.now(), limit)
+    async def expired(self, now: int, limit: int) -> list[RunRecord]:
+        return await self._runs("expires_at <= $1 ORDER BY expires_at LIMIT $2", now, limit)
 
     async def next_in_line(self, concurrency_key: str) -> RunRecord | None:
         clauses = "queued_for = $1 AND not_before <= $2 ORDER BY number LIMIT 1"

@@ -80,7 +80,7 @@ class RunUpkeep:
     async def expire(self) -> None:
         now = await self._host.retention_time()
         await self._store.leases.purge(now)
-        while expired := await self._store.expired(_EXPIRED_AT_ONCE):
+        while expired := await self._store.expired(now, _EXPIRED_AT_ONCE):
             await asyncio.gather(*map(self._expire, expired))
             if len(expired) < _EXPIRED_AT_ONCE:
                 break
