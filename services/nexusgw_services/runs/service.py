@@ -111,7 +111,7 @@ class Runs:
         self, ctx: StartOperationContext, request: contract.RunsRequest
     ) -> contract.RunsPage:
         """List runs, newest first."""
-        owner = None if self._host.has_named_grant() else self._host.operation().caller.key
+        owner = None if self._host.has_named_grant() else self._host.operation().caller
         return await self._views.runs(request or contract.RunsRequest(), owner)
 
     @sync_operation
@@ -134,6 +134,6 @@ class Runs:
             raise bad_request("This operation needs an input. runId: required, but missing.")
         if (run := await self._store.named(request.run_id)) is None:
             raise not_found(f"There is no run {quoted(request.run_id)}, or it has expired.")
-        if run.caller.key != self._host.operation().caller.key:
+        if run.caller != self._host.operation().caller:
             self._host.require_named_grant()
         return run

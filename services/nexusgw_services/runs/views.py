@@ -4,6 +4,7 @@ import base64
 import json
 from typing import Any, cast
 
+from nexusgw import Caller
 from nexusgw.extension.protocol import format_time, not_found, quoted
 from nexusgw_services.runs import contract, limits, rules
 from nexusgw_services.runs.bodies import Bodies
@@ -39,10 +40,11 @@ class Views:
             ),
         }
 
-    async def runs(self, request: contract.RunsRequest, owner: str | None) -> contract.RunsPage:
+    async def runs(self, request: contract.RunsRequest, owner: Caller | None) -> contract.RunsPage:
         """A page may be short, or even empty, and still have a next."""
         before = int(request.page_token, 16) if request.page_token else 2**63 - 1
-        equal = {"handler": request.handler, "state": request.state, "owner": owner}
+        key = owner.key if owner else None  # The column holds no more of the caller than this.
+        equal = {"handler": request.handler, "state": request.state, "owner": key}
         found: list[contract.RunSummary] = []
         scanned = size = 0
         while page := await self._store.newest(before, _RUNS_AT_ONCE, **equal):
@@ -50,7 +52,7 @@ class Views:
                 is_full = len(found) == request.page_size or size >= limits.PAGE_BYTES
                 if is_full or scanned == _SCANNED_PER_PAGE:
                     return {"runs": found, "nextPageToken": f"{before:016x}"}
-                if (request.tags or {}).items() <= run.tags.items():
+                if owner in (None, run.caller) and (request.tags or {}).items() <= run.tags.items():
                     found.append(self._summary(run))
                     size += len(json.dumps(found[-1]))
                 before, scanned = run.number, scanned + 1
