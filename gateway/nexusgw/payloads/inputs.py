@@ -64,7 +64,9 @@ class _ProtoWithLists(JSONProtoPayloadConverter):
         if not isinstance(value, Message):
             return None
         lists = {
-            field.json_name: list[Any]() for field in value.DESCRIPTOR.fields if field.is_repeated
+            field.json_name: list[Any]()
+            for field in value.DESCRIPTOR.fields
+            if protobuf.is_repeated(field)
         }
         data = AS_SDK.write(lists | json_format.MessageToDict(value))
         return make_payload(PROTO_JSON, data, value.DESCRIPTOR.full_name)

@@ -26,6 +26,13 @@ DEFAULT_POOL: DescriptorPool = descriptor_pool.Default()
 LONG = (FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64)
 
 
+def is_repeated(field: Any) -> bool:
+    """Protobuf 5 has only `label`, and protobuf 7 only `is_repeated`."""
+    if hasattr(field, "is_repeated"):
+        return bool(field.is_repeated)
+    return bool(field.label == FieldDescriptor.LABEL_REPEATED)
+
+
 def descriptor_of(payload: Payload, pool: DescriptorPool) -> Descriptor | None:
     try:
         descriptor: Descriptor = pool.FindMessageTypeByName(message_type_of(payload))
@@ -79,7 +86,7 @@ def _with_integers(descriptor: Descriptor, value: Any) -> Any:
         if field.message_type and field.message_type.GetOptions().map_entry:
             entry = field.message_type.fields_by_name["value"]
             value[field.name] = {key: _element(entry, item) for key, item in found.items()}
-        elif field.is_repeated:
+        elif is_repeated(field):
             value[field.name] = [_element(field, item) for item in found]
         else:
             value[field.name] = _element(field, found)

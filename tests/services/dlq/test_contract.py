@@ -1,18 +1,22 @@
 from importlib.resources import files
-from pathlib import Path
 
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from grpc_tools import protoc
 
-PROTO = Path(__file__).parents[3] / "proto"
+from harness.gateways import ROOT
+from nexusgw_proto.dlq.v1 import dlq_pb2
 
 
 def test_the_generated_code_is_what_the_contract_gives(tmp_path):
-    contracts = [file.relative_to(PROTO) for file in PROTO.rglob("*.proto")]
-    includes = [f"-I{PROTO}", f"-I{files('grpc_tools') / '_proto'}"]
-    outputs = [f"--python_out={tmp_path}", f"--pyi_out={tmp_path}"]
-    assert protoc.main(["protoc", *includes, *outputs, *map(str, contracts)]) == 0
+    """Descriptors are compared, because the code's text depends on the compiler's version."""
+    includes = [f"-I{ROOT / 'proto'}", f"-I{files('grpc_tools') / '_proto'}"]
+    output = tmp_path / "descriptors"
+    assert protoc.main(["protoc", *includes, f"-o{output}", dlq_pb2.DESCRIPTOR.name]) == 0
+    [compiled] = FileDescriptorSet.FromString(output.read_bytes()).file
+    generated = FileDescriptorProto.FromString(dlq_pb2.DESCRIPTOR.serialized_pb)
+    assert without_json_names(generated) == without_json_names(compiled), "Run `make proto`."
 
-    generated = [file.relative_to(tmp_path) for file in tmp_path.rglob("*_pb2.py*")]
-    assert len(generated) == 2 * len(contracts) > 0
-    for file in generated:
-        assert (PROTO / file).read_text() == (tmp_path / file).read_text(), "Run `make proto`."
+
+def without_json_names(file):
+    """Generated code leaves out those that follow from the field's name."""
+    return [line for line in str(file).splitlines() if "json_name:" not in line]

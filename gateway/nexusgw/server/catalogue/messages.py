@@ -2,7 +2,7 @@
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
-from nexusgw.payloads.protobuf import has_own_json
+from nexusgw.payloads.protobuf import has_own_json, is_repeated
 from nexusgw.server.catalogue.documents import DEFS, MESSAGE, ONEOF, Schema
 
 _SCALARS: dict[int, Schema] = {
@@ -49,7 +49,9 @@ def _message(descriptor: Descriptor, definitions: dict[str, Schema]) -> Schema:
 
 def _field(field: FieldDescriptor, definitions: dict[str, Schema]) -> Schema:
     schema = _element(field, definitions)
-    if field.is_repeated and not (field.message_type and field.message_type.GetOptions().map_entry):
+    if is_repeated(field) and not (
+        field.message_type and field.message_type.GetOptions().map_entry
+    ):
         return {"type": "array", "items": schema}
     oneof = field.containing_oneof
     return {**schema, ONEOF: oneof.name} if oneof and len(oneof.fields) > 1 else schema

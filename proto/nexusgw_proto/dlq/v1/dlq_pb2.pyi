@@ -1,11 +1,8 @@
-import datetime
-
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Iterable as _Iterable, Mapping as _Mapping
-from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -29,7 +26,7 @@ class Filter(_message.Message):
     until: _timestamp_pb2.Timestamp
     reason: str
     text: str
-    def __init__(self, since: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., until: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., reason: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
+    def __init__(self, since: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., until: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., reason: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
 
 class ListRequest(_message.Message):
     __slots__ = ()
@@ -55,7 +52,7 @@ class Queue(_message.Message):
     oldest: _timestamp_pb2.Timestamp
     newest: _timestamp_pb2.Timestamp
     oldest_age_seconds: int
-    def __init__(self, key: _Optional[_Union[Key, _Mapping]] = ..., count: _Optional[int] = ..., max_message_id: _Optional[int] = ..., oldest: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., newest: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., oldest_age_seconds: _Optional[int] = ...) -> None: ...
+    def __init__(self, key: _Optional[_Union[Key, _Mapping]] = ..., count: _Optional[int] = ..., max_message_id: _Optional[int] = ..., oldest: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., newest: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., oldest_age_seconds: _Optional[int] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
     __slots__ = ("key", "filter", "max_message_id", "page_size", "page_token")
@@ -91,7 +88,7 @@ class Message(_message.Message):
     error: str
     payload: str
     failures: int
-    def __init__(self, id: _Optional[int] = ..., created: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., error: _Optional[str] = ..., payload: _Optional[str] = ..., failures: _Optional[int] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., created: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., error: _Optional[str] = ..., payload: _Optional[str] = ..., failures: _Optional[int] = ...) -> None: ...
 
 class JobRequest(_message.Message):
     __slots__ = ("key", "max_message_id", "batch_size", "filter", "dry_run", "rate", "rerun")
@@ -109,7 +106,7 @@ class JobRequest(_message.Message):
     dry_run: bool
     rate: float
     rerun: bool
-    def __init__(self, key: _Optional[_Union[Key, _Mapping]] = ..., max_message_id: _Optional[int] = ..., batch_size: _Optional[int] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., dry_run: _Optional[bool] = ..., rate: _Optional[float] = ..., rerun: _Optional[bool] = ...) -> None: ...
+    def __init__(self, key: _Optional[_Union[Key, _Mapping]] = ..., max_message_id: _Optional[int] = ..., batch_size: _Optional[int] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., dry_run: bool = ..., rate: _Optional[float] = ..., rerun: bool = ...) -> None: ...
 
 class ProgressRequest(_message.Message):
     __slots__ = ("key",)
@@ -143,7 +140,7 @@ class Progress(_message.Message):
     dry_run: bool
     state: str
     token: str
-    def __init__(self, key: _Optional[_Union[Key, _Mapping]] = ..., job_type: _Optional[str] = ..., max_message_id: _Optional[int] = ..., last_processed_message_id: _Optional[int] = ..., processed: _Optional[int] = ..., skipped: _Optional[int] = ..., skip_reason: _Optional[str] = ..., total: _Optional[int] = ..., examined: _Optional[int] = ..., dry_run: _Optional[bool] = ..., state: _Optional[str] = ..., token: _Optional[str] = ...) -> None: ...
+    def __init__(self, key: _Optional[_Union[Key, _Mapping]] = ..., job_type: _Optional[str] = ..., max_message_id: _Optional[int] = ..., last_processed_message_id: _Optional[int] = ..., processed: _Optional[int] = ..., skipped: _Optional[int] = ..., skip_reason: _Optional[str] = ..., total: _Optional[int] = ..., examined: _Optional[int] = ..., dry_run: bool = ..., state: _Optional[str] = ..., token: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("request", "progress")
