@@ -1,73 +1,59 @@
-"""The private names of the Temporal SDK that `temporal/sdk.py` relies on.
-
-Nothing here imports that module, so that a changed name fails with a message and not at import.
-"""
+"""The start-up check of the SDK, and that one module keeps the SDK's private names."""
 
 import ast
-import inspect
-import pkgutil
+import subprocess
+import sys
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
 
-PACKAGE = Path(str(files("nexusgw")))
-SDK = PACKAGE / "temporal/sdk.py"
-CONTEXT_FIELDS = "client info nexus_context _runtime_metric_meter _worker_shutdown_event"
+from harness.gateways import environment
+from harness.names import free_port
+from nexusgw.temporal import sdk
 
-# Each name under `temporalio`, and the arguments that it is called with.
-PINNED = {
-    "common:_CompositeEvent": "thread_event async_event",
-    "common:_CompositeEvent.set": "self",
-    "converter._payload_converter:_get_transfer_type_converter": "value_type",
-    "nexus._link_conversion:nexus_link_to_temporal_link": "nexus_link",
-    "nexus._operation_context:_in_nexus_backing_start_context": "",
-    "nexus._operation_context:_TemporalCancelOperationContext": CONTEXT_FIELDS,
-    "nexus._operation_context:_TemporalCancelOperationContext.set": "self",
-    "nexus._operation_context:_TemporalStartOperationContext": CONTEXT_FIELDS,
-    "nexus._operation_context:_TemporalStartOperationContext.set": "self",
-    "nexus._operation_handlers:WorkflowRunOperationHandler": "start",
-    "nexus:Info": "endpoint namespace task_queue service operation request_id",
-    "worker._nexus:_NexusMiddlewareForInterceptors": "interceptors",
-    "worker._nexus:_NexusPayloadSerializer": "data_converter payload decoded",
-    "workflow:_Definition.from_class": "cls",
-}
+PACKAGES = [Path(str(files(name))) for name in ("nexusgw", "nexusgw_services")]
 
 
-def changed(name, how):
-    return (
-        f"temporalio.{name} has changed ({how}). Adapt nexusgw/temporal/sdk.py "
-        "before widening the SDK's bound in pyproject.toml."
+def test_this_sdk_has_all_that_is_needed():
+    sdk.check()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (
+            "del temporalio.worker._nexus._NexusMiddlewareForInterceptors",
+            "temporalio.worker._nexus._NexusMiddlewareForInterceptors(interceptors)",
+        ),
+        ("temporalio.nexus.Info = lambda new_field: None", "temporalio.nexus.Info(endpoint,"),
+    ],
+)
+def test_an_sdk_that_has_changed_is_refused_in_one_line_that_names_the_change(
+    change, named, tmp_path
+):
+    program = f"import temporalio.worker; {change}; from nexusgw.cli.main import main; main()"
+    command = [sys.executable, "-c", program, "serve", f"--port={free_port()}"]
+    ran = subprocess.run(
+        command, cwd=tmp_path, env=environment(), capture_output=True, text=True, timeout=120
     )
-
-
-@pytest.mark.parametrize("name", PINNED)
-def test_a_private_name_still_takes_the_arguments_that_it_is_given(name):
-    try:
-        found = pkgutil.resolve_name(f"temporalio.{name}")
-        inspect.signature(found).bind(**dict.fromkeys(PINNED[name].split()))
-    except (ImportError, AttributeError, TypeError) as error:
-        pytest.fail(changed(name, error), pytrace=False)
-
-
-def test_a_workflow_handle_still_keeps_the_response_to_its_start():
-    from temporalio.client import WorkflowHandle
-
-    handle = WorkflowHandle(None, "id", start_workflow_response="response")
-    kept = getattr(handle, "_start_workflow_response", None)
-    assert kept == "response", changed("client:WorkflowHandle._start_workflow_response", "gone")
+    [line] = ran.stderr.splitlines()
+    assert ran.returncode != 0
+    assert named in line
+    assert f"temporalio=={sdk.NEWEST_TESTED}.*" in line
 
 
 def private_imports(file):
-    return {
-        f"{node.module.removeprefix('temporalio.')}:{alias.name}"
+    return [
+        f"{node.module}.{alias.name}"
         for node in ast.walk(ast.parse(file.read_text()))
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("temporalio")
         for alias in node.names
         if "._" in f"{node.module}.{alias.name}"
-    }
+    ]
 
 
-def test_one_module_imports_private_names_and_each_is_pinned():
-    assert [file for file in PACKAGE.rglob("*.py") if private_imports(file)] == [SDK]
-    assert private_imports(SDK) <= PINNED.keys()
+def test_no_module_imports_a_private_name_past_the_check():
+    sources = [file for package in PACKAGES for file in package.rglob("*.py")]
+    assert [name for file in sources for name in private_imports(file)] == []

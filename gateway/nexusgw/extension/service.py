@@ -18,4 +18,5 @@ from nexusgw.targets.python.exceptions import to_failure
 from nexusgw.telemetry import tracing
 from nexusgw.telemetry.subject import subject
 from nexusgw.temporal.connection import RPC_TIMEOUT
+from nexusgw.temporal.sdk import converter_for_operation
 from nexusgw.temporal.workers import WorkerSpec

@@ -7,11 +7,13 @@ import traceback
 
 from nexusgw.app.app import App
 from nexusgw.base.settings import SetupError
+from nexusgw.temporal import sdk
 
 EXAMPLE = "nexusgw_services.example.service:app"
 
 
 def load_app(reference: str | None) -> App:
+    sdk.check()
     if reference is None:
         return App()
     path, _, attribute = reference.partition(":")

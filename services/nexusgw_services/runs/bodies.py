@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from temporalio.api.common.v1 import Payload
-from temporalio.converter import DataConverter, NexusSerializationContext
+from temporalio.converter import DataConverter
 
 from nexusgw import FinalError
 from nexusgw.extension.protocol import (
@@ -17,7 +17,7 @@ from nexusgw.extension.protocol import (
     make_payload,
     reader_of,
 )
-from nexusgw.extension.service import Host
+from nexusgw.extension.service import Host, converter_for_operation
 from nexusgw.extension.storage import object_key
 from nexusgw_services.runs import limits
 from nexusgw_services.runs.records import Artifact, Entry, RunRecord
@@ -56,8 +56,8 @@ class Bodies:
 
     @cached_property
     def converter(self) -> DataConverter:
-        context = NexusSerializationContext(endpoint="main", service="runs", operation="execute")
-        return self._host.temporal.client.data_converter.with_context(context)
+        converter = self._host.temporal.client.data_converter
+        return converter_for_operation(converter, "main", "runs", "execute")
 
     async def seal(self, data: bytes, encoding: str = JSON) -> bytes:
         encoded = await Codec(self.converter).encode(make_payload(encoding, data))
