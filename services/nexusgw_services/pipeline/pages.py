@@ -69,4 +69,11 @@ SECTION = ConsoleSection(
         ("GET", "/graph", graph),
         ("POST", "/graph", trial),
     ],
+    categories={
+        "event": ("Pipeline events that failed", "Mend the pipeline, then merge."),
+        "delivery": (
+            "Pipeline deliveries that failed",
+            "Mend the destination, then merge. No other delivery is repeated.",
+        ),
+    },
 )

@@ -61,4 +61,10 @@ SECTION = ConsoleSection(
         ("GET", "/run", run),
         ("POST", "/run", raise_event),
     ],
+    categories={
+        "run": (
+            "Runs that used up their retries",
+            "Mend the cause, then merge. Finished steps are kept.",
+        ),
+    },
 )

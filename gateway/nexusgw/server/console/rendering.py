@@ -78,7 +78,9 @@ def _environment() -> Environment:
     )
     environment.filters.update(formats.FILTERS)
     environment.globals.update(asset=_asset_url, url=formats.url, workflow_url=formats.workflow_url)
-    environment.globals["sections"] = [
-        (s.path, s.title) for s in services.parts("pages", "SECTION")
-    ]
+    sections = services.parts("pages", "SECTION")
+    environment.globals.update(
+        sections=[(section.path, section.title) for section in sections],
+        categories={name: texts for s in sections for name, texts in s.categories.items()},
+    )
     return environment

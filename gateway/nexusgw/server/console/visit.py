@@ -1,7 +1,7 @@
 """One request by an admin, and all that a page may do for it."""
 
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -114,3 +114,5 @@ class ConsoleSection(NamedTuple):
     title: str
     pages: Sequence[tuple[str, str, Page]]
     """Each has an HTTP method, and a path that continues the section's."""
+    categories: Mapping[str, tuple[str, str]] = {}
+    """For each category of the service's dead letters, a title and what to do about one."""
