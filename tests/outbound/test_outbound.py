@@ -1,6 +1,7 @@
 """Where the gateway may go, and what it takes along. Every server here is the test's own."""
 
 import asyncio
+import base64
 import gzip
 import socket
 import ssl
@@ -18,6 +19,7 @@ from nexusgw.base.settings import Settings, SetupError
 from nexusgw.outbound.client import NotAllowed, OutboundClient, Reply, Unreachable
 from nexusgw.protocol.allow import AllowRule, may_resolve_to
 
+NO_CONTENT = b"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n"
 PUBLIC = {"public_url": "https://gateway.test"}
 TEMPLATE = {"temporal_callback_url": "https://temporal.test/{namespace}"}
 
@@ -114,20 +116,92 @@ async def test_redirects_are_not_followed_and_cookies_are_not_kept(receiver):
     assert [(r.path, r.headers.get("Cookie")) for r in receiver.requests] == [("/old", None)] * 2
 
 
-async def test_a_signed_query_is_sent_as_it_was_given():
-    lines = []
+@asynccontextmanager
+async def answering(reply, *, hangs=False):
+    """A server's URL, and the head of each request that it gets."""
+    heads = []
 
     async def answer(reader, writer):
-        lines.append((await reader.readuntil(b"\r\n\r\n")).split()[1].decode())
-        writer.write(b"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n")
+        heads.append((await reader.readuntil(b"\r\n\r\n")).decode())
+        writer.write(reply)
+        if hangs:
+            await reader.read()
         writer.close()
 
     port = free_port()
-    async with await asyncio.start_server(answer, "127.0.0.1", port), outbound() as client:
-        for query in ("sig=a%2Fb%3d%7E+c&at=12%3A00", "q=ü x"):
-            await client.post(f"http://127.0.0.1:{port}/done?{query}#part", {}, b"")
+    async with await asyncio.start_server(answer, "127.0.0.1", port):
+        yield f"http://127.0.0.1:{port}", heads
 
-    assert lines == ["/done?sig=a%2Fb%3d%7E+c&at=12%3A00", "/done?q=%C3%BC%20x"]
+
+@pytest.mark.parametrize(
+    ("given", "sent"),
+    [
+        ("/done?sig=a%2Fb%3d%7E+c&at=12%3A00#part", "/done?sig=a%2Fb%3d%7E+c&at=12%3A00"),
+        ("/done?q=ü x", "/done?q=%C3%BC%20x"),
+        ("/a%40b/c@d/%7e%2f;v=1//", "/a%40b/c@d/%7e%2f;v=1//"),
+        ("/ü x/100%", "/%C3%BC%20x/100%25"),
+        ("/a/%2E%2E/b", "/b"),
+        ("?q", "/?q"),
+    ],
+)
+async def test_a_url_that_may_be_signed_is_sent_as_it_was_given(given, sent):
+    async with answering(NO_CONTENT) as (url, heads), outbound() as client:
+        await client.post(url + given, {}, b"")
+    assert [head.split()[1] for head in heads] == [sent]
+
+
+async def test_no_spelling_of_a_path_leaves_what_is_allowed(receiver):
+    async with outbound(**PUBLIC, outbound={"allow": [f"{receiver.url}/team"]}) as client:
+        for path in ("../other", "%2e%2E/other", "..%2Fother", "..\\other", ".\t./other"):
+            with pytest.raises(NotAllowed):
+                await client.post(f"{receiver.url}/team/{path}", {}, b"")
+    assert receiver.requests == []
+
+
+@pytest.mark.parametrize("password", ["pä€:@", "p%C3%A4%E2%82%AC%3A%40"])
+async def test_a_password_in_the_url_is_sent_as_utf_8_unless_a_header_is_given(receiver, password):
+    url = receiver.url.replace("//", f"//me:{password}@")
+    async with outbound() as client:
+        await client.post(url, {}, b"")
+        await client.post(url, {"authorization": "Bearer own"}, b"")
+    sent = [request.headers.getall("Authorization") for request in receiver.requests]
+    assert sent == [[f"Basic {base64.b64encode('me:pä€:@'.encode()).decode()}"], ["Bearer own"]]
+
+
+@pytest.mark.parametrize(
+    ("rest", "hangs"),
+    [
+        (b"X-Long: " + b"x" * 200_000 + b"\r\n\r\n", False),
+        (b"no header\r\n\r\n", False),
+        (b"X-Unfinished: ", True),
+        (b"Content-Length: 5\r\n\r\n1", True),
+        (b"Content-Length: 5\r\n\r\n1", False),
+        (b"Transfer-Encoding: chunked\r\n\r\nno chunk\r\n", False),
+        (b"Content-Encoding: gzip\r\nContent-Length: 5\r\n\r\nplain", False),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+async def test_a_2xx_is_the_answer_whatever_follows_unless_the_body_is_needed(rest, hangs):
+    reply = b"HTTP/1.1 200 OK\r\n" + rest
+    async with answering(reply, hangs=hangs) as (url, _), outbound() as client:
+        assert (await client.post(url, {}, b"", timeout=1 if hangs else 10)).status == 200
+        with pytest.raises(Unreachable) as raised:
+            await client.post(url, {}, b"", timeout=0.2, reply_bytes=1000)
+        assert not isinstance(raised.value, NotAllowed)
+
+
+async def test_a_broken_reply_is_no_success_on_account_of_an_earlier_one(receiver):
+    receiver.answers["/hangs"] = lambda _: asyncio.Future()
+    async with outbound() as client:
+        assert (await client.post(receiver.url, {}, b"")).status == 200
+        with pytest.raises(Unreachable):
+            await client.post(f"{receiver.url}/hangs", {}, b"", timeout=0.1)
+
+
+async def test_a_long_header_does_not_hide_the_body():
+    reply = b"HTTP/1.1 200 OK\r\nX-Long: " + b"x" * 9000 + b"\r\n\r\nbody"
+    async with answering(reply) as (url, _), outbound() as client:
+        assert (await client.post(url, {}, b"", reply_bytes=1000)).body == b"body"
 
 
 async def test_a_reply_is_bounded_in_size_and_in_time(receiver):

@@ -1,5 +1,6 @@
 """HTTP to the outside: allow-listed, checked again on the resolved address, and bounded."""
 
+import asyncio
 import socket
 import ssl
 from collections.abc import Mapping
@@ -7,19 +8,24 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
-from urllib.parse import quote, urlsplit
 
 import aiohttp
 from aiohttp.abc import ResolveResult
+from aiohttp.http import HttpProcessingError
 from yarl import URL
 
 from nexusgw.base.settings import Settings, SetupError
+from nexusgw.outbound.status_line import NotingConnector, StatusLine
+from nexusgw.outbound.urls import basic_authorization, parse_url
+from nexusgw.protocol import limits
 from nexusgw.protocol.allow import AllowRule, may_resolve_to
 from nexusgw.protocol.callbacks import is_loopback
 from nexusgw.protocol.errors import bad_request, quoted
 
 TIMEOUT_SECONDS = 10
 _REPLY_BYTES = 64 * 1024
+_BODY_SECONDS = 1  # For a body that nobody needs. Reading it keeps the connection of use.
+_FAULTS = (TimeoutError, aiohttp.ClientError, HttpProcessingError)
 
 
 class Unreachable(Exception):
@@ -64,16 +70,18 @@ class OutboundClient:
         self._resolver = _CheckedResolver(self._on_loopback)
         self._session = aiohttp.ClientSession(
             # With no DNS cache, each new connection's address is checked as it is made.
-            connector=aiohttp.TCPConnector(limit=0, resolver=self._resolver, use_dns_cache=False),
+            connector=NotingConnector(limit=0, resolver=self._resolver, use_dns_cache=False),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": f"nexusgw/{version('nexusgw')}"},
             # aiohttp would label an empty body as bytes, which turns a result of None into b"".
             skip_auto_headers=["Content-Type"],
+            max_field_size=limits.ALL_HEADERS_BYTES,
+            max_headers=limits.HEADER_COUNT,
         )
 
     def check(self, url: str, what: str) -> None:
         """Refuse, as a caller's mistake, a URL that the gateway may not reach."""
-        if (parsed := _parse(url)) is None:
+        if (parsed := parse_url(url)) is None:
             raise bad_request(f"The {what} must begin with http:// or https://, then a host.")
         if not self.allows(parsed):
             raise bad_request(
@@ -94,15 +102,22 @@ class OutboundClient:
         *,
         to_temporal: bool = False,
         timeout: float = TIMEOUT_SECONDS,
-        reply_bytes: int = _REPLY_BYTES,
+        reply_bytes: int | None = None,
     ) -> Reply:
-        """`to_temporal` is for a URL that matched `temporal_callback_url`, and for no other."""
-        parsed = _parse(url)
+        """`to_temporal` is for a URL that matched `temporal_callback_url`, and for no other.
+
+        Without `reply_bytes` the status is the answer, whatever follows it.
+        """
+        parsed = parse_url(url)
         if parsed is None or not (to_temporal or self.allows(parsed)):
             raise NotAllowed("the URL is not in outbound.allow")
+        basic = basic_authorization(url)
+        if basic and "authorization" not in map(str.lower, headers):
+            headers = {**headers, "Authorization": basic}
         if to_temporal and self._credential is not None:
             headers = {name: v for name, v in headers.items() if name.lower() != "authorization"}
             headers["Authorization"] = f"Bearer {self._credential.read()}"
+        status_line = StatusLine()
         try:
             async with self._session.post(
                 parsed,
@@ -112,20 +127,11 @@ class OutboundClient:
                 ssl=self._temporal_tls if to_temporal else self._tls,
                 timeout=aiohttp.ClientTimeout(total=timeout),
             ) as response:
-                data = bytearray()
-                while len(data) <= reply_bytes and (chunk := await response.content.readany()):
-                    data += chunk
-                truncated = len(data) > reply_bytes
-                return Reply(
-                    response.status, response.headers, bytes(data[:reply_bytes]), truncated
-                )
-        except TimeoutError:
-            raise Unreachable(f"no reply within {timeout:g} s", maybe_sent=True) from None
-        except aiohttp.ClientError as error:  # First, since a bad certificate is also a ValueError.
-            raise Unreachable(
-                f"the connection failed ({type(error).__name__})",
-                maybe_sent=not isinstance(error, aiohttp.ClientConnectorError),
-            ) from None
+                return await _read(response, reply_bytes)
+        except _FAULTS as error:  # First, since a bad certificate is also a ValueError.
+            if reply_bytes is None and (status := status_line.success):
+                return Reply(status, {}, b"", truncated=True)
+            raise _unreachable(error, timeout) from None
         except ValueError:
             raise NotAllowed("the URL or a header cannot be sent") from None
 
@@ -135,6 +141,28 @@ class OutboundClient:
 
     async def close(self) -> None:
         await self._session.close()
+
+
+async def _read(response: aiohttp.ClientResponse, reply_bytes: int | None) -> Reply:
+    data, limit, is_whole = bytearray(), reply_bytes or _REPLY_BYTES, False
+    try:
+        async with asyncio.timeout(None if reply_bytes else _BODY_SECONDS):
+            while len(data) <= limit and (chunk := await response.content.readany()):
+                data += chunk
+        is_whole = len(data) <= limit
+    except _FAULTS:
+        if reply_bytes:
+            raise
+    return Reply(response.status, response.headers, bytes(data[:limit]), truncated=not is_whole)
+
+
+def _unreachable(error: Exception, timeout: float) -> Unreachable:
+    if isinstance(error, TimeoutError):
+        return Unreachable(f"no reply within {timeout:g} s", maybe_sent=True)
+    return Unreachable(
+        f"the connection failed ({type(error).__name__})",
+        maybe_sent=not isinstance(error, aiohttp.ClientConnectorError),
+    )
 
 
 class _CheckedResolver(aiohttp.ThreadedResolver):
@@ -151,18 +179,6 @@ class _CheckedResolver(aiohttp.ThreadedResolver):
         if not allowed:
             raise NotAllowed("the name resolves to a loopback or link-local address")
         return allowed
-
-
-def _parse(url: str) -> URL | None:
-    """What is checked is what is sent. The query keeps its spelling, since it may be signed."""
-    try:
-        parsed, query = URL(url), quote(urlsplit(url).query, safe="%/?:@!$&'()*+,;=[]")
-        if parsed.scheme not in ("http", "https") or not parsed.host:
-            return None
-        base = parsed.with_query(None).with_fragment(None)
-        return URL(f"{base}?{query}", encoded=True) if query else base
-    except ValueError:
-        return None
 
 
 def _tls_contexts(settings: Settings) -> tuple[ssl.SSLContext, ssl.SSLContext]:

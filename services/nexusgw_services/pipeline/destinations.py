@@ -109,6 +109,7 @@ class Destinations:
             f"{self._host.settings_of(PipelineSettings).pipeline.slack_url}/chat.postMessage",
             {"Authorization": f"Bearer {token}", "Content-Type": "application/json; charset=utf-8"},
             to_json({"channel": target.channel, "text": text}),
+            reply_bytes=2**21,  # Slack's answer repeats the message, more than once.
         )
         try:
             answer = json.loads(reply.body)
@@ -152,10 +153,11 @@ class Destinations:
             failure = operation.outcome.failure
             raise OperationFailed(": ".join(link.message for link in chain(failure)))
 
-    async def _post(self, url: str, headers: Mapping[str, str], body: str) -> Reply:
-        # Slack's answer repeats the message, more than once.
+    async def _post(
+        self, url: str, headers: Mapping[str, str], body: str, reply_bytes: int | None = None
+    ) -> Reply:
         reply = await self._host.outbound.post(
-            url, headers, body.encode(), timeout=_TIMEOUT_SECONDS, reply_bytes=2**21
+            url, headers, body.encode(), timeout=_TIMEOUT_SECONDS, reply_bytes=reply_bytes
         )
         answer = TryResult.of_status(reply.status, reply.retry_after)
         if not answer.accepted:
