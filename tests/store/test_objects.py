@@ -1,4 +1,4 @@
-"""The object store in a folder."""
+"""The object store."""
 
 import os
 
@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from obstore.store import LocalStore
 
+from harness.names import free_port
 from nexusgw.base.settings import Settings
 from nexusgw.base.tasks import Outage
 from nexusgw.store.objects import Objects, object_key
@@ -52,3 +53,20 @@ async def test_any_name_is_stored_where_the_library_would_store_it(objects, tmp_
     assert await objects.get(key) == name.encode()
     assert key in await objects.keys("folder")
     assert (theirs / key).exists()
+
+
+async def test_s3_is_reached_through_the_proxy_that_the_environment_names(receiver, monkeypatch):
+    endpoint = f"127.0.0.1:{free_port()}"
+    variables = {
+        "AWS_ENDPOINT_URL": f"http://{endpoint}",
+        "AWS_PROXY_URL": receiver.url,
+        "AWS_ALLOW_HTTP": "true",
+        "AWS_ACCESS_KEY_ID": "id",
+        "AWS_SECRET_ACCESS_KEY": "secret",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    receiver.answers["/bucket/key"] = 404
+
+    assert await Objects(Settings(objects="s3://bucket")).get("key") is None
+    assert [request.headers["Host"] for request in receiver.requests] == [endpoint]

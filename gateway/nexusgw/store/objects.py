@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from nexusgw.base.log import log
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 _TIMEOUT = timedelta(seconds=8)
 _YES = ("true", "1", "yes", "on")
+_CLIENT_OPTIONS = (
+    *("proxy_url", "proxy_ca_certificate", "proxy_excludes", "allow_invalid_certificates"),
+    *("connect_timeout", "pool_idle_timeout", "pool_max_idle_per_host", "user_agent"),
+)
 _SEGMENT_LENGTH = 160  # A file name has 255 bytes, and a key in S3 has 1,024.
 
 
@@ -65,6 +69,14 @@ def _sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _client_options() -> Any:
+    """Given any option for its client, the library reads no other from the environment."""
+    given = {name: os.getenv(f"AWS_{name.upper()}", "").strip() for name in _CLIENT_OPTIONS}
+    allow_http = os.getenv("AWS_ALLOW_HTTP", "").strip().lower() in _YES
+    own = {"timeout": _TIMEOUT, "allow_http": allow_http}
+    return {name: value for name, value in given.items() if value} | own
 
 
 class Objects:
@@ -117,12 +129,10 @@ class Objects:
 
         if self.is_local:
             return LocalStore(self._folder, automatic_cleanup=True, mkdir=True)
-        # Given any option for its client, the library reads no other from the environment.
-        allow_http = os.getenv("AWS_ALLOW_HTTP", "").strip().lower() in _YES
         return S3Store.from_url(
             self.location,
             retry_config={"max_retries": 0},  # Whoever calls has a schedule for trying again.
-            client_options={"timeout": _TIMEOUT, "allow_http": allow_http},
+            client_options=_client_options(),
         )
 
     @contextmanager

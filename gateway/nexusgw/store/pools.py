@@ -9,6 +9,8 @@ from typing import Any, Self, TypeAlias
 import asyncpg
 from asyncpg.connect_utils import SessionAttribute
 
+from nexusgw.store.postgres_url import connect_options
+
 Pool: TypeAlias = "asyncpg.Pool[Any]"
 
 # A plan that is made while a table is small is kept as it grows, so it must use the index.
@@ -51,10 +53,11 @@ class Pools:
 
     @classmethod
     async def open(cls, url: str) -> Self:
+        options = connect_options(url)
         with ExitStack() as undo:
 
             async def pool(most: int, *, least: int = 1, prepared: bool = False) -> Pool:
-                opened = await _pool(url, least, most, prepared=prepared)
+                opened = await _pool(options, least, most, prepared=prepared)
                 undo.callback(opened.terminate)
                 return opened
 
@@ -103,17 +106,16 @@ def is_outage(error: Exception) -> bool:
     return isinstance(error, OSError | asyncpg.InterfaceError | asyncpg.InternalClientError)
 
 
-async def _pool(url: str, least: int, most: int, *, prepared: bool) -> Pool:
+async def _pool(options: dict[str, Any], least: int, most: int, *, prepared: bool) -> Pool:
     async def keep_as_is(_: object) -> None:
         """Nothing that is left in a session needs to be reset."""
 
     return await asyncpg.create_pool(
-        url,
+        **options,
         min_size=least,
         max_size=most,
         statement_cache_size=100 if prepared else 0,
         reset=keep_as_is,
-        timeout=10,
         target_session_attrs=SessionAttribute.read_write,
         server_settings={"application_name": "nexusgw", **(_FOR_PREPARED if prepared else {})},
     )
