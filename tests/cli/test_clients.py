@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from harness.gateways import nexusgw
 from harness.names import free_port
 from harness.shop import gates
 from harness.waiting import eventually
@@ -107,3 +108,13 @@ async def test_a_refused_change_to_an_endpoint_is_one_line(cli, arguments, text)
     ran = await cli("endpoint", *arguments.split())
     assert (ran.status, ran.err.count("\n")) == (4, 1)
     assert text in ran.err
+
+
+@pytest.mark.parametrize(("encoding", "printed"), [("ascii", "Zoë 🙂"), ("cp850", "\\u20ac")])
+@pytest.mark.slow
+async def test_any_text_is_printed_under_any_locale(gateway, monkeypatch, encoding, printed):
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": encoding}
+    for name, value in locale.items():
+        monkeypatch.setenv(name, value)
+    ran = await nexusgw("call", "shop/echo", f'"{printed}"', url=gateway.url)
+    assert (ran.status, ran.out) == (0, f'"{printed}"\n')

@@ -1,5 +1,8 @@
 """The command tree."""
 
+import codecs
+import io
+import json
 import sys
 
 import typer
@@ -31,7 +34,22 @@ for commands in services.parts("commands", "commands"):
     cli.add_typer(commands)
 
 
+def _as_json_escapes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+def _print_any_text() -> None:
+    """An ASCII locale is one that nobody chose, so it gets UTF-8. Others get escapes if need be."""
+    codecs.register_error("json", _as_json_escapes)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_ascii = codecs.lookup(stream.encoding).name == "ascii"
+            stream.reconfigure(encoding="utf-8" if is_ascii else None, errors="json")
+
+
 def main() -> None:
+    _print_any_text()
     try:
         cli(prog_name="nexusgw")
     except CommandError as error:
