@@ -19,6 +19,14 @@ async def test_a_slow_handler_with_a_callback_is_answered_201_and_goes_on(alone,
     assert script.dispatches == 1
 
 
+async def test_a_caller_that_prefers_a_token_gets_one_with_no_callback(alone):
+    script = Script(alone, "sync", "paid", held=True)
+    reply = await script.start({"Prefer": "respond-async, wait=0.1"})
+    assert reply.status == 201
+    script.release()
+    assert ((await alone.result(reply.token)).json, script.dispatches) == ("paid", 1)
+
+
 async def test_a_quick_handler_answers_inline_and_its_callback_is_not_used(alone, receiver):
     reply = await Script(alone, "sync").start({"Prefer": "wait=60"}, callback=receiver.url)
     assert (reply.status, (await alone.operation(reply.token))["callbacks"]) == (200, [])

@@ -46,6 +46,8 @@ def test_a_duration_reads_back_as_written(milliseconds):
         ({"Request-Timeout": "3s"}, HOOK, 1.5),
         ({"Prefer": "respond-async, wait=20"}, HOOK, 20),
         ({"Prefer": "wait=20", "Request-Timeout": "10s"}, HOOK, 9),
+        ({"Prefer": "return=minimal, Respond-Async"}, None, 2),
+        ({"Prefer": "respond-async, wait=1"}, None, 1),
         ({"Prefer": "wait=9999"}, HOOK, 300),
     ],
 )

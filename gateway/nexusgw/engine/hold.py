@@ -57,13 +57,13 @@ class Hold:
             elif (left := self._seconds_left(operation)) > 0:
                 operation = await (attempt.wait(left) if attempt else self._watch(operation, left))
                 waited = True
-            elif self._request.callback is not None:
+            elif self._request.takes_token:
                 return await self._accept(operation)
             else:
                 raise StillRunning(operation.token)
 
     def _seconds_left(self, operation: Operation) -> float:
-        if self._request.callback is None:
+        if not self._request.takes_token:
             return self._request.request_timeout - self._elapsed()
         starts = operation.workflow is not None or self._target.starts_workflow(operation.route)
         return self._request.hold(starts_workflow=starts) - self._elapsed()

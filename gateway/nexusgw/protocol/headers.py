@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from nexusgw.protocol import limits
-from nexusgw.protocol.errors import bad_request, quoted
+from nexusgw.protocol.errors import bad_request
 
 Headers = Mapping[str, str]
 """Lower-case names. Repeated headers are joined with commas."""
@@ -31,12 +31,20 @@ def read_headers(fields: Iterable[tuple[str, str]]) -> Headers:
 def check_headers(headers: Headers) -> Headers:
     try:
         size = len("".join([*headers, *headers.values()]).encode())
-    except UnicodeEncodeError as error:
-        name = next(n for n, value in headers.items() if error.object[error.start] in n + value)
-        raise bad_request(f"The header {quoted(name)} is not UTF-8.") from None
+    except UnicodeEncodeError:
+        return check_headers({_as_text(name): _as_text(value) for name, value in headers.items()})
     if size > limits.ALL_HEADERS_BYTES:
         raise bad_request(f"Headers may take at most {limits.ALL_HEADERS_BYTES} bytes in all.")
     return headers
+
+
+def _as_text(received: str) -> str:
+    """What is not UTF-8 is Latin-1, which HTTP began with and many clients still send."""
+    try:
+        received.encode()
+    except UnicodeEncodeError:
+        return received.encode(errors="surrogateescape").decode("latin-1")
+    return received
 
 
 def for_handler(headers: Headers) -> dict[str, str]:

@@ -29,6 +29,7 @@ _HOLD_SECONDS = 2
 # Most of Temporal's 10 s: only a 201 that waits for the workflow can carry the link to it.
 _WORKFLOW_HOLD_SECONDS = 8
 _PREFER_WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?([0-9]{1,9}(?:\.[0-9]+)?)', re.IGNORECASE)
+_PREFER_ASYNC = re.compile(r"(?:^|,)\s*respond-async\s*(?:$|[,;])", re.IGNORECASE)
 
 
 class StartRequest(Struct, frozen=True):
@@ -45,11 +46,19 @@ class StartRequest(Struct, frozen=True):
     """Seconds that the caller would wait for an outcome rather than get a 201."""
     called_as: str | None
     """Temporal's name for the endpoint, if the call came with it."""
+    respond_async: bool = False
+
+    @property
+    def takes_token(self) -> bool:
+        """Whether a handler that is slow is answered for with a 201, and not with a 408."""
+        return self.callback is not None or self.respond_async
 
     def hold(self, *, starts_workflow: bool) -> float:
-        """Seconds to wait for the handler before answering 201 or, with no callback, 408."""
-        if self.callback is None:
+        """Seconds to wait for the handler before answering 201 or 408."""
+        if not self.takes_token:
             return self.request_timeout
+        if self.respond_async and self.wait:  # Together they name the moment for the token.
+            return self.wait
         if starts_workflow:
             return max(self.wait, min(_WORKFLOW_HOLD_SECONDS, self.request_timeout * 0.8))
         return max(self.wait, min(_HOLD_SECONDS, self.request_timeout / 2))
@@ -86,7 +95,8 @@ def start_request(
     request_timeout = parse_timeout(headers.get("request-timeout"), "Request-Timeout")
     if request_timeout is None:
         request_timeout = math.inf
-    wait = _PREFER_WAIT.search(headers.get("prefer", ""))
+    prefer = headers.get("prefer")
+    wait = _PREFER_WAIT.search(prefer) if prefer else None
     return StartRequest(
         request_id=_request_id(headers),
         payload=payload,
@@ -98,6 +108,7 @@ def start_request(
         operation_timeout=parse_timeout(headers.get("operation-timeout"), "Operation-Timeout"),
         wait=min(float(wait[1]), limits.WAIT_SECONDS, request_timeout * 0.9) if wait else 0,
         called_as=called_as,
+        respond_async=bool(prefer and _PREFER_ASYNC.search(prefer)),
     )
 
 

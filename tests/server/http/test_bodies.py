@@ -9,6 +9,10 @@ TEXT = '{"customer": "Zoë"}'
 JSON = {"Content-Type": "application/json"}
 
 
+def in_members(*texts):
+    return b"".join(gzip.compress(text.encode(), mtime=0) for text in texts)
+
+
 def typed(content_type):
     return {"Content-Type": content_type}
 
@@ -29,6 +33,7 @@ def typed(content_type):
         (JSON, f"\r\n\t{TEXT}\r\n".encode()),
         (JSON | {"Content-Encoding": "gzip"}, gzip.compress(TEXT.encode(), mtime=0)),
         (JSON | {"Content-Encoding": "GZIP"}, gzip.compress(TEXT.encode(), mtime=0)),
+        (JSON | {"Content-Encoding": "gzip"}, in_members(TEXT[:5], "", TEXT[5:])),
         (JSON | {"Content-Encoding": "deflate"}, zlib.compress(TEXT.encode())),
     ],
 )
@@ -54,6 +59,11 @@ async def test_every_spelling_is_the_same_request(gateway, headers, data):
         (typed("application/x-temporal-payload"), b"\xff", "not a Temporal Payload"),
         (JSON | {"Content-Encoding": "gzip"}, b"not gzip", "Content-Encoding"),
         (JSON | {"Content-Encoding": "gzip"}, gzip.compress(b"[1]" * 9, mtime=0)[:-12], "Encoding"),
+        (JSON | {"Content-Encoding": "gzip"}, in_members("1", "2")[:-1], "Content-Encoding"),
+        (JSON | {"Content-Encoding": "gzip"}, in_members("1") + b"more", "Content-Encoding"),
+        pytest.param(
+            JSON | {"Content-Encoding": "gzip"}, in_members("") * 10_001, "members", id=""
+        ),
         (JSON | {"Content-Encoding": "br"}, b"{}", "gzip"),
         ({"Content-Type": "application/octet-stream", "Content-Encoding": "lzma"}, b"x", "gzip"),
     ],

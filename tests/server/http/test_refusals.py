@@ -97,7 +97,6 @@ async def test_headers_as_large_as_temporal_allows_arrive(gateway):
         (raw(b"X-Long: " + b"x" * 17_000), "16384 bytes"),
         (raw(*(b"X-%d: x" % n for n in range(300))), "256 headers"),
         (raw(*(b"X-%d: " % n + b"x" * 15_000 for n in range(5))), "65536 bytes in all"),
-        (raw(b"X-Latin: \xe9"), "'x-latin' is not UTF-8"),
         (raw(b"X-Nul: a\0b"), "not valid HTTP"),
         (raw(path=ECHO + "o" * 1000), "at most 1000 bytes"),
         (raw(path=f"{ECHO}?callback=http://127.0.0.1:1/{'p' * 4096}"), "at most 4096"),
@@ -112,8 +111,28 @@ async def test_a_request_past_a_limit_is_a_400_that_states_it(gateway, request_b
     assert text in message
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["Cookie", "Accept", "Authorization", "Idempotency-Key", "Prefer", "traceparent", "Connection"],
+)
+async def test_a_header_that_is_not_utf_8_is_read_as_latin_1(gateway, name):
+    headers = (f"{name}: Zoë".encode("latin-1"), b"X-Old: Zo\xeb", "X-New: Zoë".encode())
+    reader, writer = await asyncio.open_connection("127.0.0.1", URL(gateway.url).port)
+    writer.write(raw(*headers, path=ECHO.replace("echo", "headers")))
+    assert (await reader.readuntil(b"\r\n\r\n")).startswith(b"HTTP/1.1 200")
+    seen = json.loads(await reader.readuntil(b"}"))
+    writer.close()
+    assert seen["x-old"] == seen["x-new"] == "Zoë"
+
+
+async def test_a_key_that_is_not_utf_8_is_unknown(gateway):
+    assert (await exchange(gateway, raw(b"Authorization: Bearer ngw_\xe9")))[0] == 401
+
+
 async def test_an_unknown_key_is_refused_before_its_headers_are_judged(gateway):
-    status, _ = await exchange(gateway, raw(b"Authorization: Bearer ngw_x", b"X-Latin: \xe9"))
+    status, _ = await exchange(
+        gateway, raw(b"Authorization: Bearer ngw_x", b"Request-Timeout: soon")
+    )
     assert status == 401
 
 

@@ -1,6 +1,7 @@
 """Reading requests and writing JSON."""
 
 import asyncio
+import io
 import json
 import zlib
 from collections.abc import Mapping
@@ -15,6 +16,9 @@ from nexusgw.protocol.errors import bad_request, quoted, request_timeout
 from nexusgw.protocol.json_text import parse_json, to_utf8
 
 Model = TypeVar("Model", bound=BaseModel)
+
+_MEMBERS = 10_000
+_PIECE_BYTES = 16 * 1024
 
 
 async def read_body(request: web.Request, timeout: float) -> bytes:
@@ -36,14 +40,26 @@ def _decompress(body: bytes, coding: str) -> bytes:
     """aiohttp would hand over the first half of a stream that was cut short, and say nothing."""
     if coding not in ("gzip", "x-gzip", "deflate"):
         raise bad_request(f"Content-Encoding {quoted(coding)} is not supported. Use gzip, or none.")
+    data, rest = bytearray(), io.BytesIO(body)
+    with suppress(zlib.error, EOFError):
+        for _ in range(_MEMBERS):  # Files that are compressed and then joined are one gzip body.
+            _add_member(rest, data)
+            if rest.tell() == len(body):
+                return bytes(data)
+        raise bad_request(f"The body has over {_MEMBERS:,} {coding} members. Compress it as one.")
+    raise bad_request(f"The body is not one whole {coding} stream, as Content-Encoding says it is.")
+
+
+def _add_member(rest: io.BytesIO, data: bytearray) -> None:
+    """A piece at a time, since zlib copies all that follows the member."""
     stream = zlib.decompressobj(wbits=32 + zlib.MAX_WBITS)  # Either kind of header.
-    with suppress(zlib.error):
-        data = stream.decompress(body, limits.BODY_BYTES + 1)
+    while not stream.eof:
+        if not (piece := rest.read(_PIECE_BYTES)):
+            raise EOFError
+        data += stream.decompress(piece, limits.BODY_BYTES + 1 - len(data))
         if len(data) > limits.BODY_BYTES:
             raise web.HTTPRequestEntityTooLarge(limits.BODY_BYTES)
-        if stream.eof and not stream.unused_data:
-            return data
-    raise bad_request(f"The body is not one whole {coding} stream, as Content-Encoding says it is.")
+    rest.seek(-len(stream.unused_data), io.SEEK_CUR)
 
 
 async def read_model(request: web.Request, model: type[Model], timeout: float) -> Model:
