@@ -31,7 +31,8 @@ class StatusLine:
 class NotingConnector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._factory = partial[ResponseHandler](_NotingHandler, loop=asyncio.get_running_loop())
+        handler: type[ResponseHandler] = _NotingHandler
+        self._factory = partial(handler, loop=asyncio.get_running_loop())
 
 
 class _NotingHandler(ResponseHandler):
