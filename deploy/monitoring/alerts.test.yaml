@@ -35,6 +35,20 @@ tests:
             exp_annotations:
               summary: a fails its database check. Read /readyz.
 
+  - name: A pass may be slow, but not stuck
+    interval: 1m
+    input_series:
+      - series: 'nexusgw_pass_stalled_seconds{job="nexusgw", instance="a", pass="Sweeper.purge"}'
+        values: 0+60x10
+    alert_rule_test:
+      - {alertname: NexusgwPassStalled, eval_time: 4m, exp_alerts: []}
+      - alertname: NexusgwPassStalled
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {job: nexusgw, instance: a, pass: Sweeper.purge, severity: critical}
+            exp_annotations:
+              summary: Sweeper.purge makes no progress on a. Read the log.
+
   - name: A failed operation or a bad request is no fault
     interval: 1m
     input_series:

@@ -17,6 +17,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} fails its {{ $labels.check }} check. Read /readyz."
 
+      - alert: NexusgwPassStalled
+        expr: nexusgw_pass_stalled_seconds > 300
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.pass }} makes no progress on {{ $labels.instance }}. Read the log."
+
       - alert: NexusgwFaults
         expr: |
           sum by (job, nexus_endpoint) (

@@ -1,8 +1,7 @@
-"""Background work: tasks that are kept track of, and timers around single passes."""
+"""Background work: tasks that are kept track of."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from contextlib import suppress
 from contextvars import Context
 from functools import cached_property
 from typing import Any, TypeVar
@@ -62,23 +61,3 @@ async def each(work: Callable[[T], Awaitable[object]], items: Iterable[T]) -> No
             raise result
         if isinstance(result, Exception) and not isinstance(result, HandlerError):
             log.error("A background pass failed for one item", exc_info=result)
-
-
-async def repeat(
-    one_pass: Callable[[], Awaitable[object]],
-    pause: float | Callable[[], float],
-    wake: asyncio.Event | None = None,
-) -> None:
-    """Run `one_pass` for ever, `pause` seconds apart or as soon as `wake` is set."""
-    wake = wake or asyncio.Event()
-    while True:
-        wake.clear()  # Before the pass, so that a signal during it is not lost.
-        try:
-            await one_pass()
-        except Outage:
-            pass
-        except Exception:
-            log.exception("A background pass failed")
-        with suppress(TimeoutError):
-            async with asyncio.timeout(pause() if callable(pause) else pause):
-                await wake.wait()

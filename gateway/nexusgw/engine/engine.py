@@ -1,15 +1,13 @@
 """All that can be done with operations. Every way in calls this, and none of it knows HTTP."""
 
 import uuid
-from collections.abc import Coroutine
-from typing import Any
 
 from msgspec import Struct
 
 from nexusgw.app.caller import Caller
+from nexusgw.base.loops import Loop
 from nexusgw.base.policy import Policies, policy_for
 from nexusgw.base.settings import Settings
-from nexusgw.base.tasks import repeat
 from nexusgw.engine import changes, rendering
 from nexusgw.engine.admission import Admission
 from nexusgw.engine.attempts import Attempts
@@ -203,15 +201,15 @@ class Engine:
 
     # The life of the process.
 
-    def loops(self) -> list[Coroutine[Any, Any, None]]:
+    def loops(self) -> list[Loop]:
         return [
-            repeat(self.attempts.renew_leases, self._settings.lease / 15),
-            repeat(self.sweeper.sweep, _SWEEP_SECONDS, self.sweeper.wake),
-            repeat(self.sweeper.purge, _PURGE_SECONDS),
-            repeat(self._ledger.replays.flush, _REPLAYS_SECONDS),
-            repeat(self.outbox.send_due, _SWEEP_SECONDS, self.outbox.wake),
-            repeat(self.reconciler.reconcile_if_due, self.reconciler.pause),
-            repeat(self.endings.list_ended, _ENDINGS_SECONDS),
+            Loop(self.attempts.renew_leases, self._settings.lease / 15, vital=True),
+            Loop(self.sweeper.sweep, _SWEEP_SECONDS, self.sweeper.wake, vital=True),
+            Loop(self.sweeper.purge, _PURGE_SECONDS),
+            Loop(self._ledger.replays.flush, _REPLAYS_SECONDS),
+            Loop(self.outbox.send_due, _SWEEP_SECONDS, self.outbox.wake, vital=True),
+            Loop(self.reconciler.reconcile_if_due, self.reconciler.pause),
+            Loop(self.endings.list_ended, _ENDINGS_SECONDS),
         ]
 
     async def stop(self, grace: float) -> None:

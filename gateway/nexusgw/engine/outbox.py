@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from msgspec.structs import replace
 
 from nexusgw.base.log import log
+from nexusgw.base.loops import note_progress
 from nexusgw.base.tasks import Outage, Tasks
 from nexusgw.engine.callbacks import Callbacks
 from nexusgw.ledger import deliveries, outcomes
@@ -47,6 +48,7 @@ class Outbox:
             await asyncio.gather(*(self._claim(d) for d in due if self._reserve(d)))
             if len(due) < _PAGE:
                 break
+            note_progress()
         self._behind = len(self.tasks) >= _AT_ONCE or _PER_DESTINATION in self._sending.values()
 
     async def send_again(self, operation: Operation, position: int, letter: Letter | None) -> None:

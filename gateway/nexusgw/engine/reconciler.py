@@ -5,6 +5,7 @@ import asyncio
 from nexusrpc import HandlerError
 
 from nexusgw.base.log import log, log_fault
+from nexusgw.base.loops import note_progress
 from nexusgw.base.settings import Settings
 from nexusgw.ledger import rules
 from nexusgw.ledger.ledger import Ledger
@@ -48,6 +49,7 @@ class Reconciler:
                 unanswered += (await asyncio.gather(*map(self.ask, page))).count(False)
             if not (cursor := await cursors.get(_CURSOR)).position:
                 break
+            note_progress()
         if unanswered:
             log.warning("The targets of %d open operations could not be asked", unanswered)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from nexusgw.base.loops import note_progress
 from nexusgw.base.shares import Shares
 from nexusgw.base.tasks import Tasks, each
 from nexusgw.engine.attempts import Attempts
@@ -35,12 +36,13 @@ class Sweeper:
         """Attend to every operation with a timer that has run out."""
         async for due in self._ledger.operations.due(self._ledger.now(), _PAGE):
             await each(self._attend, due)
+            note_progress()
 
     async def purge(self) -> None:
         """Delete what has passed out of retention."""
         now = await self._ledger.retention_clock.now()
         while await self._ledger.operations.purge(now, _PURGE_PAGE):
-            await asyncio.sleep(0)
+            note_progress()
 
     async def _attend(self, operation: Operation) -> None:
         operation = await self._ledger.change(operation, rules.expire)

@@ -1,7 +1,7 @@
 """Putting a gateway's parts together, and taking them apart."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +9,10 @@ from typing import Any
 from temporalio.converter import DataConverter
 
 from nexusgw.app.app import App
+from nexusgw.base.loops import Loop
 from nexusgw.base.policy import with_defaults
 from nexusgw.base.services import parts
 from nexusgw.base.settings import Settings
-from nexusgw.base.tasks import repeat
 from nexusgw.engine.engine import Engine
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.outbound.client import OutboundClient
@@ -38,8 +38,6 @@ from nexusgw.temporal.workers import Workers, WorkerSpec
 _REFRESH_SECONDS = 1  # A change to an endpoint or a key reaches every replica within two.
 _POLLING_SECONDS = 0.2
 
-Loops = list[Coroutine[Any, Any, None]]
-
 
 @dataclass(frozen=True, slots=True)
 class Assembly:
@@ -48,22 +46,21 @@ class Assembly:
     python: PythonTarget
     polling: Polling
 
-    def housekeeping(self) -> Loops:
+    def housekeeping(self) -> list[Loop]:
         """The loops that every process runs, whether or not it serves calls."""
-        gateway = self.gateway
-        passes = (
-            gateway.registry.refresh,
-            gateway.keyring.refresh,
-            gateway.health.check_database,
-            gateway.health.check_temporal,
-        )
-        return [repeat(one_pass, _REFRESH_SECONDS) for one_pass in passes]
+        gateway, health = self.gateway, self.gateway.health
+        vital = (gateway.registry.refresh, gateway.keyring.refresh, health.check_database)
+        return [
+            *(Loop(one_pass, _REFRESH_SECONDS, vital=True) for one_pass in vital),
+            Loop(health.check_temporal, _REFRESH_SECONDS),
+            Loop(health.check_loops, _REFRESH_SECONDS),
+        ]
 
-    def serving(self) -> Loops:
+    def serving(self) -> list[Loop]:
         """The loops of a process that serves calls."""
         passes = (timed for service in self.gateway.services for timed in service.passes)
-        polling = repeat(self.polling.adjust, _POLLING_SECONDS)
-        return [*self.gateway.engine.loops(), polling, *(repeat(*timed) for timed in passes)]
+        polling = Loop(self.polling.adjust, _POLLING_SECONDS)
+        return [*self.gateway.engine.loops(), polling, *(Loop(*timed) for timed in passes)]
 
 
 @asynccontextmanager

@@ -6,14 +6,14 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
-from typing import Any
 
 import uvloop
 
 from nexusgw.app.app import App
 from nexusgw.base.log import log
+from nexusgw.base.loops import Loop
 from nexusgw.base.settings import Settings, SetupError
 from nexusgw.base.tasks import Outage, Tasks
 from nexusgw.runtime.assemble import Assembly, assemble
@@ -76,7 +76,7 @@ async def serve(
         with_workers = settings.workers and gateway.temporal.configured
         if with_workers:
             gateway.health.checks["workers"] = "starting"
-        loops = [*assembly.housekeeping(), *assembly.serving()]
+        loops = gateway.health.loops = [*assembly.housekeeping(), *assembly.serving()]
         console = ConsoleRoutes(gateway).routes()
         async with _in_background(loops), listening(gateway, listener, console):
             if with_workers:
@@ -154,10 +154,10 @@ def _require_a_key(gateway: Gateway) -> None:
 
 
 @asynccontextmanager
-async def _in_background(loops: Iterable[Coroutine[Any, Any, None]]) -> AsyncIterator[None]:
+async def _in_background(loops: Iterable[Loop]) -> AsyncIterator[None]:
     tasks = Tasks()
     for loop in loops:
-        tasks.spawn(loop)
+        tasks.spawn(loop.run())
     try:
         yield
     finally:

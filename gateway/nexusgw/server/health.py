@@ -3,11 +3,14 @@
 from nexusrpc import HandlerError
 
 from nexusgw.base.log import log
+from nexusgw.base.loops import Loop
 from nexusgw.base.tasks import Outage
 from nexusgw.store.database import Database
 from nexusgw.temporal.connection import NamespaceMissing, Temporal
 
 OK = "ok"
+
+_STALLED_SECONDS = 30
 
 
 class Health:
@@ -16,7 +19,8 @@ class Health:
     def __init__(self, database: Database, temporal: Temporal) -> None:
         self._database = database
         self._temporal = temporal
-        self.checks = {"gateway": OK, "database": OK}
+        self.checks = {"gateway": OK, "database": OK, "passes": OK}
+        self.loops: list[Loop] = []
         if temporal.configured:
             self.checks["temporal"] = "connecting"
 
@@ -27,6 +31,14 @@ class Health:
             self.checks["database"] = "down"
         else:
             self.checks["database"] = OK
+
+    async def check_loops(self) -> None:
+        """Without these passes, deadlines and callbacks stop, and a revoked key goes on working."""
+        vital = (loop for loop in self.loops if loop.vital)
+        stalled = ", ".join(loop.name for loop in vital if loop.stalled_for() > _STALLED_SECONDS)
+        if stalled and self.checks["passes"] == OK:
+            log.error("Background passes have stopped making progress: %s", stalled)
+        self.checks["passes"] = f"stalled: {stalled}" if stalled else OK
 
     async def check_temporal(self) -> None:
         if not self._temporal.configured:

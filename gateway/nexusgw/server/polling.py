@@ -24,6 +24,7 @@ from nexusgw.telemetry import metrics, tracing
 from nexusgw.temporal.task_queue import NexusTask, NexusTaskQueue, respond
 
 _LAST_ANSWERS_SECONDS = 2
+_NEEDED = ("gateway", "database", "passes")
 
 
 class Polling:
@@ -38,7 +39,7 @@ class Polling:
         """Poll the queue of each endpoint that has one, unless other replicas could do better."""
         gateway, checks = self._gateway, self._gateway.health.checks
         wanted = {(e.id, e.poll) for e in gateway.registry.all() if e.poll}
-        able = gateway.temporal.configured and checks["gateway"] == checks["database"] == OK
+        able = gateway.temporal.configured and all(checks[name] == OK for name in _NEEDED)
         for key in self._queues.keys() - (wanted if able else set()):
             await self._queues.pop(key).close()
         for endpoint_id, name in wanted - self._queues.keys() if able else ():

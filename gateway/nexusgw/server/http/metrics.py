@@ -39,7 +39,7 @@ class MetricsRoutes:
         if key is not None and not key.names(main.id, *_GRANT):
             grant = "/".join((main.name, *_GRANT))
             raise unauthorized(f"Metrics need an admin key, or one with the grant {grant}.")
-        gauges = [self._checks(), *await self._from_database()]
+        gauges = [self._checks(), self._stalls(), *await self._from_database()]
         body = await asyncio.to_thread(exposition, gauges)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
@@ -47,6 +47,19 @@ class MetricsRoutes:
         gauge = GaugeMetricFamily("nexusgw_ready", "1 if the check passes.", labels=["check"])
         for name, state in self._gateway.health.checks.items():
             gauge.add_metric([name], state == OK)
+        return gauge
+
+    def _stalls(self) -> Metric:
+        seconds: dict[str, float] = {}
+        for loop in self._gateway.health.loops:
+            seconds[loop.name] = max(seconds.get(loop.name, 0), loop.stalled_for())
+        gauge = GaugeMetricFamily(
+            "nexusgw_pass_stalled_seconds",
+            "How long a background pass has been trying without progress.",
+            labels=["pass"],
+        )
+        for name, stalled in seconds.items():
+            gauge.add_metric([name], stalled)
         return gauge
 
     async def _from_database(self) -> list[Metric]:
