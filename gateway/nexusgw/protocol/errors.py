@@ -62,7 +62,14 @@ class NotReached(HandlerError):
 
 
 class OutcomeUnknown(Exception):
-    """Nobody will ever be able to tell. The message says why, as a clause."""
+    """Nobody will ever be able to tell whether the operation's work was done.
+
+    A target raises it with the reason, as a clause. The client raises it with the gateway's whole
+    message, and says which operation it is about.
+    """
+
+    request_id: str | None = None
+    token: str | None = None
 
 
 def bad_request(message: str) -> HandlerError:

@@ -1,0 +1,1 @@
+"""Calling a gateway from Python. Nothing here imports the server."""
