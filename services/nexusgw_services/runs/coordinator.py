@@ -44,7 +44,7 @@ class Transition:
 
 
 @dataclass
-class Cursor:
+class CoordinatorState:
     """All of the coordinator's state, which it carries over when it continues as new."""
 
     operation_id: int
@@ -62,11 +62,11 @@ def workflow_id(operation_id: int) -> str:
 @workflow.defn(name="RunCoordinator", sandboxed=False)
 class RunCoordinator:
     @workflow.init
-    def __init__(self, cursor: Cursor) -> None:
+    def __init__(self, cursor: CoordinatorState) -> None:
         self._cursor = cursor
 
     @workflow.run
-    async def run(self, cursor: Cursor) -> None:
+    async def run(self, cursor: CoordinatorState) -> None:
         last = cursor.transitions + _TRANSITIONS_PER_RUN
         try:
             while cursor.verdict.next != "end":

@@ -10,7 +10,7 @@ from nexusgw.extension.service import Host, Outcome, to_failure
 from nexusgw_services.runs.bodies import Bodies
 from nexusgw_services.runs.coordinator import (
     EVENT_SIGNAL,
-    Cursor,
+    CoordinatorState,
     RunCoordinator,
     Verdict,
     workflow_id,
@@ -47,7 +47,9 @@ class Notices:
         verdict = Verdict("attempt", run.failures + 1)
         await client.start_workflow(
             RunCoordinator.run,
-            Cursor(run.operation_id, run.timeout / 1000, verdict, transitions=run.fence[0]),
+            CoordinatorState(
+                run.operation_id, run.timeout / 1000, verdict, transitions=run.fence[0]
+            ),
             id=id,
             task_queue=task_queue(self._host),
             id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
