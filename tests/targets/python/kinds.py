@@ -61,14 +61,23 @@ class _UpperInThread(OperationHandler[str, str]):
         raise NotImplementedError
 
 
+_INFO = ("namespace", "task_queue", "service", "operation")  # SDK 1.38 added the last two.
+
+
 def _surroundings():
     info = nexus.info()
     return {
-        "info": [info.namespace, info.task_queue, info.service, info.operation],
+        "info": [getattr(info, name, None) for name in _INFO],
         "client": nexus.client().namespace,
         "shutdown": nexus.is_worker_shutdown(),
         "on the loop": threading.current_thread() is threading.main_thread(),
     }
+
+
+async def _obey(client, order, workflow_id):
+    if order == "at once":
+        return nexus.TemporalOperationResult.sync("done at once")
+    return await client.start_workflow(Obedient.run, order, id=workflow_id)
 
 
 @service_handler(name="kinds")
@@ -100,13 +109,24 @@ class Kinds:
     ) -> nexus.WorkflowHandle[str]:
         return await ctx.start_workflow(Obedient.run, order, id=ctx.request_id)
 
-    @nexus.temporal_operation
-    async def temporal(
-        self, client: nexus.TemporalNexusClient, order: str
-    ) -> nexus.TemporalOperationResult[str]:
-        if order == "at once":
-            return nexus.TemporalOperationResult.sync("done at once")
-        return await client.start_workflow(Obedient.run, order, id=nexus.info().request_id)
+    if hasattr(nexus, "TemporalStartOperationContext"):  # Older SDKs pass one.
+
+        @nexus.temporal_operation
+        async def temporal(
+            self,
+            ctx: nexus.TemporalStartOperationContext,
+            client: nexus.TemporalNexusClient,
+            order: str,
+        ) -> nexus.TemporalOperationResult[str]:
+            return await _obey(client, order, ctx.request_id)
+
+    else:
+
+        @nexus.temporal_operation
+        async def temporal(
+            self, client: nexus.TemporalNexusClient, order: str
+        ) -> nexus.TemporalOperationResult[str]:
+            return await _obey(client, order, nexus.info().request_id)
 
     @sync_operation
     async def fail(self, ctx: StartOperationContext, how: str) -> None:
