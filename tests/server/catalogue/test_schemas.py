@@ -56,7 +56,7 @@ def test_an_example_that_its_type_would_refuse_is_cut_down_or_left_out():
 @pytest.mark.parametrize("message", [*MESSAGES, Struct, Value, BytesValue, UInt64Value])
 def test_protobuf_reads_an_example_and_writes_what_the_schema_says(message):
     parsed = ParseDict(example_for(message.DESCRIPTOR), message())
-    assert parsed.ByteSize() or message is Struct
+    assert parsed.ListFields() or message is Struct
     validate(MessageToDict(parsed), schema_of(message, "serialization"))
 
 

@@ -20,11 +20,7 @@ from nexusrpc.handler import (
 )
 from temporalio.api.common.v1 import Payload
 from temporalio.client import Client
-from temporalio.converter import (
-    DataConverter,
-    NexusSerializationContext,
-    WorkflowSerializationContext,
-)
+from temporalio.converter import DataConverter, WorkflowSerializationContext
 from temporalio.exceptions import CancelledError
 
 from nexusgw.app.app import App
@@ -80,6 +76,7 @@ class PythonTarget(WorkflowBacked):
         task_queue: str,
         input_checks: Mapping[str, Callable[[Any], Awaitable[None]]],
     ) -> None:
+        sdk.check()
         check_workflows(app.handlers, app.workflows)
         options = app.worker_options
         self._threads = Threads(options.get("nexus_task_executor"))
@@ -113,7 +110,7 @@ class PythonTarget(WorkflowBacked):
     def hosts(self, route: Route) -> bool:
         service = self.services.get(route.service)
         return service is not None and (
-            route.operation in service.operation_handlers or service.dynamic_handler is not None
+            route.operation in service.operation_handlers or sdk.has_dynamic_handler(service)
         )
 
     async def check(self, route: Route) -> None:
@@ -272,12 +269,8 @@ class PythonTarget(WorkflowBacked):
         converter = self._converter
         if route.service in self._built_in:  # The app's codec applies, but not its types.
             converter = dataclasses.replace(converter, payload_converter_class=BuiltInConverter)
-        return converter.with_context(
-            NexusSerializationContext(
-                endpoint=route.called_as or route.endpoint,
-                service=route.service,
-                operation=route.operation,
-            )
+        return sdk.converter_for_operation(
+            converter, route.called_as or route.endpoint, route.service, route.operation
         )
 
 
