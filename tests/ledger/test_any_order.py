@@ -4,6 +4,7 @@ It is also true: it hides no work that may have been done, and doubts none that 
 """
 
 import asyncio
+import copy
 import random
 
 from hypothesis import settings
@@ -27,7 +28,7 @@ class AnyOrder(RuleBasedStateMachine):
     @initialize(
         on_deadline=st.sampled_from(["cancel", "abandon"]),
         idempotency=st.sampled_from(["on", "at_most_once"]),
-        timeout_ms=st.sampled_from([None, 1]),
+        timeout_ms=st.sampled_from([None, 1, 2 * 86_400_000]),
     )
     def begin(self, timeout_ms, **policy):
         self.now = 1_000_000
@@ -198,18 +199,19 @@ class AnyOrder(RuleBasedStateMachine):
                     self.expire()
         self.lose_track()
 
-    def teardown(self):
-        """A handler that may have done its work leaves an outcome or a letter that says so."""
-        if not hasattr(self, "operation"):
-            return
-        self.leave_it_to_the_gateway()
-        self.what_never_began_is_not_unknown_unless_its_owner_died()
-        operation = self.operation
+    @invariant()
+    def work_that_may_have_been_done_leaves_an_outcome_or_a_letter_that_says_so(self):
+        left = copy.copy(self)
+        for name in "owners", "reported", "outcomes", "deliveries", "letters":
+            setattr(left, name, copy.copy(getattr(self, name)))
+        left.leave_it_to_the_gateway()
+        left.what_never_began_is_not_unknown_unless_its_owner_died()
+        operation = left.operation
         if operation.outcome is None:  # Its caller was never answered, and may send it again.
             assert (operation.accepted_at, operation.cancel) == (None, None)
-            assert not (self.unaccounted and operation.at_most_once)
-        elif self.unaccounted:
-            assert self.is_called_unknown()
+            assert not (left.unaccounted and operation.at_most_once)
+        elif left.unaccounted:
+            assert left.is_called_unknown()
 
     def is_called_unknown(self):
         return any(letter.category == "unknown_outcome" for letter in self.letters.values())

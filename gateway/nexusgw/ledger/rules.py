@@ -24,13 +24,12 @@ from msgspec.structs import replace
 from nexusrpc import Link
 from temporalio.api.failure.v1 import Failure
 
-from nexusgw.ledger import outcomes, phases
+from nexusgw.ledger import lateness, outcomes, phases
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
 from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import (
     Cancel,
     Change,
-    DeadLetter,
     Input,
     Lease,
     Note,
@@ -46,8 +45,6 @@ from nexusgw.protocol.errors import bad_request
 
 # Temporal's own timer must fire first, so that its caller sees a timeout and not our failure.
 DEADLINE_GRACE_MS = 500
-# That timer is never set less than a second ahead, and runs late on a busy cluster.
-_LATE_TIMER_MS = 5000
 _NOTES = 20
 
 
@@ -112,11 +109,13 @@ def finish(
     if operation.closed_by == owner:
         return None
     if not operation.held_by(owner):
-        letters = _if_success(operation, now, outcome, "its attempt had lost the claim", owner)
+        letters = lateness.if_success(
+            operation, now, outcome, "its attempt had lost the claim", owner
+        )
         return Change(operation, letters=letters) if letters else None
     operation = replace(operation, lease=None)
-    if operation.outcome is not None or _is_overdue(operation, now):
-        return _too_late(operation, now, outcome, owner)
+    if operation.outcome is not None or lateness.is_overdue(operation, now):
+        return lateness.too_late(operation, now, outcome, owner)
     refused = (
         operation.accepted_at is None
         and outcome.state == "failed"
@@ -166,7 +165,7 @@ def give_up(operation: Operation, now: int, owner: str, reason: str) -> Change |
     if not operation.held_by(owner):
         return None
     operation = replace(operation, lease=None)
-    return Change(operation) if operation.completed else _unknown(operation, now, reason)
+    return Change(operation) if operation.completed else lateness.unknown(operation, now, reason)
 
 
 # What a caller does.
@@ -215,10 +214,10 @@ def complete(operation: Operation, now: int, outcome: Outcome) -> Change | None:
     if operation.completed:
         # A workflow that is reset after it has failed ends a second time.
         is_news = outcome.state == "succeeded" and operation.state != "succeeded"
-        return _too_late(operation, now, outcome, "completion") if is_news else None
+        return lateness.too_late(operation, now, outcome, "completion") if is_news else None
     operation = _work_ended(operation)
-    if operation.outcome is not None or _is_overdue(operation, now):
-        return _too_late(operation, now, outcome, "completion")
+    if operation.outcome is not None or lateness.is_overdue(operation, now):
+        return lateness.too_late(operation, now, outcome, "completion")
     return outcomes.close(operation, now, outcome)
 
 
@@ -228,7 +227,7 @@ def lose_track(operation: Operation, now: int, reason: str) -> Change | None:
         return None
     operation = _work_ended(operation)
     if operation.outcome is None or operation.timed_out:
-        return _unknown(operation, now, reason)
+        return lateness.unknown(operation, now, reason)
     return Change(operation)
 
 
@@ -245,7 +244,7 @@ def expire(operation: Operation, now: int) -> Change | None:
         case Step.TIME_OUT:
             if operation.terms.on_deadline == "cancel" and operation.cancel is None:
                 operation = replace(operation, cancel=Cancel(now, {}, due_at=now))
-            return _if_in_doubt(_time_out(operation, now), now)
+            return lateness.if_in_doubt(lateness.time_out(operation, now), now)
         case Step.GIVE_UP if operation.phase is Phase.STARTED:
             return outcomes.close_unknown(operation, now, "no completion came within max_open_time")
         case Step.GIVE_UP if operation.asynchronous:
@@ -254,7 +253,7 @@ def expire(operation: Operation, now: int) -> Change | None:
             operation = replace(operation, lease=None)
             reason = "no replica took it up within max_open_time"
             if operation.outcome is not None:
-                return _unknown(operation, now, reason)
+                return lateness.unknown(operation, now, reason)
             return outcomes.close_abandoned(operation, now, reason)
     return None
 
@@ -309,7 +308,7 @@ def _release(
         return None
     operation = replace(operation, lease=None)
     if operation.outcome is not None:
-        return _if_in_doubt(Change(operation), now)
+        return lateness.if_in_doubt(Change(operation), now)
     operation = replace(operation, error=error)
     if operation.accepted_at is not None and now - operation.accepted_at >= RETRY_PERIOD_MS:
         return outcomes.close_abandoned(operation, now, "its handler kept failing for a day")
@@ -318,21 +317,6 @@ def _release(
     why = Failure.FromString(error).message[:200] if error else "Its handler was not reached."
     notes = _noted(operation, now, f"Attempt {operation.attempts} ended with no outcome: {why}")
     return Change(replace(operation, retry_at=now + pause, notes=notes))
-
-
-def _unknown(operation: Operation, now: int, reason: str) -> Change:
-    """The outcome says so. If the deadline has already given one, only a letter can."""
-    if operation.outcome is None:
-        return outcomes.close_unknown(operation, now, reason)
-    return outcomes.with_doubt(Change(operation), now, f"it timed out, and {reason}")
-
-
-def _if_in_doubt(change: Change, now: int) -> Change:
-    """For an operation that has timed out, once nobody is left who could report on its work."""
-    operation = change.operation
-    if operation.lease is not None or operation.asynchronous or not operation.may_have_worked:
-        return change
-    return outcomes.with_doubt(change, now, "it timed out, and an attempt may have done the work")
 
 
 def _with_work(operation: Operation, now: int, started: Started) -> Operation:
@@ -357,35 +341,3 @@ def _noted(operation: Operation, now: int, text: str) -> tuple[Note, ...]:
 def _work_ended(operation: Operation) -> Operation:
     cancel = operation.cancel and replace(operation.cancel, due_at=None)
     return replace(operation, completed=True, cancel=cancel)
-
-
-def _is_overdue(operation: Operation, now: int) -> bool:
-    return operation.deadline is not None and operation.deadline <= now
-
-
-def _time_out(operation: Operation, now: int) -> Change:
-    change = outcomes.close(operation, now, outcomes.timed_out(operation))
-    deliveries = tuple(
-        replace(d, due_at=now + _LATE_TIMER_MS) if d.callback.reader.temporal else d
-        for d in change.deliveries
-    )
-    return replace(change, deliveries=deliveries)
-
-
-def _too_late(operation: Operation, now: int, outcome: Outcome, event: str) -> Change:
-    """A deadline holds even if the work reports before the sweeper has come, as after an outage."""
-    change = _time_out(operation, now) if operation.outcome is None else Change(operation)
-    letters = _if_success(change.operation, now, outcome, "the operation had closed", event)
-    return replace(change, letters=letters)
-
-
-def _if_success(
-    operation: Operation, now: int, outcome: Outcome, why_late: str, event: str
-) -> tuple[DeadLetter, ...]:
-    """A success that no caller will hear of needs a person: money may have moved."""
-    if outcome.state != "succeeded":
-        return ()
-    reason = f"the work succeeded after {why_late}"
-    return (
-        outcomes.dead_letter(operation, now, "late_result", reason, event=event, result=outcome),
-    )
