@@ -12,6 +12,7 @@ from typer import Argument, Option
 from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Response, Url, operation_path
 from nexusgw.cli.files import read_bytes
 from nexusgw.cli.output import CommandError, Exit, complain, print_json, spinner
+from nexusgw.protocol.headers import NOTICE
 
 _POLL = "30s"
 
@@ -97,6 +98,8 @@ def _print(response: Response, as_json: bool) -> None:
         print_json(response.json())
     else:
         sys.stdout.buffer.write(response.body)
+        if notice := response.headers.get(NOTICE):
+            complain(notice)
 
 
 def _parse_header(text: str) -> tuple[str, str]:

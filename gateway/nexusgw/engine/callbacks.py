@@ -100,9 +100,8 @@ class Callbacks:
             **delivery.callback.headers,
             **completion_headers(operation.token, outcome.state, started, closed),
             **self._signer.headers(message_id, self._ledger.now() // 1000, outcome.content.data),
+            **outcome.headers,
         }
-        if outcome.content.type is not None:
-            headers["Content-Type"] = outcome.content.type
         if (links := format_links(operation.links)) and delivery.undeliverable is None:
             headers["Nexus-Link"] = links
         return headers

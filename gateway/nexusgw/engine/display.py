@@ -45,7 +45,7 @@ async def _show(
         decoded = await target.codec(operation.route, written_by).decode(payload)
         if encoding_of(decoded) == NULL:
             return "null"
-        content = transcode(decoded, JSON, await target.descriptors())
+        content = transcode(decoded, JSON, await target.descriptors(decoded))
         if content.type == "application/json":
             return content.data.decode(errors="replace")
         kind, data = content.type, content.data

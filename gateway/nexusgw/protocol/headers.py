@@ -8,6 +8,9 @@ from nexusgw.protocol.errors import bad_request
 Headers = Mapping[str, str]
 """Lower-case names. Repeated headers are joined with commas."""
 
+NOTICE = "Nexusgw-Notice"
+"""Says why a result is not in the form that its reader asked for."""
+
 _CALLBACK_PREFIX = "nexus-callback-"
 _CREDENTIALS = frozenset({"authorization", "proxy-authorization", "cookie", "x-api-key"})
 _HOP_BY_HOP = frozenset(

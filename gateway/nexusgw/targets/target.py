@@ -116,6 +116,9 @@ class Target(ABC):
     remote = False
     """True if the work can go on in another server after an attempt here has ended."""
 
+    keeps_binary = False
+    """True if a binary protobuf result is as a server sent it, and not as a handler chose."""
+
     owns_workflows = True
     """False if another server starts them, and so decides what a cancel does."""
 
@@ -175,8 +178,8 @@ class Target(ABC):
         """With a workflow: the codec for what that workflow wrote."""
         return _NO_CODEC
 
-    async def descriptors(self) -> DescriptorPool:
-        """The protobuf types that results may have."""
+    async def descriptors(self, result: Payload) -> DescriptorPool:
+        """The protobuf types with which to convert a result."""
         return DEFAULT_POOL
 
     def retire(self) -> None:  # noqa: B027

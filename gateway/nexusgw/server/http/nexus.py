@@ -117,8 +117,7 @@ class NexusRoutes:
 def _outcome(operation: Operation, outcome: Rendered) -> web.Response:
     headers = _about(operation)
     headers["Nexus-Operation-State"] = outcome.state
-    if outcome.content.type is not None:
-        headers["Content-Type"] = outcome.content.type
+    headers.update(outcome.headers)
     status = 200 if outcome.state == "succeeded" else 424
     return web.Response(status=status, headers=headers, body=outcome.content.data)
 

@@ -1,9 +1,7 @@
 """Calling a unary method as `{package.Service}/{Method}`."""
 
-import asyncio
 import base64
 import re
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,19 +24,16 @@ from nexusgw.protocol.content import JSON, PROTO, PROTO_JSON, encoding_of, make_
 from nexusgw.protocol.errors import (
     NotReached,
     OutcomeUnknown,
-    not_implemented,
     unavailable,
-    unknown_name,
 )
 from nexusgw.protocol.start import parse_timeout
 from nexusgw.registry.targets import GrpcSpec
 from nexusgw.targets.forwarding import forwarded
 from nexusgw.targets.grpc import statuses
-from nexusgw.targets.grpc.schema import GrpcSchema, Metadata, reflect
+from nexusgw.targets.grpc.discovery import Discovery
+from nexusgw.targets.grpc.reflection import Metadata, Reflection
 from nexusgw.targets.target import Call, Finished, Signature, StartResult, Target, answer_to
 
-_SCHEMA_SECONDS = 60
-_SCHEMA_SECONDS_ON_MISS = 1  # The server may just have gained the method, and a 404 is final.
 _METADATA_NAME = re.compile(r"(?!grpc-)[0-9a-z_.-]+")
 
 
@@ -47,10 +42,12 @@ class _Request:
     method: MethodDescriptor
     data: bytes
     reply_as: str
+    """A reply is stored as it came, except for a workflow, which cannot ask for another form."""
 
 
 class GrpcTarget(Target):
     remote = True
+    keeps_binary = True
 
     def __init__(self, spec: GrpcSpec, outbound: OutboundClient) -> None:
         self._spec, tls = spec, spec.tls
@@ -63,36 +60,43 @@ class GrpcTarget(Target):
         self._channel = Channel(
             outbound, spec.address, credentials, tls.server_name if tls else None
         )
-        given = spec.descriptor_set
-        self._schema = None if given is None else GrpcSchema.of_descriptor_set(given)
-        self._reflected_at = 0.0
-        self._reflecting: asyncio.Task[GrpcSchema] | None = None
+        self._discovery = Discovery(spec.descriptor_set, self._reflection)
 
     async def describe(self) -> list[Signature]:
         return [
             Signature(service, name, m.doc, m.descriptor.input_type, m.descriptor.output_type)
-            for service, methods in (await self._known(_SCHEMA_SECONDS)).services.items()
+            for service, methods in (await self._discovery.known()).services.items()
             for name, m in methods.items()
             if not m.streams
         ]
 
-    async def descriptors(self) -> DescriptorPool:
-        """A stored result is still told while the server is down, in the form that it has."""
-        with suppress(HandlerError):
-            return (self._schema or await self._known(_SCHEMA_SECONDS)).pool
-        return protobuf.DEFAULT_POOL
+    async def descriptors(self, result: Payload) -> DescriptorPool:
+        try:
+            return await self._discovery.pool_for(result)
+        except HandlerError as error:
+            if encoding_of(result) != PROTO or not error.retryable:
+                return protobuf.DEFAULT_POOL  # It is still told, in the form that it has.
+            raise unavailable(
+                f"The operation succeeded, but its result cannot be written as JSON just now. "
+                f"{error.message} Try again, or send Accept: application/x-protobuf."
+            ) from None
 
     async def check(self, route: Route) -> None:
-        await self._method(route)
+        await self._discovery.method(route)
 
     async def prepare(self, route: Route, decoded: Payload, caller: Caller) -> _Request:
-        method, encoding = await self._method(route), encoding_of(decoded)
-        message = protobuf.read_message(decoded, method.input_type)
+        method, encoding = await self._discovery.method(route), encoding_of(decoded)
         if encoding == PROTO:
+            protobuf.read_message(decoded, method.input_type)
             return _Request(method, decoded.data, PROTO)
+        kind = (await self._discovery.pool_for(decoded)).FindMessageTypeByName(
+            method.input_type.full_name
+        )
+        data = protobuf.read_message(decoded, kind).SerializeToString()
+        if not is_temporal(caller):
+            return _Request(method, data, PROTO)
         # A workflow that sent plain JSON has no message class to read the reply into.
-        reply_as = JSON if is_temporal(caller) and encoding != PROTO_JSON else PROTO_JSON
-        return _Request(method, message.SerializeToString(), reply_as)
+        return _Request(method, data, PROTO_JSON if encoding == PROTO_JSON else JSON)
 
     async def start(self, call: Call) -> StartResult:
         request: _Request = call.value
@@ -107,7 +111,7 @@ class GrpcTarget(Target):
         try:
             data = await unary(request.data, timeout=_timeout(call), metadata=metadata)
         except grpc.aio.AioRpcError as error:
-            failure = statuses.failure_for(error, await self.descriptors())
+            failure = statuses.failure_for(error, method.output_type.file.pool)
             return answer_to(failure, certain=statuses.says_not_done(error))
         if len(data) > limits.BODY_BYTES:
             raise OutcomeUnknown(
@@ -117,14 +121,11 @@ class GrpcTarget(Target):
 
         reply = make_payload(PROTO, data, method.output_type.full_name)
         if request.reply_as != PROTO:
-            try:
-                message = protobuf.read_message(reply, method.output_type)
-                reply = protobuf.write_message(message, request.reply_as)
-            except Exception:  # Protobuf has no one class for a value that JSON cannot hold.
-                raise OutcomeUnknown(
-                    f"the method succeeded, but its {method.output_type.full_name} "
-                    "cannot be written as JSON with the endpoint's descriptors"
-                ) from None
+            # Protobuf has no one class for a value that JSON cannot hold.
+            with suppress(Exception):
+                pool = await self._discovery.pool_for(reply)
+                kind = pool.FindMessageTypeByName(method.output_type.full_name)
+                reply = protobuf.write_message(protobuf.read_message(reply, kind), request.reply_as)
         return Finished(Outcome.success(reply))
 
     async def cancel(self, operation: Operation) -> None:
@@ -133,42 +134,8 @@ class GrpcTarget(Target):
     def retire(self) -> None:
         self._channel.retire()
 
-    async def _method(self, route: Route) -> MethodDescriptor:
-        services = (await self._known(_SCHEMA_SECONDS)).services
-        if route.operation not in services.get(route.service, ()):
-            services = (await self._known(_SCHEMA_SECONDS_ON_MISS, or_stale=False)).services
-        if route.service not in services:
-            raise unknown_name("service", route.service, services)
-        methods = services[route.service]
-        if route.operation not in methods:
-            unary = (name for name, method in methods.items() if not method.streams)
-            raise unknown_name("operation", route.operation, unary)
-        if methods[route.operation].streams:
-            raise not_implemented(
-                f"{route.service}/{route.operation} is a streaming method. "
-                "Only unary methods can be called through the gateway."
-            )
-        return methods[route.operation].descriptor
-
-    async def _known(self, max_age: float, *, or_stale: bool = True) -> GrpcSchema:
-        """Those who need reflection at the same time share one."""
-        is_fresh = self._spec.descriptor_set or time.monotonic() - self._reflected_at < max_age
-        if self._schema and is_fresh:
-            return self._schema
-        if self._reflecting is None or self._reflecting.done():
-            self._reflecting = asyncio.create_task(self._reflect())
-            self._reflecting.add_done_callback(lambda done: done.cancelled() or done.exception())
-        if self._schema and or_stale:
-            return self._schema
-        return await asyncio.shield(self._reflecting)
-
-    async def _reflect(self) -> GrpcSchema:
-        try:
-            self._schema = await reflect(await self._connected(), self._metadata({}))
-        except grpc.aio.AioRpcError as error:
-            raise unavailable(f"The gRPC server's reflection gave {error.code().name}.") from None
-        self._reflected_at = time.monotonic()
-        return self._schema
+    async def _reflection(self) -> Reflection:
+        return Reflection(await self._connected(), self._metadata({}))
 
     async def _connected(self) -> grpc.aio.Channel:
         try:
