@@ -1,12 +1,18 @@
 """Files that people hand to commands. `-` is standard input."""
 
+import gzip
 import json
+import re
 import sys
 import tomllib
+import zlib
 from pathlib import Path
 from typing import Any
 
 from nexusgw.cli.output import CommandError, Exit
+
+_GZIP = b"\x1f\x8b"  # No text begins so.
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read_bytes(name: str) -> bytes:
@@ -17,12 +23,26 @@ def read_bytes(name: str) -> bytes:
 
 
 def read_text(name: str) -> str:
-    """UTF-8, or the UTF-16 that Windows shells write, with or without a byte order mark."""
-    data = read_bytes(name)
+    """UTF-8, or the UTF-16 that Windows shells write, with or without a byte order mark or gzip."""
+    data = _unzipped(read_bytes(name), name)
     try:
         return data.decode(json.detect_encoding(data))
-    except UnicodeError:
-        raise CommandError(f"{name} is not UTF-8. Save it again as UTF-8.", Exit.USAGE) from None
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding, errors="replace")
+        line = len(_LINE_END.findall(before)) + 1
+        problem = f"the byte 0x{error.object[error.start]:02X} is not UTF-8"
+        raise CommandError(
+            f"{name}, line {line}: {problem}. Save the file again as UTF-8.", Exit.USAGE
+        ) from None
+
+
+def _unzipped(data: bytes, name: str) -> bytes:
+    try:
+        return gzip.decompress(data) if data.startswith(_GZIP) else data
+    except (OSError, EOFError, zlib.error):
+        raise CommandError(
+            f"{name} is a gzip file that is damaged or cut short.", Exit.USAGE
+        ) from None
 
 
 def read_document(name: str) -> Any:

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -22,12 +23,13 @@ async def test_however_a_file_is_saved_it_is_the_same_events(cli, stored, receiv
         ("\r\n\r\n".join(LINES) + "\r\n").encode("utf-8-sig"),
         "\r\n".join(LINES).encode("utf-16"),
         json.dumps(EVENTS, indent=2).encode(),
+        b"".join(gzip.compress(f"{line}\n".encode()) for line in LINES),
         "\n".join(json.dumps(event, indent=2) for event in EVENTS).encode(),
     ]
 
     said = [(await cli("pipeline", "send", stored, stdin=form)).out for form in forms]
 
-    assert said == [f"Events: 2. Sent before: {n}. Failed: 0.\n" for n in (0, 2, 2, 2, 2)]
+    assert said == [f"Events: 2. Sent before: {n}. Failed: 0.\n" for n in (0, 2, 2, 2, 2, 2)]
     assert sorted((r.json for r in receiver.requests), key=str) == sorted(EVENTS, key=str)
 
 
@@ -58,6 +60,23 @@ async def test_a_fault_is_named_by_its_own_line(cli, text, line):
     ran = await cli("pipeline", "send", "a/b/c", "--id-key", "id", stdin=text.encode())
 
     assert (ran.status, f"line {line}:" in ran.err) == (2, True), ran.err
+
+
+@pytest.mark.parametrize("saved", [bytes, gzip.compress, lambda data: b"\xef\xbb\xbf" + data])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+async def test_a_byte_that_is_not_utf_8_is_named_by_its_line(cli, tmp_path, saved, line_end):
+    lines = [LINES[0].encode(), b"", b'\xeb{"name": "Zo\xeb"}']
+    (file := tmp_path / "events.jsonl.gz").write_bytes(saved(line_end.join(lines)))
+
+    ran = await cli("pipeline", "send", "a/b/c", str(file))
+
+    assert (ran.status, "line 3: the byte 0xEB is not UTF-8" in ran.err) == (2, True), ran.err
+
+
+async def test_a_gzip_file_that_was_cut_short_sends_nothing(cli, stored, receiver):
+    ran = await cli("pipeline", "send", stored, stdin=gzip.compress("\n".join(LINES).encode())[:-4])
+
+    assert (ran.status, "cut short" in ran.err, receiver.requests) == (2, True, [])
 
 
 async def test_events_written_for_ingest_are_not_wrapped_twice(cli, stored, pipeline, receiver):
