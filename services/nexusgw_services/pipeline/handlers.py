@@ -41,7 +41,7 @@ class Pipelines:
         self._host.require_named_grant()
         address = self._allowed(definition)
         with _as_replies():
-            version = Version.of(authors.with_own_key(self._host, definition))
+            version = Version.of(authors.with_own_key(self._host, definition)).without_flaws()
             authors.check_targets(self._host, version)
             await self._source.put(version)
         return address.fields | {"version": version.id}
@@ -95,7 +95,7 @@ class Pipelines:
             if asked.definition is None:
                 version = await self._source.current(address)
             else:
-                version = Version.of(asked.definition)
+                version = Version.of(asked.definition).without_flaws()
             return await asyncio.to_thread(reports.trial, version, asked.log_data)
 
     @nexus.workflow_run_operation

@@ -41,7 +41,7 @@ async def open_service(host: Host) -> Service:
 
     fetching = [steps.fetch_pipeline_config, steps.fetch_workflow_config]
     passes = [upkeep.purge, upkeep.rescue] if host.temporal.configured else [upkeep.purge]
-    checks = {"objects": upkeep.probe_objects}
+    checks = {"objects": upkeep.probe_objects, "pipelines": upkeep.check_paths}
     if mongodb is not None:
         checks["mongodb"] = upkeep.probe_mongodb
     return Service(

@@ -10,7 +10,10 @@ from yarl import URL
 from nexusgw.extension.protocol import quoted
 from nexusgw.extension.settings import Secret
 from nexusgw_services.pipeline.contract import Model, Name
+from nexusgw_services.pipeline.language.paths import Path
+from nexusgw_services.pipeline.language.templates import placeholders
 from nexusgw_services.pipeline.language.values import Data
+from nexusgw_services.pipeline.names import Address, digest
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CREDENTIALS = {"authorization", "proxy-authorization", "cookie", "x-api-key"}
@@ -30,6 +33,13 @@ class PipelineTarget(Model):
 
     def secrets(self) -> Iterable[Secret]:
         return ()
+
+    def paths(self) -> Iterable[Path]:
+        return ()
+
+    def rate_key(self, address: Address, name: str) -> str:
+        """Targets with the same key share their turns."""
+        return digest(*address, name)
 
 
 class Http(PipelineTarget):
@@ -83,6 +93,18 @@ class Slack(PipelineTarget):
 
     def secrets(self) -> Iterable[Secret]:
         return [self.token] if self.token else []
+
+    def paths(self) -> Iterable[Path]:
+        return placeholders(self.template or "")
+
+    def rate_key(self, address: Address, name: str) -> str:
+        """Slack's limit is for a channel. The token says which workspace that is in."""
+        token = (
+            self.token.model_dump_json()
+            if self.token
+            else digest(*address[:2], self.connector_id or "")
+        )
+        return digest("slack", token, self.channel.strip().removeprefix("#").casefold())
 
 
 class Object(PipelineTarget):

@@ -3,6 +3,7 @@
 import secrets
 import traceback
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
 from nexusrpc import HandlerError
 from temporalio.client import WorkflowExecutionStatus
@@ -10,6 +11,8 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from nexusgw.extension.service import RPC_TIMEOUT, Code, Host, Outage, Report, ok
 from nexusgw_services.pipeline.activities import PipelineActivities
+from nexusgw_services.pipeline.language.graph import InvalidPipeline
+from nexusgw_services.pipeline.names import Address
 from nexusgw_services.pipeline.records import Problem
 from nexusgw_services.pipeline.settings import PipelineSettings
 from nexusgw_services.pipeline.sources import Source
@@ -21,6 +24,11 @@ OBJECTS_DOWN = Code(
     "Check `objects`, the bucket and the AWS_* variables. The gateway's log has the cause.",
 )
 MONGODB_DOWN = Code("MONGODB_DOWN", "blocker", "Start MongoDB, or correct pipeline.mongodb.url.")
+PIPELINE_PATH_INVALID = Code(
+    "PIPELINE_PATH_INVALID",
+    "blocker",
+    "Correct the path and store the pipeline again. `nexusgw pipeline put` says what is wrong.",
+)
 
 _PAGE = 200
 
@@ -80,6 +88,25 @@ class PipelineUpkeep:
             yield Report(MONGODB_DOWN, "The pipelines could not be read.")
         else:
             yield ok("The pipelines can be read.")
+
+    async def check_paths(self) -> AsyncIterator[Report]:
+        """Release 0.1.0 stored any path, and a `redact` with a bad one hides nothing."""
+        after, found = "", False
+        while page := await self._source.page(after):
+            for _, fields in page:
+                if parts := await self._flawed_parts(address := Address.of(fields)):
+                    found = True
+                    message = f"Pipeline {address} has a path that cannot be followed: {parts}."
+                    yield Report(PIPELINE_PATH_INVALID, message)
+            after = page[-1][0]
+        if not found:
+            yield ok("Every path in the pipelines can be followed.")
+
+    async def _flawed_parts(self, address: Address) -> str:
+        with suppress(InvalidPipeline):  # It is gone, or its events already fail and say why.
+            version = await self._source.current(address)
+            return ", ".join(dict.fromkeys(part for part, _ in version.flaws()))
+        return ""
 
     async def _status(self, workflow_id: str) -> WorkflowExecutionStatus | None:
         try:

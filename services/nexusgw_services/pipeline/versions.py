@@ -1,7 +1,7 @@
 """Versions of pipelines. Each is named by its content, so it can never change."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -42,6 +42,18 @@ class Version:
         except (TypeError, ValueError):
             raise InvalidPipeline("The pipeline holds a value that has no form in JSON.") from None
         return cls(digest(canonical), definition, graph, targets)
+
+    def flaws(self) -> Iterator[tuple[str, str]]:
+        """Each node or target with a path that cannot be followed, and why it cannot."""
+        paths = {f"Node {quoted(name)}": node.paths for name, node in self.graph.nodes.items()}
+        paths |= {f"Target {quoted(name)}": (*t.paths(),) for name, t in self.targets.items()}
+        return ((part, path.flaw) for part, own in paths.items() for path in own if path.flaw)
+
+    def without_flaws(self) -> Self:
+        """A new definition may have none. One that is stored goes on as it always has."""
+        for part, flaw in self.flaws():
+            raise InvalidPipeline(f"{part}: {flaw}.")
+        return self
 
 
 class Versions:

@@ -1,18 +1,17 @@
 """Filters: trees of `and`, `or`, `not` and `check`."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from nexusgw.extension.protocol import quoted
+from nexusgw_services.pipeline.language.paths import Path
 from nexusgw_services.pipeline.language.values import (
     Data,
     NodeError,
     compile_pattern,
     kind_of,
-    parse_path,
-    read,
-    shown,
+    to_bytes,
 )
 
 Filter = Callable[[Data], bool]
@@ -29,6 +28,10 @@ def _contains(whole: Any, part: Any) -> bool:
     return isinstance(whole, list) and part in whole
 
 
+def _matches(found: Any, pattern: Any) -> bool:
+    return isinstance(found, str) and bool(pattern.search(to_bytes(found)))
+
+
 _OPERATORS: dict[str, _Test] = {
     "et": operator.eq,
     "ne": operator.ne,
@@ -40,7 +43,7 @@ _OPERATORS: dict[str, _Test] = {
     "not_exists": lambda found, _: found is None,
     "in": lambda found, choices: isinstance(choices, list) and found in choices,
     "contains": _contains,
-    "matches": lambda found, pattern: isinstance(found, str) and bool(pattern.search(found)),
+    "matches": _matches,
 }
 
 
@@ -61,31 +64,48 @@ def compile_filter(tree: Any) -> Filter:
     raise ValueError("a filter is one of {and: [...]}, {or: [...]}, {not: {...}}, {check: {...}}")
 
 
+def paths_in(tree: Any) -> Iterator[Path]:
+    """Those of a filter that compiles."""
+    for word, inner in (tree or {}).items():
+        if word == "check":
+            yield from filter(None, _paths_of(inner))
+        else:
+            for branch in [inner] if word == "not" else inner:
+                yield from paths_in(branch)
+
+
+def _paths_of(check: Data) -> tuple[Path, Path | None]:
+    """Its key, and its value if that is a path."""
+    name, key, value = str(check.get("operator")), Path.of(check.get("key")), check.get("value")
+    is_path = (
+        name != "matches" and isinstance(value, str) and value.startswith(("$.", "$['", '$["'))
+    )
+    return key if name.endswith("exists") else key.singular(), Path.of(
+        value
+    ).singular() if is_path else None
+
+
 def _compile_check(check: Data) -> Filter:
     if unknown := check.keys() - {"key", "operator", "value"}:
         raise ValueError(f"a check has key, operator and value, and no {quoted(min(unknown))}")
-    name, path, value = str(check.get("operator")), parse_path(check.get("key")), check.get("value")
+    name, (path, other), value = str(check.get("operator")), _paths_of(check), check.get("value")
     if (test := _OPERATORS.get(name)) is None:
         raise ValueError(f"unknown operator {quoted(name)}. Known: {', '.join(_OPERATORS)}")
     if "value" not in check and not name.endswith("exists"):
         raise ValueError(f"operator {name} needs a value")
 
-    other = None
     if name == "matches":
         value = compile_pattern(value)
-    elif isinstance(value, str) and value.startswith("$."):
-        other = parse_path(value)
-    elif name == "in" and not isinstance(value, list):
+    elif name == "in" and other is None and not isinstance(value, list):
         raise ValueError("operator in needs an array, or the path of one")
 
     def matches(data: Data) -> bool:
-        left, right = read(data, path), read(data, other) if other else value
+        left, right = path.read(data), other.read(data) if other else value
         try:
             return test(left, right)
         except TypeError:
             raise NodeError(
-                f"{shown(path)} is {kind_of(left)}, which {name} cannot compare "
-                f"with {kind_of(right)}."
+                f"{path} is {kind_of(left)}, which {name} cannot compare with {kind_of(right)}."
             ) from None
 
     return matches

@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
@@ -12,21 +11,23 @@ from nexusrpc import HandlerError
 from pydantic import BeforeValidator, Field
 
 from nexusgw.extension import limits
-from nexusgw.extension.protocol import check_value, parse_json, quoted
+from nexusgw.extension.protocol import check_value, quoted
 from nexusgw.extension.settings import Section
+from nexusgw_services.pipeline.language.paths import AnyPath, Path, SingularPath
 from nexusgw_services.pipeline.language.values import (
     MISSING,
     Data,
+    Location,
     NodeError,
-    Path,
+    NoObject,
     as_string,
     compile_pattern,
+    edited,
     kind_of,
+    picked,
     read,
-    shown,
+    to_bytes,
     to_json,
-    with_value,
-    without,
 )
 
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
@@ -37,43 +38,73 @@ class Function(Section):
     def apply(self, data: Data) -> Iterable[Data]:
         raise NotImplementedError
 
+    def paths(self) -> Iterator[Path]:
+        for _, value in self:
+            yield from (
+                v for v in (value if isinstance(value, list) else [value]) if isinstance(v, Path)
+            )
+
 
 class AddKey(Function):
-    key: Path
+    key: AnyPath
     value: Any
 
     def apply(self, data: Data) -> Iterable[Data]:
-        yield with_value(data, self.key, self.value)
+        places = self.places(data)
+        if len(places) > 1 and len(places) * len(to_json(self.value)) > limits.BODY_BYTES:
+            raise NodeError(f"The values would make the event over {limits.BODY_BYTES} bytes.")
+        yield _put(data, self.key, places, self.value)
+
+    def places(self, data: Data) -> list[Location]:
+        return _destinations(data, self.key)
+
+
+class DataNadhiAddKey(AddKey):
+    """Data Nadhi defines its `JSON.add_key` to replace a parent that is no object."""
+
+    def apply(self, data: Data) -> Iterable[Data]:
+        keys = self.key.keys if self.key.query is None else ()
+        for parent in (keys[:end] for end in range(1, len(keys))):
+            if not isinstance(read(data, parent), dict):
+                data = edited(data, [parent], lambda _: {})
+        return super().apply(data)
 
 
 class Default(AddKey):
-    def apply(self, data: Data) -> Iterable[Data]:
-        return super().apply(data) if read(data, self.key) is None else [data]
+    def places(self, data: Data) -> list[Location]:
+        return [place for place in super().places(data) if read(data, place) is None]
 
 
 class RemoveKey(Function):
-    key: Path
+    key: AnyPath
 
     def apply(self, data: Data) -> Iterable[Data]:
-        yield without(data, self.key)
+        yield edited(data, self.key.find(data), _removed)
 
 
 class Rename(Function):
-    key: Path
-    to: Path
+    key: SingularPath
+    to: SingularPath
 
     def apply(self, data: Data) -> Iterable[Data]:
-        value = read(data, self.key, MISSING)
-        yield data if value is MISSING else with_value(without(data, self.key), self.to, value)
+        for source in self.key.find(data)[:1]:
+            value, [to] = read(data, source), _destinations(data, self.to)
+            if to[: len(source)] == source:
+                data = _put(edited(data, [source], lambda _: None), self.to, [to], value)
+            else:
+                # Removed last, since that moves the later items of an array.
+                data = _put(data, self.to, [to], value)
+                data = data if source[: len(to)] == to else edited(data, [source], _removed)
+        yield data
 
 
 class Copy(Function):
-    key: Path
-    to: Path
+    key: SingularPath
+    to: SingularPath
 
     def apply(self, data: Data) -> Iterable[Data]:
-        if (value := read(data, self.key, MISSING)) is not MISSING:
-            data = with_value(data, self.to, value)
+        if (value := self.key.read(data, MISSING)) is not MISSING:
+            data = _put(data, self.to, _destinations(data, self.to), value)
             # Each of a chain of copies can double an event.
             if len(to_json(data)) > limits.BODY_BYTES:
                 raise NodeError(f"The copy would make the event over {limits.BODY_BYTES} bytes.")
@@ -81,33 +112,29 @@ class Copy(Function):
 
 
 class Pick(Function):
-    keys: list[Path] = Field(min_length=1)
+    keys: list[AnyPath] = Field(min_length=1)
 
     def apply(self, data: Data) -> Iterable[Data]:
-        picked: Data = {}
-        for key in self.keys:
-            if (value := read(data, key, MISSING)) is not MISSING:
-                picked = with_value(picked, key, value)
-        yield picked
+        yield picked(data, [place for key in self.keys for place in key.find(data)])
 
 
 class Split(Function):
-    key: Path
+    key: SingularPath
 
     def apply(self, data: Data) -> Iterable[Data]:
-        if not isinstance(items := read(data, self.key), list):
-            raise NodeError(f"{shown(self.key)} is {kind_of(items)}, and split needs an array.")
-        return (with_value(data, self.key, item) for item in items)
+        places = self.key.find(data)[:1]
+        if not isinstance(items := read(data, places[0]) if places else None, list):
+            raise NodeError(f"{self.key} is {kind_of(items)}, and split needs an array.")
+        return (_put(data, self.key, places, item) for item in items)
 
 
 class _Rewrite(Function):
-    """Replaces one value, unless that is missing or null."""
+    """Replaces each value that the key selects, unless that is null."""
 
-    key: Path
+    key: AnyPath
 
     def apply(self, data: Data) -> Iterable[Data]:
-        value = read(data, self.key)
-        yield data if value is None else with_value(data, self.key, self.rewrite(value))
+        yield edited(data, self.key.find(data), lambda v: None if v is None else self.rewrite(v))
 
     def rewrite(self, value: Any) -> Any:
         raise NotImplementedError
@@ -127,19 +154,19 @@ class Cast(_Rewrite):
             number = Decimal(text)
             if number == int(number):
                 return int(number)
-            if self.to == "number" and math.isfinite(number):
+            if self.to == "number" and Decimal(repr(float(number))) == number:
                 return float(number)
-        raise NodeError(f"{shown(self.key)} is {kind_of(value)} that is no exact {self.to}.")
+        raise NodeError(f"{self.key} is {kind_of(value)} that is no exact {self.to}.")
 
 
 class ParseJson(_Rewrite):
     def rewrite(self, value: Any) -> Any:
         if not isinstance(value, str):
-            raise NodeError(f"{shown(self.key)} is {kind_of(value)}, not JSON text.")
+            raise NodeError(f"{self.key} is {kind_of(value)}, not JSON text.")
         try:
-            check_value(parsed := parse_json(value.removeprefix("\ufeff").encode()))
-        except HandlerError:
-            raise NodeError(f"{shown(self.key)} does not hold valid JSON.") from None
+            check_value(parsed := json.loads(value.removeprefix("\ufeff")))
+        except (HandlerError, ValueError, RecursionError):
+            raise NodeError(f"{self.key} does not hold valid JSON.") from None
         return parsed
 
 
@@ -156,17 +183,47 @@ class Redact(_Rewrite):
             return {key: self._within(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self._within(item) for item in value]
-        text, count = self.pattern.subn(lambda _: self.replacement, as_string(value))
-        if count and len(text) > limits.BODY_BYTES:
+        if value is None or isinstance(value, bool):
+            return value
+        text, kept, end = to_bytes(as_string(value)), [], 0
+        for match in self.pattern.finditer(text):
+            if match.end() > match.start():  # A pattern such as `\d*` also matches nothing.
+                kept.append(text[end : match.start()])
+                end = match.end()
+        if not kept:
+            return value
+        hidden = to_bytes(self.replacement).join([*kept, text[end:]])
+        if len(hidden) > limits.BODY_BYTES:
             raise NodeError(f"Redacting would make the event over {limits.BODY_BYTES} bytes.")
-        return text if count else value
+        return hidden.decode(errors="surrogatepass")
 
 
 class Hash(_Rewrite):
     def rewrite(self, value: Any) -> Any:
         if not isinstance(value, str):
             value = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        return hashlib.sha256(value.encode(errors="surrogatepass")).hexdigest()
+        return hashlib.sha256(to_bytes(value)).hexdigest()
+
+
+def _destinations(data: Data, path: Path) -> list[Location]:
+    places = path.places(data)
+    if path.query is None or not path.query.is_singular:
+        return places
+    if not places:
+        raise NodeError(f"{path} cannot be set, since the event has no such item of an array.")
+    return places[:1]
+
+
+def _put(data: Data, path: Path, places: list[Location], value: Any) -> Data:
+    try:
+        changed: Data = edited(data, places, lambda _: value)
+    except NoObject as error:
+        raise NodeError(f"Setting {path} would replace {error} with an object.") from None
+    return changed
+
+
+def _removed(_: Any) -> Any:
+    return MISSING
 
 
 _FUNCTIONS: dict[str, type[Function]] = {
@@ -188,4 +245,6 @@ def compile_function(name: str, parameters: Data) -> Function:
     function = _FUNCTIONS.get(name.removeprefix("Transformation.").removeprefix("JSON."))
     if function is None:
         raise ValueError(f"unknown function {quoted(name)}. Known: {', '.join(_FUNCTIONS)}")
+    if function is AddKey and "JSON." in name:
+        function = DataNadhiAddKey
     return function.model_validate(parameters)

@@ -1,6 +1,6 @@
 """A pipeline's nodes, checked and made ready to run."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
@@ -9,8 +9,9 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from nexusgw.extension.protocol import describe_invalid, quoted
 from nexusgw.extension.settings import Section
-from nexusgw_services.pipeline.language.filters import Filter, compile_filter
+from nexusgw_services.pipeline.language.filters import Filter, compile_filter, paths_in
 from nexusgw_services.pipeline.language.functions import Function, compile_function
+from nexusgw_services.pipeline.language.paths import Path
 from nexusgw_services.pipeline.language.values import Data
 
 
@@ -37,6 +38,7 @@ class Node:
     function: Function | None = None
     first_only: bool = False
     target: str | None = None
+    paths: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,10 @@ class _Branch(_Part):
         return Branch(label, compile_filter(self.filter) if has_filter else None, self.next)
 
 
+def _paths(branches: Iterable[_Branch]) -> tuple[Path, ...]:
+    return tuple(path for branch in branches for path in paths_in(branch.filter))
+
+
 class _Transformation(_Config):
     transformation_fn: str
     transformation_params: Data = Field(default_factory=dict)
@@ -83,14 +89,15 @@ class _Transformation(_Config):
 
     def compiled(self) -> Node:
         function = compile_function(self.transformation_fn, self.transformation_params)
-        return Node((Branch(None, None, self.next),), function)
+        return Node((Branch(None, None, self.next),), function, paths=tuple(function.paths()))
 
 
 class _Condition(_Config):
     filters: dict[str, _Branch]
 
     def compiled(self) -> Node:
-        return Node(tuple(branch.compiled(label) for label, branch in self.filters.items()))
+        branches = tuple(branch.compiled(label) for label, branch in self.filters.items())
+        return Node(branches, paths=_paths(self.filters.values()))
 
 
 class _Route(_Config):
@@ -100,7 +107,8 @@ class _Route(_Config):
 
     def compiled(self) -> Node:
         routes = (route.compiled(route.name or str(n)) for n, route in enumerate(self.routes, 1))
-        return Node((*routes, Branch("default", None, self.default)), first_only=True)
+        branches = (*routes, Branch("default", None, self.default))
+        return Node(branches, first_only=True, paths=_paths(self.routes))
 
 
 class _End(_Config):

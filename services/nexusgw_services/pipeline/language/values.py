@@ -1,16 +1,16 @@
-"""Events, and paths into them. An event is never changed in place, so branches can share one."""
+"""Events, and places in them. An event is never changed in place, so branches can share one."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any
-
-from pydantic import BeforeValidator
-
-from nexusgw.extension import limits
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import re
 
 Data = dict[str, Any]
+Location = tuple[str | int, ...]
+"""The keys and indexes that lead to one value."""
 
 MISSING: Any = object()
 
@@ -22,47 +22,69 @@ class NodeError(Exception):
     """A node cannot handle an event. The message never quotes a value, which may be secret."""
 
 
-def parse_path(text: object) -> tuple[str, ...]:
-    """`$.a.b` walks objects. Any other text is one top-level key."""
-    if not isinstance(text, str) or not text:
-        raise ValueError("expected a key, or a path such as $.a.b")
-    steps = tuple(text[2:].split(".")) if text.startswith("$.") else (text,)
-    if len(steps) > limits.JSON_DEPTH:
-        raise ValueError(f"a path has at most {limits.JSON_DEPTH} steps")
-    return steps
+class NoObject(Exception):
+    """A key was to be set inside this value."""
 
 
-Path = Annotated[tuple[str, ...], BeforeValidator(parse_path)]
-
-
-def shown(path: Path) -> str:
-    return "$." + ".".join(path)
-
-
-def read(data: Any, path: Path, default: Any = None) -> Any:
-    for step in path:
-        if not isinstance(data, dict) or step not in data:
+def read(data: Any, location: Location, default: Any = None) -> Any:
+    for step in location:
+        if (data := _child(data, step)) is MISSING:
             return default
-        data = data[step]
     return data
 
 
-def with_value(data: Any, path: Path, value: Any) -> Data:
-    """A parent that is missing, or is no object, becomes one."""
-    parent = data if isinstance(data, dict) else {}
-    head, rest = path[0], path[1:]
-    return {**parent, head: with_value(parent.get(head), rest, value) if rest else value}
+def edited(data: Any, locations: Collection[Location], change: Callable[[Any], Any]) -> Any:
+    """A copy with each location's value changed, or removed if `change` gives `MISSING`.
+
+    Of two locations that hold one another, the outer counts. Missing or null parents are made.
+    """
+    if () in locations:
+        return change(data)
+    below = _by_first_step(locations)
+    if isinstance(data, list) and all(isinstance(step, int) for step in below):
+        items = (edited(v, below[n], change) if n in below else v for n, v in enumerate(data))
+        return [item for item in items if item is not MISSING]
+    if not (isinstance(data, dict) or data is None or data is MISSING):
+        raise NoObject(kind_of(data))
+    copy: dict[Any, Any] = dict(data) if isinstance(data, dict) else {}
+    for step, rest in below.items():
+        copy[step] = edited(copy.get(step, MISSING), rest, change)
+        if copy[step] is MISSING:
+            del copy[step]
+    return copy
 
 
-def without(data: Data, path: Path) -> Data:
-    head, rest = path[0], path[1:]
-    if not rest:
-        return {key: value for key, value in data.items() if key != head}
-    return {**data, head: without(data[head], rest)} if isinstance(data.get(head), dict) else data
+def picked(data: Any, locations: Collection[Location]) -> Any:
+    """Only the values at locations that exist. The items of an array keep their order."""
+    if () in locations:
+        return data
+    below = _by_first_step(locations)
+    if isinstance(data, list):
+        return [picked(item, below[n]) for n, item in enumerate(data) if n in below]
+    return {step: picked(data[step], rest) for step, rest in below.items()}
+
+
+def _child(data: Any, step: str | int) -> Any:
+    if isinstance(data, dict):
+        return data.get(step, MISSING)
+    is_item = isinstance(data, list) and isinstance(step, int) and step < len(data)
+    return data[step] if is_item else MISSING
+
+
+def _by_first_step(locations: Collection[Location]) -> dict[str | int, list[Location]]:
+    below = defaultdict(list)
+    for location in locations:
+        below[location[0]].append(location[1:])
+    return below
 
 
 def as_string(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def to_bytes(text: str) -> bytes:
+    """UTF-8 that also holds half an emoji, as JSON does when text was cut inside one."""
+    return text.encode(errors="surrogatepass")
 
 
 def kind_of(value: Any) -> str:
@@ -70,8 +92,8 @@ def kind_of(value: Any) -> str:
     return "null" if value is None else kinds.get(type(value), "a number")
 
 
-def compile_pattern(text: object) -> "re.Pattern[str]":
-    """RE2 takes time in proportion to the text, whatever the pattern."""
+def compile_pattern(text: object) -> "re.Pattern[bytes]":
+    """For text from `to_bytes`. RE2 takes time in proportion to the text, whatever the pattern."""
     import re2  # Most pipelines never need it.
 
     if not isinstance(text, str):
@@ -79,7 +101,7 @@ def compile_pattern(text: object) -> "re.Pattern[str]":
     options = re2.Options()
     options.log_errors = False
     try:
-        pattern: re.Pattern[str] = re2.compile(text, options)  # type: ignore[no-untyped-call]
+        pattern: re.Pattern[bytes] = re2.compile(text.encode(), options)  # type: ignore[no-untyped-call]
     except re2.error as error:
         raise ValueError(f"not an RE2 pattern: {error.args[0].decode()[:100]}") from None
     return pattern
