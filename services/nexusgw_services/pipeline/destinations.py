@@ -3,6 +3,7 @@
 import html
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from nexusrpc import HandlerError
@@ -97,7 +98,13 @@ class Destinations:
                 for d in parcel.deliveries
             )
             body = f"[{','.join(items)}]"
-        await self._post(target.url, headers, body)
+        try:
+            await self._post(target.url, headers, body)
+        except DestinationError as error:
+            # Under the Idempotency-Key draft, a 409 to a retry says that an earlier try still runs.
+            if error.answer.status == 409 and (parcel.tries or parcel.in_doubt):
+                error.answer = replace(error.answer, final=False)
+            raise
 
     async def _slack(self, target: Slack, parcel: Parcel) -> None:
         if target.token is not None:

@@ -9,7 +9,6 @@ from nexusgw.extension.service import Host
 from nexusgw.extension.storage import Statement
 from nexusgw_services.pipeline.destinations import Destinations
 from nexusgw_services.pipeline.failures import Failures, original_of
-from nexusgw_services.pipeline.names import digest
 from nexusgw_services.pipeline.records import Event, Parcel, Problem, after_try
 from nexusgw_services.pipeline.tables import Tables
 from nexusgw_services.pipeline.targets import PipelineTarget
@@ -34,7 +33,9 @@ class Sender:
         """Try once or, if the target's rate has no room just now, book a later turn."""
         has_turn = parcel.booked and self._now() - parcel.due_at < _STALE_TURN_MS
         if target.rate and not has_turn:
-            turn = await self._tables.book(digest(*parcel.address, parcel.target), target.rate)
+            turn = await self._tables.book(
+                target.rate_key(parcel.address, parcel.target), target.rate
+            )
             parcel = replace(parcel, due_at=max(turn, parcel.due_at), booked=True)
         wait = parcel.due_at - self._now()
         if wait > _SHORT_WAIT_MS:

@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from nexusrpc import HandlerError, HandlerErrorType
 
-from harness.pipelines import hook, workflow_of
+from harness.pipelines import Pipeline, hook, workflow_of
 from harness.waiting import eventually
 
 POST = "/chat.postMessage"
@@ -65,6 +65,26 @@ async def test_slack_is_tried_again_only_while_its_error_may_pass(pipeline, slac
     assert (len(slack.requests), "channel_not_found" in letter["error"]) == (3, True)
 
 
+async def test_targets_share_the_rate_of_their_slack_channel_and_of_no_other(gateway, slack):
+    says(slack, ok(), ok(), ok())
+    first, second, third = (Pipeline(gateway) for _ in range(3))
+    for pipeline, name in ((first, "#Busy"), (second, "busy"), (third, "#calm")):
+        await pipeline.put({"a": channel(channel=name, rate=0.001)})
+    await first.ingest({})
+
+    token = await second.start({})
+
+    async def has_a_later_turn():
+        sql = "SELECT 1 FROM pipeline_parcels WHERE due_at > $1 AND record LIKE $2"
+        later, name = time.time_ns() // 10**6 + 600_000, f"%{second.ids['pipelineId']}%"
+        return await gateway.parts.ledger.database.fetch(sql, later, name)
+
+    await eventually(has_a_later_turn)
+    await third.ingest({})
+    assert [request.json["channel"] for request in slack.requests] == ["#Busy", "#calm"]
+    await gateway.cancel("pipeline/ingest", token)
+
+
 async def test_neither_a_secret_nor_an_event_enters_history(pipeline, receiver, cluster):
     receiver.answers["/a"] = 401
     await pipeline.put({"a": hook(receiver, "/a", headers={"X-Api-Key": {"env": "ACME_TOKEN"}})})
@@ -95,6 +115,23 @@ async def test_retries_come_to_an_end(pipeline, receiver):
         "DestinationError: HTTP 503",
         "SetupError: The secret in $NOT_SET_ANYWHERE is not set.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("answers", "status"),
+    [pytest.param([504, 409, 200], 200, marks=pytest.mark.slow), ([409], 424)],
+)
+async def test_a_409_means_still_running_only_to_a_retry(pipeline, receiver, answers, status):
+    async def answer(_):
+        return web.Response(status=answers[len(receiver.requests) - 1])
+
+    receiver.answers["/a"] = answer
+    await pipeline.put({"a": hook(receiver, "/a")})
+
+    assert (await pipeline.ingest({})).status == status
+
+    keys = [request.headers["Idempotency-Key"] for request in receiver.requests]
+    assert keys == keys[:1] * len(answers)
 
 
 async def test_destinations_run_in_parallel(pipeline, receiver):
