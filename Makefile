@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run quick test slow interop lint bench results load chaos proto lock
+.PHONY: run quick test slow oldest interop lint bench results load chaos proto lock
 
 run: .venv/.run
 	$(BIN)/nexusgw dev $(ARGS)
@@ -14,6 +14,11 @@ test: .venv/.dev
 
 slow: .venv/.dev
 	$(BIN)/pytest -n 3 --dist loadfile -m slow $(ARGS)
+
+# The older packages come first on the path, and so hide those of the lock.
+oldest: .venv/.oldest
+	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -n 3 --dist loadfile -m "not slow" \
+		$(or $(ARGS),tests/temporal tests/targets tests/payloads tests/server/catalogue tests/services)
 
 # Needs Go, a JDK with Maven, Node.js and curl.
 interop: .venv/.dev interop/typescript/node_modules/.package-lock.json
@@ -40,9 +45,10 @@ load: .venv/.dev
 chaos: .venv/.dev
 	$(BIN)/python -m tests.chaos $(ARGS)
 
-proto: .venv/.dev
-	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=proto --pyi_out=proto \
-		$$(find proto -name '*.proto')
+# Needs uv. The compiler is old, because its code runs on newer protobufs and not on older ones.
+proto:
+	uv tool run --python 3.11 --from grpcio-tools==1.64.3 python -m grpc_tools.protoc \
+		-Iproto --python_out=proto --pyi_out=proto $$(find proto -name '*.proto')
 
 # Needs uv. The lock holds versions only, so it works with any package index.
 lock:
@@ -59,4 +65,9 @@ interop/typescript/node_modules/.package-lock.json: interop/typescript/package-l
 
 .venv/.dev: .venv/.run
 	$(BIN)/pip install --quiet --requirement requirements.lock
+	touch $@
+
+.venv/.oldest: .venv/.dev requirements.oldest
+	rm -rf .venv/oldest
+	$(BIN)/pip install --quiet --no-deps --target .venv/oldest --requirement requirements.oldest
 	touch $@

@@ -3,12 +3,15 @@
 import ast
 import subprocess
 import sys
+import tomllib
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.version import Version
 
-from harness.gateways import environment
+from harness.gateways import ROOT, environment
 from harness.names import free_port
 from nexusgw.temporal import sdk
 
@@ -42,6 +45,25 @@ def test_an_sdk_that_has_changed_is_refused_in_one_line_that_names_the_change(
     assert ran.returncode != 0
     assert named in line
     assert f"temporalio=={sdk.NEWEST_TESTED}.*" in line
+
+
+def pins(file):
+    lines = (ROOT / file).read_text().splitlines()
+    pinned = (Requirement(line) for line in lines if line and not line.startswith("#"))
+    return {pin.name: Version(next(iter(pin.specifier)).version) for pin in pinned}
+
+
+def test_the_versions_that_are_promised_are_those_that_are_tested():
+    lines = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    floors = {
+        requirement.name: Version(bound.version)
+        for requirement in map(Requirement, lines)
+        for bound in requirement.specifier
+        if bound.operator == ">="
+    }
+    oldest = {name: v for name, v in pins("requirements.oldest").items() if name in floors}
+    assert oldest == {name: floors[name] for name in {"temporalio", "protobuf", *oldest}}
+    assert pins("requirements.lock")["temporalio"].release[:2] == Version(sdk.NEWEST_TESTED).release
 
 
 def private_imports(file):
