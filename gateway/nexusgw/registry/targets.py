@@ -9,9 +9,7 @@ from yarl import URL
 
 from nexusgw.base.policy import PositiveDuration
 from nexusgw.base.settings import HttpURL, Secret, Section
-
-ID_FIELD = re.compile(r"\{([^{}]+)\}")
-"""A placeholder in a workflow ID: `{order.id}`."""
+from nexusgw.protocol.templates import Template
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):[0-9]{1,5}", re.ASCII)
@@ -33,12 +31,6 @@ def _operation_name(name: str) -> str:
     if not all(name.partition("/")):
         raise ValueError("expected SERVICE/OPERATION")
     return name
-
-
-def _id_template(template: str) -> str:
-    if re.search("[{}]", ID_FIELD.sub("", template)):
-        raise ValueError("braces must hold the name of an input field, as in order-{order.id}")
-    return template
 
 
 def _no_credentials(url: str) -> str:
@@ -91,7 +83,7 @@ class WorkflowOperation(Section):
     workflow: Name
     task_queue: Name
     namespace: Name | None = None
-    id: Annotated[Name, AfterValidator(_id_template)] | None = None
+    id: Template | None = None
     on_conflict: Literal["fail", "use_existing", "terminate_existing"] = "fail"
     on_reuse: Literal["allow", "allow_if_failed", "reject"] = "allow"
     execution_timeout: PositiveDuration | None = None

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from msgspec.structs import replace
 from nexusrpc import HandlerError
@@ -20,11 +19,11 @@ from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Route, Started, Workflow
 from nexusgw.outbound.credentials import authorization
 from nexusgw.protocol import limits
-from nexusgw.protocol.content import JSON, NULL, PROTO_JSON, encoding_of, json_payload
+from nexusgw.protocol.content import NULL, encoding_of, json_payload
 from nexusgw.protocol.errors import NotReached, bad_request, conflict, quoted, unknown_name
 from nexusgw.protocol.failures import handler_failure
-from nexusgw.protocol.json_text import parse_json
-from nexusgw.registry.targets import ID_FIELD, WorkflowOperation, WorkflowSpec
+from nexusgw.protocol.templates import fill_in
+from nexusgw.registry.targets import WorkflowOperation, WorkflowSpec
 from nexusgw.targets.backed import WorkflowBacked
 from nexusgw.targets.forwarding import forwarded
 from nexusgw.targets.target import Call, Signature, StartResult, answer_to
@@ -81,7 +80,8 @@ class WorkflowTarget(WorkflowBacked):
         declared = self._declared(route)
         if decoded.ByteSize() >= limits.TEMPORAL_PAYLOAD_BYTES:
             raise bad_request("A workflow's input must be under Temporal's limit of 2 MiB.")
-        return _Launch(declared, decoded, declared.id and fill_in(declared.id, decoded))
+        workflow_id = declared.id and fill_in(declared.id, decoded, "the workflow ID")
+        return _Launch(declared, decoded, workflow_id)
 
     async def start(self, call: Call) -> StartResult:
         try:
@@ -185,24 +185,3 @@ class WorkflowTarget(WorkflowBacked):
         wanted = Workflow(request.namespace, request.workflow_id, intended_at=call.began_at)
         workflow = await start_once(self.workflows, call.operation, wanted, call.intend, launch)
         return workflows.started(workflow)
-
-
-def fill_in(template: str, payload: common.Payload) -> str:
-    """A workflow ID, with each `{path}` replaced by that field of the input."""
-    is_json = encoding_of(payload) in (JSON, PROTO_JSON)
-    input = parse_json(payload.data) if is_json and ID_FIELD.search(template) else None
-    workflow_id = ID_FIELD.sub(lambda placeholder: _field(input, placeholder[1]), template)
-    if len(workflow_id.encode(errors="replace")) > limits.NAME_BYTES:
-        raise bad_request(f"The input makes a workflow ID of over {limits.NAME_BYTES} bytes.")
-    return workflow_id
-
-
-def _field(value: Any, path: str) -> str:
-    for name in path.split("."):
-        value = value.get(name) if isinstance(value, dict) else None
-    if type(value) not in (str, int) or not str(value) or not str(value).isprintable():
-        raise bad_request(
-            f"Invalid input: {path}: the workflow ID is made from this field, "
-            "so the input must be JSON with printable text or an integer there."
-        )
-    return str(value)
