@@ -15,6 +15,7 @@ from nexusgw.extension.protocol import (
     Writer,
     WrongField,
     make_payload,
+    obstacles,
     reader_of,
 )
 from nexusgw.extension.service import Host, converter_for_operation
@@ -22,16 +23,19 @@ from nexusgw.extension.storage import object_key
 from nexusgw_services.runs import limits
 from nexusgw_services.runs.records import Artifact, Entry, RunRecord
 
-_SHOWN = Writer(masked=True)
+PLAIN = Writer()
+TYPED = Writer(typed=True)
+"""For what may be read back with `as_type`."""
+SHOWN = Writer(masked=True)
 
 
 class InvalidValue(FinalError):
     pass
 
 
-def to_json(what: str, value: Any, limit: int = limits.BODY_BYTES) -> bytes:
+def to_json(what: str, value: Any, limit: int = limits.BODY_BYTES, writer: Writer = PLAIN) -> bytes:
     try:
-        data = _SHOWN.write(value)
+        data = writer.write(value)
     except (TypeError, ValueError, RecursionError) as error:
         reason = error if type(error) in (TypeError, ValueError) else type(error).__name__
         raise InvalidValue(f"{what} has no form in JSON: {reason}.") from None
@@ -44,6 +48,12 @@ def from_json(what: str, data: bytes, hint: Any = Any) -> Any:
         return reader_of(hint).read(data)
     except WrongField as error:
         raise InvalidValue(f"{what} is invalid: {error}.") from None
+
+
+def check_type(what: str, hint: Any) -> None:
+    """Before the work, a type that could never be read back."""
+    for obstacle in obstacles(hint, only_certain=True):
+        raise InvalidValue(f"{what} could not be read back. {obstacle}")
 
 
 def objects_of(run: RunRecord) -> str:

@@ -22,7 +22,16 @@ from msgspec.structs import replace
 from nexusgw import FinalError
 from nexusgw.extension.protocol import BYTES
 from nexusgw_services.runs import limits
-from nexusgw_services.runs.bodies import Bodies, InvalidValue, from_json, to_json
+from nexusgw_services.runs.bodies import (
+    PLAIN,
+    SHOWN,
+    TYPED,
+    Bodies,
+    InvalidValue,
+    check_type,
+    from_json,
+    to_json,
+)
 from nexusgw_services.runs.journal import Journal, patiently
 from nexusgw_services.runs.records import Artifact, Entry, Kind, RunChange, digest
 from nexusgw_services.runs.scope import Scope
@@ -67,10 +76,13 @@ class Context:
         async def do(step: Entry) -> bytes:
             if not callable(work):
                 raise InvalidValue(f"Step {name!r} needs a function, such as lambda: charge(x).")
+            if as_type is not Any:
+                check_type(what, as_type)
             inside = _inside_step.set(cache(partial(self._inner_scope, step, _task())))
             try:
                 result = work()
-                return to_json(what, await result if inspect.isawaitable(result) else result)
+                result = await result if inspect.isawaitable(result) else result
+                return to_json(what, result, writer=PLAIN if as_type is Any else TYPED)
             finally:
                 _inside_step.reset(inside)
 
@@ -96,7 +108,7 @@ class Context:
     async def save_checkpoint(self, name: str, value: Any) -> None:
         async with self._aside():
             entry = Entry(kind="checkpoint", key=digest("checkpoint", _checked(name)), name=name)
-            data = to_json(f"Checkpoint {name!r}", value)
+            data = to_json(f"Checkpoint {name!r}", value, writer=TYPED)
             self._journal.remembered[entry.key] = await self._note(entry, data)
 
     async def load_checkpoint(self, name: str, default: Any = None, *, as_type: Any = Any) -> Any:
@@ -212,7 +224,7 @@ class Context:
         async with self._aside():
             if self._resumes_at is None or _inside_step.get() is not None:
                 report = {"message": message, "details": details}
-                await self._note(entry, to_json(what, report, limits.DETAILS_BYTES))
+                await self._note(entry, to_json(what, report, limits.DETAILS_BYTES, SHOWN))
 
     async def _note(self, entry: Entry, data: bytes) -> Entry:
         entry = replace(entry, body=await patiently(lambda: self._bodies.seal(data)))
