@@ -55,4 +55,5 @@ def _example(operation: dict[str, Any]) -> str:
     for schema, text in ((NOTHING, "(none)"), (BINARY, "(bytes)"), ({}, "(anything)")):
         if operation["input"] == schema:
             return text
-    return json.dumps(operation["example"], ensure_ascii=False)
+    example = operation["example"]
+    return "(no example)" if example is None else json.dumps(example, ensure_ascii=False)

@@ -12,6 +12,7 @@ from nexusgw.ledger.records import ClosedState, DeadLetter, Operation, Outcome
 from nexusgw.ledger.tables.dead_letters import Letter, QueueKey
 from nexusgw.outbound.client import NotAllowed, Reply, Unreachable
 from nexusgw.runtime.host import Host
+from nexusgw.server.catalogue.examples import accepted_example
 from nexusgw.server.catalogue.schemas import schema_of
 from nexusgw.server.service import LetterKind, Service
 from nexusgw.targets.python.exceptions import to_failure

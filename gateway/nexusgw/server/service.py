@@ -1,7 +1,7 @@
 """What a built-in service adds to a gateway."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,5 +48,11 @@ class Service:
     on_workers_start: Callable[[], Awaitable[None]] | None = None
     checks: Mapping[str, Callable[[], AsyncIterator[Report]]] = field(default_factory=dict)
     """For the doctor, by name."""
+    obstacles: Sequence[str] = ()
+    """Why types of the app's that this service carries cannot cross as JSON."""
+    examples: Callable[[], Mapping[str, Any]] = dict
+    """Inputs for the catalogue by `SERVICE/OPERATION`, where a schema does not say enough."""
+    named_grants: Collection[str] = ()
+    """The operations that always `require_named_grant`, for the catalogue to leave out."""
     add_example: Callable[[], Awaitable[str]] | None = None
     """For `nexusgw dev` with no app: store something to try, and say how to try it."""

@@ -1,6 +1,7 @@
 """The pipeline that `nexusgw dev` comes with."""
 
 import sys
+from typing import Any
 
 from nexusgw.extension.service import Host
 from nexusgw_services.pipeline.contract import Definition
@@ -30,6 +31,22 @@ _DEFINITION = {
     },
     "targets": {"alerts": {"type": "object"}, "archive": {"type": "object"}},
 }
+
+
+def example_inputs() -> dict[str, Any]:
+    """They name a pipeline of their own, so that trying them replaces nobody's."""
+    address = {"organisationId": "demo", "projectId": "shop", "pipelineId": "example"}
+    definition, data = _DEFINITION | address, {"level": "error", "user": {"email": "a@example.com"}}
+    event = {"metadata": address, "log_data": data}
+    return {
+        "pipeline/put": definition,
+        "pipeline/get": address,
+        "pipeline/delete": address,
+        "pipeline/list": {},
+        "pipeline/test": {"definition": definition, "log_data": data},
+        "pipeline/ingest": event,
+        "pipeline/ingest_batch": [event],
+    }
 
 
 async def add_example(host: Host) -> str:

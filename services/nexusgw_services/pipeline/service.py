@@ -4,7 +4,7 @@ from nexusgw.extension.service import Host, Policy, Service, WorkerSpec
 from nexusgw.extension.settings import SetupError
 from nexusgw_services.pipeline.activities import PipelineActivities
 from nexusgw_services.pipeline.destinations import Destinations
-from nexusgw_services.pipeline.example import add_example
+from nexusgw_services.pipeline.example import add_example, example_inputs
 from nexusgw_services.pipeline.failures import (
     DELIVERY_LETTER,
     EVENT_LETTER,
@@ -71,6 +71,8 @@ async def open_service(host: Host) -> Service:
         },
         passes=[(one_pass, settings.reconcile_interval) for one_pass in passes],
         checks=checks,
+        examples=example_inputs,
+        named_grants={"pipeline/put", "pipeline/delete"},
         add_example=lambda: add_example(host),
     )
 

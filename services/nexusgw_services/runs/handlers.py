@@ -1,16 +1,17 @@
 """The app's functions, and what workers record of them for hosts that do not load the app."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from types import NoneType
 from typing import Any, get_type_hints
 
 import msgspec
 
 from nexusgw import RunHandler
-from nexusgw.extension.protocol import WrongField, bad_request, quoted, reader_of
-from nexusgw.extension.service import RunFunction, schema_of
+from nexusgw.extension.protocol import WrongField, bad_request, obstacles, quoted, reader_of
+from nexusgw.extension.service import RunFunction, accepted_example, schema_of
 from nexusgw.extension.settings import SetupError
 from nexusgw.extension.storage import Database, Record, as_json
 from nexusgw_services.runs import limits
@@ -22,6 +23,7 @@ _PUT = "INSERT INTO run_handlers VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SE
 class Handler:
     function: RunFunction
     payload_type: Any
+    result_type: Any
     timeout: int
 
 
@@ -63,6 +65,19 @@ class Handlers:
             wrong = WrongField(error.problem, ("payload", *error.path))
             raise bad_request(f"Invalid input: {wrong}.") from None
 
+    def example(self) -> dict[str, Any] | None:
+        """A start of the first handler that has an example."""
+        for name, own in sorted(self.own.items()):
+            payload = accepted_example(own.payload_type, schema_of(own.payload_type, "validation"))
+            if payload is not None or own.payload_type in (Any, NoneType):
+                return {"handler": name, "payload": payload}
+        return None
+
+    def obstacles(self) -> Iterator[str]:
+        for name, own in sorted(self.own.items()):
+            for side, hint in (("payload", own.payload_type), ("result", own.result_type)):
+                yield from (f"In the {side} of run {name}: {found}" for found in obstacles(hint))
+
     async def timeout(self, name: str) -> int:
         return (self.own.get(name) or await self._recorded(name)).timeout
 
@@ -88,7 +103,8 @@ def _handler(given: RunFunction | RunHandler) -> Handler:
     if not isinstance(timeout, timedelta) or not timedelta(0) < timeout <= timedelta(days=365):
         raise ValueError("timeout must be a timedelta, above zero and at most 365 days")
     hints = get_type_hints(getattr(function, "func", function))  # It may be a `partial`.
-    return Handler(function, hints.get(payload, Any), round(timeout.total_seconds() * 1000))
+    milliseconds = round(timeout.total_seconds() * 1000)
+    return Handler(function, hints.get(payload, Any), hints.get("return", Any), milliseconds)
 
 
 def _validate(schema: dict[str, Any], payload: Any) -> None:

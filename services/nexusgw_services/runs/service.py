@@ -56,6 +56,8 @@ async def open_service(host: Host) -> Service:
         workers=[worker] if functions else [],
         on_workers_start=handlers.record if functions else None,
         policies=_POLICIES,
+        examples=lambda: {"runs/execute": handlers.example()},
+        obstacles=[*handlers.obstacles()],
         letters={rules.LETTER_CATEGORY: ExhaustedRuns(host, store, bodies)},
         messages={NOTICE_MESSAGE: Notices(host, store, bodies).deliver},
         passes=[(upkeep.expire, _EXPIRY_SECONDS)],

@@ -93,7 +93,7 @@ def _start(name: str, operation: Json, definitions: Definitions, failure: Schema
         },
     }
     if content := _content(takes, definitions):
-        if "application/json" in content:
+        if "application/json" in content and operation["example"] is not None:
             content["application/json"]["example"] = operation["example"]
         described["requestBody"] = {"required": bool(takes), "content": content}
     return described

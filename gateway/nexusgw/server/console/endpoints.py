@@ -18,7 +18,7 @@ from nexusgw.protocol.errors import StillRunning
 from nexusgw.protocol.failures import Refusal
 from nexusgw.protocol.start import check_name
 from nexusgw.registry.endpoints import Endpoint
-from nexusgw.server.catalogue.listing import list_services
+from nexusgw.server.catalogue.listing import services_of
 from nexusgw.server.console.formats import url
 from nexusgw.server.console.rendering import failure_of, redirect
 from nexusgw.server.console.visit import Visit
@@ -95,7 +95,7 @@ async def _page(
 ) -> web.Response:
     gateway, trouble = visit.gateway, None
     try:
-        services = list_services(await gateway.targets.of(endpoint).describe())
+        services = await services_of(gateway, endpoint)
     except HandlerError as error:  # A gRPC server that is down lists nothing.
         services, trouble = [], error.message
     # The app's own services come before the built-in ones.

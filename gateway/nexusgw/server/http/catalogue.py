@@ -5,7 +5,7 @@ from typing import Any
 from aiohttp import web
 
 from nexusgw.protocol.errors import unauthorized
-from nexusgw.server.catalogue.listing import list_services
+from nexusgw.server.catalogue.listing import services_of
 from nexusgw.server.catalogue.openapi import openapi
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access
@@ -38,9 +38,7 @@ class CatalogueRoutes:
         endpoint = await gateway.registry.resolve(request.match_info["endpoint"], principal.reaches)
         if not principal.reaches(endpoint):
             raise unauthorized(f"Key {principal.name!r} has no grant on {endpoint.name!r}.")
-        signatures = await gateway.targets.of(endpoint).describe()
-        allowed = (s for s in signatures if principal.allows(endpoint, s.service, s.operation))
         return {
             "endpoint": endpoint.model_dump(include={"id", "name", "version", "description"}),
-            "services": list_services(allowed),
+            "services": await services_of(gateway, endpoint, principal.key),
         }
