@@ -43,6 +43,8 @@ class Scope:
         self._setbacks: dict[str, tuple[Entry, BaseException]] = {}
         self._gone_past = max((entry.after or 0 for entry in self.entries), default=0)
         """The position of the latest ending after which the function has made a call."""
+        self._seen_before = self._gone_past
+        self._early_cancels: dict[asyncio.Task[Any], asyncio.CancelledError] = {}
 
     async def call(
         self, kind: Kind, name: str, now: int, do: Callable[[Entry], Awaitable[bytes]]
@@ -82,8 +84,7 @@ class Scope:
         return found
 
     async def _identify(self, kind: Kind, name: str, now: int) -> Entry:
-        task = asyncio.current_task()
-        assert task is not None
+        task = calling_task()
         self.turns.has_branches |= task is not self._task
         after, is_late = self.turns.position, self._clock() - self._last_ending > _PROMPT_SECONDS
         self._gone_past = max(self._gone_past, after)
@@ -120,8 +121,17 @@ class Scope:
             return entry
 
     async def _repeat(self, entry: Entry) -> bytes:
-        async with self.turns.take(entry):
-            data = await patiently(lambda: self._bodies.open(entry.exception or entry.body))
+        """If the function saw this ending before, a cancel is from a timer that is now early."""
+        while True:
+            try:
+                async with self.turns.take(entry):
+                    data = await patiently(lambda: self._bodies.open(entry.exception or entry.body))
+                break
+            except asyncio.CancelledError as cancel:
+                was_seen = entry.after is not None and entry.position <= self._seen_before
+                if self._journal.is_closed or not was_seen:
+                    raise
+                self._early_cancels[calling_task()] = cancel
         if entry.setback:
             self._setbacks[entry.key] = (entry, error := thaw(data))
             raise error
@@ -129,10 +139,12 @@ class Scope:
 
     async def _be_canceled_again(self, entry: Entry) -> None:
         """Returns only if the function no longer cancels the call."""
-        cancel = None
+        task = calling_task()
+        cancel = self._early_cancels.pop(task, None) if task.cancelling() else None
         async with self.turns.take(entry):
             try:
-                await asyncio.sleep((entry.late or 0) / 1000 + PATIENCE_SECONDS)
+                if cancel is None:
+                    await asyncio.sleep((entry.late or 0) / 1000 + PATIENCE_SECONDS)
             except asyncio.CancelledError as error:
                 if self._journal.is_closed:
                     raise
@@ -150,6 +162,12 @@ class Scope:
     def _holds(self, entry: Entry) -> bool:
         key = digest(self._step, entry.kind, entry.name, entry.occurrence)
         return entry.key in (key, _setback_key(key))
+
+
+def calling_task() -> asyncio.Task[Any]:
+    task = asyncio.current_task()
+    assert task is not None
+    return task
 
 
 def _setback_key(key: str) -> str:

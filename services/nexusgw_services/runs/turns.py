@@ -29,6 +29,7 @@ class _Place:
     entry: Entry = field(compare=False)
     turn: asyncio.Future[None] = field(compare=False)
     is_ready: bool = field(default=False, compare=False)
+    is_given_up: bool = field(default=False, compare=False)
 
 
 class Turns:
@@ -65,9 +66,10 @@ class Turns:
             place.is_ready = True
             self._wake()
             await place.turn
-        finally:
-            if place.turn.cancel() or place.turn.cancelled():
-                self._wake()
+        except BaseException:
+            place.is_given_up = True
+            self._wake()
+            raise
 
     async def catch_up(self) -> None:
         """Wait until all that is remembered has been shown, since that may cancel the caller."""
@@ -97,9 +99,9 @@ class Turns:
     async def _give(self) -> None:
         while self._line or (self._held and not self._is_caught_up.is_set()):
             first = self._line[0] if self._line else None
-            if first and first.turn.cancelled():
+            if first and first.is_given_up:
                 heapq.heappop(self._line)
-            elif first and not first.is_ready:
+            elif first and (first.turn.cancelled() or not first.is_ready):
                 await self._changes(None)
             elif missing := self._missing(first.position if first else self._last + 1):
                 await self._wait_for(missing)

@@ -4,9 +4,11 @@ import asyncio
 import errno
 import json
 from contextlib import suppress
+from decimal import Decimal
 
 import pydantic
 import pytest
+from nexusrpc import HandlerError, HandlerErrorType
 from temporalio.exceptions import ApplicationError
 
 from harness.run_driver import Driver
@@ -106,6 +108,40 @@ async def test_a_step_that_ran_out_of_time_does_so_again_without_running(unatten
 
     assert run.did == {"card": 1, "invoice": 1}
     assert [step.get("outcome") for step in await run.history("step")] == ["canceled", None]
+
+
+@pytest.mark.parametrize("ends_in_time", [True, False])
+async def test_a_timer_that_is_early_on_a_resume_changes_nothing(unattended, ends_in_time):
+    """A resume is quick, so a timer can fire while another branch's is still being waited for."""
+
+    async def function(run):
+        first_time, other_is_over = count(run, "began") == 1, asyncio.Event()
+
+        async def other():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(run.step("other", asyncio.Event().wait), 0.1)
+            other_is_over.set()
+
+        async def pay():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None if first_time else 0.01) as limit:
+                    await run.step("hold", other_is_over.wait)
+                    count(run, "held")
+                    if not ends_in_time:
+                        if first_time:
+                            limit.reschedule(asyncio.get_running_loop().time() + 0.05)
+                        await run.step("card", lambda: hangs(run, "card"))
+                    return "card"
+            return "invoice"
+
+        _, way = await asyncio.gather(other(), pay())
+        await run.sleep(0)
+        return way
+
+    run = await finished(unattended, function)
+
+    assert await run.result() == ("card" if ends_in_time else "invoice")
+    assert (run.did["held"], run.did["card"]) == (2, 0 if ends_in_time else 1)
 
 
 async def test_a_step_that_outlasted_the_wait_for_it_is_late_on_a_resume_too(unattended):
@@ -313,16 +349,17 @@ class Refused(Exception):
 @pytest.mark.parametrize(
     "error",
     [
-        KeyError("sku"),
-        Refused(code=51, amount=[19, 99]),
+        KeyError("thanks \ud83d"),
+        Refused(code=51, amount=Decimal("19.99")),
         FileNotFoundError(errno.ENOENT, "No such file", "a.csv"),
         ApplicationError("No funds", type="Declined", non_retryable=True),
+        HandlerError("Busy", type=HandlerErrorType.UNAVAILABLE),
         json.JSONDecodeError("Expecting value", "x", 0),
         ExceptionGroup("both", [Declined("a"), TimeoutError()]),
     ],
     ids=lambda error: type(error).__name__,
 )
-def test_an_exception_comes_back_with_its_class_its_text_and_its_plain_attributes(error):
+def test_an_exception_comes_back_with_its_class_its_text_and_its_attributes(error):
     thawed = thaw(freeze(error))
 
     assert (repr(thawed), str(thawed)) == (repr(error), str(error))
