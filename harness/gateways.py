@@ -31,7 +31,10 @@ class InProcess(Http):
 @asynccontextmanager
 async def in_process(app, database, **settings):
     defaults = {"port": free_port(), "task_queue": unique("queue"), "shutdown_grace": "0s"}
-    settings = all_settings()(database=database, **defaults | settings)
+    given = defaults | settings
+    if given["task_queue"] is None:  # The gateway's own default is wanted.
+        del given["task_queue"]
+    settings = all_settings()(database=database, **given)
     gateway, stop = InProcess(f"http://127.0.0.1:{settings.port}"), asyncio.Event()
     gateway.stop = stop.set
 

@@ -29,8 +29,9 @@ class AnyOrder(RuleBasedStateMachine):
         on_deadline=st.sampled_from(["cancel", "abandon"]),
         idempotency=st.sampled_from(["on", "at_most_once"]),
         timeout_ms=st.sampled_from([None, 1, 2 * 86_400_000]),
+        broke=st.sampled_from([None, None, rules.release_broken, rules.release_unanswered]),
     )
-    def begin(self, timeout_ms, **policy):
+    def begin(self, timeout_ms, broke, **policy):
         self.now = 1_000_000
         self.operation = new_operation(self.now, max_open_time="1h", **policy)
         self.owners, self.reported = ["first"], set()
@@ -41,6 +42,8 @@ class AnyOrder(RuleBasedStateMachine):
         """Work may have been done, and has not itself said how it ended."""
         if timeout_ms is not None:
             self.accept("a", timeout_ms)
+        if broke is not None:  # Left to chance, few runs would get as far as a second attempt.
+            self.break_off(0, broke)
 
     def apply(self, rule, *args, **options):
         """Each rule runs twice, as it does when the reply to its commit is lost."""

@@ -17,8 +17,10 @@ from nexusgw.engine.engine import Engine
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.outbound.client import OutboundClient
 from nexusgw.registry.audit import AuditLog
+from nexusgw.registry.deployment import Deployment
 from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.registry import Registry
+from nexusgw.registry.replicas import ANNOUNCE_SECONDS, Replicas
 from nexusgw.runtime.host import Host
 from nexusgw.runtime.letters import own_kinds
 from nexusgw.runtime.lifespan import within_lifespan
@@ -33,6 +35,8 @@ from nexusgw.targets.python.target import PythonTarget
 from nexusgw.targets.targets import Targets
 from nexusgw.telemetry import logs, metrics, tracing
 from nexusgw.temporal.connection import Temporal
+from nexusgw.temporal.own_work import OwnWork
+from nexusgw.temporal.sdk import workflow_type
 from nexusgw.temporal.workers import Workers, WorkerSpec
 
 _REFRESH_SECONDS = 1  # A change to an endpoint or a key reaches every replica within two.
@@ -43,6 +47,7 @@ _POLLING_SECONDS = 0.2
 class Assembly:
     gateway: Gateway
     workers: Workers
+    replicas: Replicas
     python: PythonTarget
     polling: Polling
 
@@ -60,7 +65,12 @@ class Assembly:
         """The loops of a process that serves calls."""
         passes = (timed for service in self.gateway.services for timed in service.passes)
         polling = Loop(self.polling.adjust, _POLLING_SECONDS)
-        return [*self.gateway.engine.loops(), polling, *(Loop(*timed) for timed in passes)]
+        own = (
+            *self.gateway.engine.loops(),
+            polling,
+            Loop(self.replicas.announce, ANNOUNCE_SECONDS),
+        )
+        return [*own, *(Loop(*timed) for timed in passes)]
 
 
 @asynccontextmanager
@@ -69,14 +79,16 @@ async def assemble(
 ) -> AsyncIterator[Assembly]:
     """Nothing runs in the background yet. `stop` interrupts a lifespan that is still starting."""
     async with AsyncExitStack() as stack:
-        converter = app.data_converter or DataConverter.default
-        interceptors = [*tracing.configure(), BackingInterceptor()]
-        if settings.temporal is not None:
-            logs.forward_core_logs()
-        temporal = await Temporal.configure(settings, converter, interceptors)
         ledger = await Ledger.open(settings.database, settings.lease)
         stack.push_async_callback(ledger.close)
         ledger.database.on_commit = metrics.committed
+        deployment = await Deployment.load(ledger.database, settings)
+        own_work = OwnWork(deployment.ledger_id)
+        converter = app.data_converter or DataConverter.default
+        interceptors = [*tracing.configure(), BackingInterceptor(), own_work]
+        if settings.temporal is not None:
+            logs.forward_core_logs()
+        temporal = await Temporal.configure(settings, converter, interceptors)
         registry = Registry(ledger.database, settings.poll, settings.poll_key)
         await registry.ensure_built_in()
         keyring = Keyring(ledger.database, registry)
@@ -88,14 +100,26 @@ async def assemble(
 
         for schema in service_schemas():
             await migrate(ledger.database, schema)
-        host = Host(settings, app, temporal, Objects(settings), outbound, ledger, registry, keyring)
+        host = Host(
+            settings,
+            app,
+            deployment,
+            temporal,
+            Objects(settings),
+            outbound,
+            ledger,
+            registry,
+            keyring,
+        )
         services: list[Service] = [
             await opener(host) for opener in parts("service", "open_service")
         ]
         task_queue = app.task_queue or settings.app_task_queue
         handlers = [handler for service in services for handler in service.handlers]
         input_checks = _union(service.input_checks.items() for service in services)
-        python = PythonTarget(app, handlers, temporal, task_queue, input_checks)
+        replicas = Replicas(ledger.database)
+        python = PythonTarget(app, handlers, temporal, task_queue, input_checks, replicas)
+        replicas.offer = python.offer()
         targets = Targets(settings, registry, python, temporal, outbound)
         stack.callback(targets.close)
 
@@ -109,10 +133,13 @@ async def assemble(
         host.letter_kinds |= _union(service.letters.items() for service in services)
 
         own = WorkerSpec(task_queue, app.workflows, app.activities, app.worker_options)
-        specs = _one_per_queue([own, *(spec for s in services for spec in s.workers)])
+        built_in = [spec for service in services for spec in service.workers]
+        own_work.workflows.update(workflow_type(cls) for spec in built_in for cls in spec.workflows)
+        specs = _one_per_queue([own, *built_in])
         gateway = Gateway(
             settings=settings,
             ledger=ledger,
+            deployment=deployment,
             audit=AuditLog(ledger.database),
             registry=registry,
             keyring=keyring,
@@ -124,7 +151,11 @@ async def assemble(
             task_queues=tuple(queue for spec in specs for queue in spec.polled()),
         )
         yield Assembly(
-            gateway, Workers(specs, temporal, settings.shutdown_grace), python, Polling(gateway)
+            gateway,
+            Workers(specs, temporal, settings.shutdown_grace, deployment.ledger_id),
+            replicas,
+            python,
+            Polling(gateway),
         )
 
 

@@ -17,6 +17,7 @@ from nexusgw.ledger.tables import dead_letters, outbox
 from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.outbound.client import OutboundClient
 from nexusgw.protocol.errors import quoted, unauthorized
+from nexusgw.registry.deployment import Deployment
 from nexusgw.registry.endpoints import MAIN
 from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.keys import Key
@@ -35,6 +36,7 @@ OwnSettings = TypeVar("OwnSettings", bound=Section)
 class Host:
     settings: Settings
     app: App
+    deployment: Deployment
     temporal: Temporal
     objects: Objects
     outbound: OutboundClient

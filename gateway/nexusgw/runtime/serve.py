@@ -78,7 +78,11 @@ async def serve(
             gateway.health.checks["workers"] = "starting"
         loops = gateway.health.loops = [*assembly.housekeeping(), *assembly.serving()]
         console = ConsoleRoutes(gateway).routes()
-        async with _in_background(loops), listening(gateway, listener, console):
+        async with (
+            assembly.replicas.announced(),
+            _in_background(loops),
+            listening(gateway, listener, console),
+        ):
             if with_workers:
                 await _run_workers(assembly, stop, lambda: on_ready(gateway))
             else:

@@ -7,6 +7,7 @@ from nexusgw.base.settings import Settings
 from nexusgw.engine.engine import Engine
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.registry.audit import AuditLog
+from nexusgw.registry.deployment import Deployment
 from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.registry import Registry
 from nexusgw.server.health import Health
@@ -19,6 +20,7 @@ from nexusgw.temporal.connection import Temporal
 class Gateway:
     settings: Settings
     ledger: Ledger
+    deployment: Deployment
     audit: AuditLog
     registry: Registry
     keyring: Keyring

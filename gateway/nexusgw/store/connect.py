@@ -10,7 +10,7 @@ import asyncpg
 from nexusgw.base.settings import SetupError
 from nexusgw.base.tasks import Outage
 from nexusgw.store.database import Database
-from nexusgw.store.migrate import GATEWAY, Schema, migrate
+from nexusgw.store.migrate import DEPLOYMENT, GATEWAY, Schema, migrate
 from nexusgw.store.postgres import Postgres
 from nexusgw.store.sqlite import SQLite
 
@@ -20,7 +20,7 @@ async def open_database(url: str, *schemas: Schema) -> Database:
     async with explaining_errors():
         database = await connect(url)
         try:
-            for schema in (GATEWAY, *schemas):
+            for schema in (GATEWAY, DEPLOYMENT, *schemas):
                 await migrate(database, schema)
         except BaseException:
             await database.close()

@@ -36,6 +36,8 @@ class Schema(NamedTuple):
 
 
 GATEWAY = Schema("gateway", files("nexusgw.store") / "migrations")
+# Counted apart, so that release 0.1.0, which does not know it, still starts on the same database.
+DEPLOYMENT = Schema("deployment", GATEWAY.folder / "deployment")
 
 
 def service_schemas() -> list[Schema]:

@@ -16,6 +16,7 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 from nexusgw.base.log import log
 from nexusgw.base.settings import SetupError
 from nexusgw.temporal.connection import Temporal
+from nexusgw.temporal.own_work import worker_identity
 
 _ACTIVITY_THREADS = 100  # The SDK's default number of activity slots.
 _CONNECT_PAUSE_SECONDS = 0.5
@@ -37,10 +38,13 @@ class WorkerSpec:
 
 
 class Workers:
-    def __init__(self, specs: Sequence[WorkerSpec], temporal: Temporal, grace: float) -> None:
+    def __init__(
+        self, specs: Sequence[WorkerSpec], temporal: Temporal, grace: float, ledger_id: str
+    ) -> None:
         self._specs = specs
         self._temporal = temporal
         self._grace = grace
+        self._ledger_id = ledger_id
         self._running: list[Worker] = []
 
     async def run(self, on_started: Callable[[], None]) -> None:
@@ -79,6 +83,7 @@ class Workers:
         # An app's module imports nexusgw beside its workflows, and the sandbox need not reload it.
         restrictions = SandboxRestrictions.default.with_passthrough_modules("nexusgw")
         options: dict[str, Any] = {
+            "identity": worker_identity(client.identity, self._ledger_id),
             "workflow_runner": SandboxedWorkflowRunner(restrictions=restrictions),
             "activity_executor": ThreadPoolExecutor(_ACTIVITY_THREADS, "activity"),
             "graceful_shutdown_timeout": timedelta(seconds=self._grace),

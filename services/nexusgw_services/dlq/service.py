@@ -28,7 +28,7 @@ async def open_service(host: Host) -> Service:
     letters = Letters(host)
     return Service(
         handlers=[Dlq(host, letters)],
-        workers=[WorkerSpec(host.settings.task_queue, [DlqJob], [letters.process_batch])],
+        workers=[WorkerSpec(host.deployment.task_queue, [DlqJob], [letters.process_batch])],
         policies={f"dlq/{name}": _READ for name in ("list", "read", "progress")},
     )
 
@@ -95,7 +95,7 @@ class Dlq:
     ) -> pb.Progress:
         """How far the queue's running or latest job has come."""
         self._host.require_named_grant()
-        workflow_id, client = _workflow_id(_key_of(request)), await self._host.temporal.connected()
+        workflow_id, client = self._workflow_id(request), await self._host.temporal.connected()
         try:
             handle = client.get_workflow_handle(workflow_id)
             status = (await handle.describe(rpc_timeout=_QUERY_TIMEOUT)).status
@@ -114,10 +114,10 @@ class Dlq:
         self, job_type: str, ctx: nexus.WorkflowRunOperationContext, request: pb.JobRequest
     ) -> nexus.WorkflowHandle[pb.Progress]:
         self._host.require_named_grant()
-        job, workflow_id = await self._job(job_type, request), _workflow_id(_key_of(request))
+        job, workflow_id = await self._job(job_type, request), self._workflow_id(request)
         try:
             return await ctx.start_workflow(
-                DlqJob.run, job, id=workflow_id, task_queue=self._host.settings.task_queue
+                DlqJob.run, job, id=workflow_id, task_queue=self._host.deployment.task_queue
             )
         except WorkflowAlreadyStartedError as clash:
             first = f"workflow {workflow_id}, run {clash.run_id}"
@@ -126,6 +126,9 @@ class Dlq:
                 first = f"a {other.route.operation}, with token {other.token} and {first}"
                 break
         raise conflict(f"This queue already has a job: {first}. Wait for it, or cancel it.")
+
+    def _workflow_id(self, request: pb.JobRequest | pb.ProgressRequest) -> str:
+        return f"dlq-job-{queue_key(_key_of(request)).digest}{self._host.deployment.id_suffix}"
 
     async def _job(self, job_type: str, asked: pb.JobRequest) -> pb.Job:
         key = _key_of(asked)
@@ -159,10 +162,6 @@ def _key_of(request: pb.ReadRequest | pb.JobRequest | pb.ProgressRequest | None)
     if request is None or not request.key.category:
         raise bad_request("key is required. Copy one from the answer to `list`.")
     return request.key
-
-
-def _workflow_id(key: pb.Key) -> str:
-    return f"dlq-job-{queue_key(key).digest}"
 
 
 def _size(size: int, name: str) -> int:

@@ -21,7 +21,7 @@ from nexusgw_services.runs.store import RunStore
 
 
 def task_queue(host: Host) -> str:
-    return f"{host.settings.task_queue}-runs"
+    return f"{host.deployment.task_queue}-runs"
 
 
 class Notices:

@@ -131,8 +131,8 @@ async def test_what_cannot_be_inspected_never_passes(cluster, sqlite):
         examined(temporal=cluster.address, namespace="no-such-namespace"),
     )
 
-    assert [f.code for f in down] == ["TEMPORAL_DOWN", *["NOT_INSPECTED"] * 5]
-    assert [f.code for f in missing] == ["NAMESPACE_MISSING", *["NOT_INSPECTED"] * 5]
+    assert [f.code for f in down] == ["TEMPORAL_DOWN", *["NOT_INSPECTED"] * 6]
+    assert [f.code for f in missing] == ["NAMESPACE_MISSING", *["NOT_INSPECTED"] * 6]
     for finding in down[1:]:
         assert re.fullmatch(r"It could not be inspected \(error ID \w+\)\.", finding.message)
 

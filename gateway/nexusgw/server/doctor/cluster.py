@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 from nexusrpc import HandlerError
 from temporalio.api.enums.v1 import TaskQueueType
-from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.taskqueue.v1 import PollerInfo, TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 
 from nexusgw.base.reports import Report, ok
@@ -45,13 +45,17 @@ async def pollers(gateway: Gateway) -> AsyncIterator[Report]:
         yield await pollers_of(gateway.temporal, name, kind)
 
 
-async def pollers_of(temporal: Temporal, name: str, kind: str) -> Report:
+async def live_pollers(temporal: Temporal, name: str, kind: str) -> list[PollerInfo]:
     client = await temporal.connected()
     request = DescribeTaskQueueRequest(
         namespace=client.namespace, task_queue=TaskQueue(name=name), task_queue_type=_KINDS[kind]
     )
     listed = (await client.workflow_service.describe_task_queue(request)).pollers
-    live = [p for p in listed if time.time() - p.last_access_time.ToSeconds() < _POLL_SECONDS]
+    return [p for p in listed if time.time() - p.last_access_time.ToSeconds() < _POLL_SECONDS]
+
+
+async def pollers_of(temporal: Temporal, name: str, kind: str) -> Report:
+    live = await live_pollers(temporal, name, kind)
     if not live:
         return Report(findings.NO_POLLERS, f"Nothing polls the {kind} queue {name!r}.")
     builds = sorted({poller.deployment_options.build_id or "unknown" for poller in live})

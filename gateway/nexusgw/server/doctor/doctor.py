@@ -6,7 +6,7 @@ from functools import partial
 
 from nexusgw.base.log import log_fault
 from nexusgw.base.reports import Report
-from nexusgw.server.doctor import cluster, ledger, wiring
+from nexusgw.server.doctor import cluster, ledger, neighbours, wiring
 from nexusgw.server.doctor.findings import NOT_INSPECTED, Finding
 from nexusgw.server.gateway import Gateway
 
@@ -22,6 +22,7 @@ _OWN: Mapping[str, Check] = {
 }
 _THROUGH_TEMPORAL: Mapping[str, Check] = {
     "pollers": cluster.pollers,
+    "other ledgers": neighbours.other_ledgers,
     "endpoints": wiring.endpoints,
     "callback template": wiring.callback_template,
     "allowed addresses": wiring.allowed_addresses,

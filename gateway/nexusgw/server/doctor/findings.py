@@ -44,6 +44,11 @@ NAMESPACE_MISSING = Code(
     "NAMESPACE_MISSING", "blocker", "Create it with `temporal operator namespace create`."
 )
 NO_POLLERS = Code("NO_POLLERS", "blocker", "Run `nexusgw worker` with the same app and settings.")
+TASK_QUEUE_SHARED = Code(
+    "TASK_QUEUE_SHARED",
+    "blocker",
+    "Let the open work of one of the two gateways end, then give it another task_queue setting.",
+)
 MIXED_BUILDS = Code("MIXED_BUILDS", "warning", "Finish the rollout, or stop the old workers.")
 ENDPOINT_NOT_REGISTERED = Code("ENDPOINT_NOT_REGISTERED", "warning", "Run `nexusgw endpoint sync`.")
 ENDPOINT_ELSEWHERE = Code(

@@ -36,9 +36,11 @@ from nexusgw.protocol.errors import (
     OutcomeUnknown,
     not_found,
     not_implemented,
+    unavailable,
     unknown_name,
 )
 from nexusgw.protocol.failures import payloads_in
+from nexusgw.registry.replicas import Offer, Replicas
 from nexusgw.targets.backed import WorkflowBacked
 from nexusgw.targets.python import backing
 from nexusgw.targets.python.encoding import encode_patiently
@@ -75,6 +77,7 @@ class PythonTarget(WorkflowBacked):
         temporal: Temporal,
         task_queue: str,
         input_checks: Mapping[str, Callable[[Any], Awaitable[None]]],
+        replicas: Replicas,
     ) -> None:
         sdk.check()
         check_workflows(app.handlers, app.workflows)
@@ -89,6 +92,7 @@ class PythonTarget(WorkflowBacked):
             raise SetupError(f"The service name {min(clash)!r} is the gateway's own. Rename yours.")
         self.services = {**theirs, **ours}
         self._input_checks = input_checks
+        self._replicas = replicas
         self._instances = [*app.handlers, *built_in]
         self._converter = with_checks(app.data_converter or DataConverter.default)
         self._converter_for = lru_cache(maxsize=1024)(self._with_context)
@@ -113,8 +117,17 @@ class PythonTarget(WorkflowBacked):
             route.operation in service.operation_handlers or sdk.has_dynamic_handler(service)
         )
 
+    def offer(self) -> Offer:
+        return {
+            name: None if service.dynamic_handler else sorted(service.operation_handlers)
+            for name, service in self.services.items()
+        }
+
     async def check(self, route: Route) -> None:
         if not self.hosts(route):
+            is_hidden = route.service in self._built_in and route.service not in self.services
+            if not is_hidden and await self._replicas.any_hosts(route.service, route.operation):
+                raise unavailable("Only other replicas host this operation. Try again.")
             if (service := self.services.get(route.service)) is None:
                 raise unknown_name("service", route.service, self.services)
             raise unknown_name("operation", route.operation, service.operation_handlers)

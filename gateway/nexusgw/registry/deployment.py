@@ -1,0 +1,25 @@
+"""What tells this ledger's work in Temporal from that of another gateway in the same namespace."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from nexusgw.base.settings import Settings
+from nexusgw.store.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class Deployment:
+    ledger_id: str
+    task_queue: str
+    """Where the built-in services run their workflows."""
+    id_suffix: str
+    """For a workflow ID that another ledger could choose too. Empty in a ledger from before it."""
+
+    @classmethod
+    async def load(cls, database: Database, settings: Settings) -> Self:
+        """An older ledger keeps the names under which its open workflows run."""
+        sql = "SELECT ledger_id, has_own_names FROM deployment"
+        [(ledger_id, has_own_names)] = await database.fetch(sql)
+        suffix = f"-{ledger_id}" if has_own_names else ""
+        is_chosen = "task_queue" in settings.model_fields_set
+        return cls(ledger_id, settings.task_queue + ("" if is_chosen else suffix), suffix)
