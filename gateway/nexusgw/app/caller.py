@@ -9,7 +9,7 @@ class Caller:
     """The identity that the gateway established for a call."""
 
     key: str | None = None
-    """The name of the API key, if the call had one."""
+    """The name of the API key, if the call had one. For a webhook's event it is `webhook:NAME`."""
 
     namespace: str | None = None
     """The calling namespace, if the caller is Temporal and has proved it."""
@@ -24,6 +24,17 @@ class Caller:
     def __post_init__(self) -> None:
         if not self.polled:
             object.__setattr__(self, "claimed_namespace", self.namespace)
+
+
+_WEBHOOK = "webhook:"  # No key's name has a colon.
+
+
+def webhook_caller(name: str) -> Caller:
+    return Caller(_WEBHOOK + name)
+
+
+def is_webhook(caller: Caller) -> bool:
+    return caller.key is not None and caller.key.startswith(_WEBHOOK)
 
 
 def is_temporal(caller: Caller) -> bool:

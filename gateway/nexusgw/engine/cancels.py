@@ -66,6 +66,7 @@ class Cancels:
                 other.id != operation.id
                 and other.cancel is None
                 and theirs is not None
+                and not theirs.messaged
                 and (theirs.namespace, theirs.id) == (workflow.namespace, workflow.id)
                 and theirs.first_run_id in (None, workflow.first_run_id)
             ):

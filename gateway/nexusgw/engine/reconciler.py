@@ -7,10 +7,10 @@ from nexusrpc import HandlerError
 from nexusgw.base.log import log, log_fault
 from nexusgw.base.loops import note_progress
 from nexusgw.base.settings import Settings
-from nexusgw.ledger import rules
+from nexusgw.ledger import pauses, rules
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
-from nexusgw.protocol.errors import OutcomeUnknown, ShutOut
+from nexusgw.protocol.errors import OutcomeUnknown, Overloaded, ShutOut
 from nexusgw.targets.targets import Targets
 
 _CURSOR = "reconciler"
@@ -61,6 +61,10 @@ class Reconciler:
         except ShutOut:
             # Not just any outage: a short one must not end a long workflow's operation.
             await self._ledger.change(operation, rules.expire_unreachable)
+            return False
+        except Overloaded as busy:
+            pause = busy.retry_after
+            await self._ledger.change(operation, lambda o, t: pauses.put_off_look_up(o, t, pause))
             return False
         except HandlerError:
             return False

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from nexusgw.app.caller import Caller
+from nexusgw.app.caller import Caller, is_webhook
 from nexusgw.ledger import identifiers
 from nexusgw.ledger.records import Change, Input, Lease, Operation, Route, Terms
 from nexusgw.protocol.links import linked_run
@@ -30,12 +30,13 @@ def create(
     """With a lease, its first attempt begins at once, for a caller who waits.
 
     With none it is accepted from the start: the gateway owes the outcome, and a sweeper begins it.
+    Nobody waits for a webhook's event, so that is accepted from the start in either case.
     """
     operation_id = identifiers.new_id(now)
     token, inbox = identifiers.new_secrets(operation_id)
-    accepted_at, earlier = None if lease else now, submission.rerun_of
+    accepted, earlier = lease is None or is_webhook(submission.caller), submission.rerun_of
     # A caller who waits still has the input, and sends it again with a retry.
-    has_input = lease is None or submission.terms.idempotency == "at_most_once"
+    has_input = accepted or submission.terms.idempotency == "at_most_once"
     operation = Operation(
         id=operation_id,
         key=key,
@@ -55,7 +56,7 @@ def create(
         has_input=has_input,
         lease=lease,
         attempts=1 if lease else 0,
-        retry_at=accepted_at,
-        accepted_at=accepted_at,
+        retry_at=None if lease else now,
+        accepted_at=now if accepted else None,
     )
     return Change(operation, input=submission.input if has_input else None)

@@ -13,7 +13,7 @@ from hashlib import blake2b
 
 import msgspec
 
-from nexusgw.app.caller import Caller
+from nexusgw.app.caller import Caller, is_webhook
 from nexusgw.ledger.records import Operation, Route
 
 LAST_ID = 2**63 - 1
@@ -28,7 +28,9 @@ def idempotency_key(route: Route, caller: Caller, request_id: str) -> bytes:
     """It begins with a hash of the request ID alone, so that its index also serves a search."""
     # A namespace that is only claimed must never reach the operations of one that was proved.
     namespace = ("claimed", caller.claimed_namespace) if caller.polled else caller.namespace
-    parts = (route.endpoint_id, caller.key, namespace, route.service, route.operation)
+    # An event is the same event, whichever operation its type leads to by the time it is repeated.
+    name = (None, None) if is_webhook(caller) else (route.service, route.operation)
+    parts = (route.endpoint_id, caller.key, namespace, *name)
     whole = blake2b(msgspec.json.encode((*parts, request_id))).digest()
     return _prefix(request_id) + whole[:_HASH_BYTES]
 

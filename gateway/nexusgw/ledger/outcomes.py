@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 from temporalio.api.failure.v1 import Failure
 
+from nexusgw.app.caller import is_webhook
 from nexusgw.ledger.records import Category, Change, DeadLetter, Delivery, Operation, Outcome
 from nexusgw.protocol.callbacks import Callback
 from nexusgw.protocol.failures import application_failure, canceled_failure
@@ -13,7 +14,12 @@ def close(operation: Operation, now: int, outcome: Outcome) -> Change:
     assert operation.outcome is None
     closed = replace(operation, outcome=outcome, closed_at=now, error=None, retry_at=None)
     deliveries = tuple(delivery(closed, now, n) for n in range(len(closed.callbacks)))
-    return Change(closed, deliveries=deliveries, closes=True)
+    change = Change(closed, deliveries=deliveries, closes=True)
+    if outcome.state != "failed" or not is_webhook(operation.caller):
+        return change
+    # The provider has been told that its event arrived, and nobody waits for the outcome.
+    letter = dead_letter(closed, now, "failed_event", "the operation that it started failed")
+    return replace(change, letters=(letter,))
 
 
 def close_unknown(operation: Operation, now: int, reason: str) -> Change:
@@ -42,7 +48,9 @@ def close_abandoned(operation: Operation, now: int, reason: str) -> Change:
 def with_doubt(change: Change, now: int, reason: str) -> Change:
     """Add a letter to an outcome that does not itself say that the work may have been done."""
     letter = dead_letter(change.operation, now, "unknown_outcome", reason)
-    return replace(change, letters=(*change.letters, letter))
+    # An event's own letter would let it be run again with no warning.
+    others = (other for other in change.letters if other.category != "failed_event")
+    return replace(change, letters=(*others, letter))
 
 
 def delivery(operation: Operation, now: int, position: int) -> Delivery:

@@ -24,6 +24,8 @@ class Step(Enum):
     """Begin the next attempt. It may only close the operation, or account for one that died."""
     PASS_CANCEL = auto()
     """Ask the target to stop its work. Until that work has started, attempts see to a cancel."""
+    LOOK_UP = auto()
+    """Ask the target whether its work has ended."""
 
 
 def _deadline(operation: Operation) -> int | None:
@@ -68,6 +70,12 @@ def _cancel_at(operation: Operation) -> int | None:
     return operation.cancel.due_at if operation.cancel else None
 
 
+def _look_up_at(operation: Operation) -> int | None:
+    """Work that outlives the deadline is still asked about, since it may yet succeed."""
+    wanted = not operation.completed and (operation.outcome is None or operation.timed_out)
+    return operation.look_up.due_at if operation.look_up and wanted else None
+
+
 Timers = dict[Step, Callable[[Operation], int | None]]
 
 _BEFORE_WORK: Timers = {
@@ -83,11 +91,13 @@ _STEPS: dict[Phase, Timers] = {
         Step.TIME_OUT: _deadline,
         Step.GIVE_UP: _unreported_at,
         Step.PASS_CANCEL: _cancel_at,
+        Step.LOOK_UP: _look_up_at,
     },
     Phase.CLOSED: {
         Step.PASS_CANCEL: _cancel_at,
         Step.GIVE_UP: _forgotten_at,
         Step.ATTEMPT: _orphaned_at,
+        Step.LOOK_UP: _look_up_at,
     },
 }
 """The steps of each phase, most urgent first, and when each is due. None means never."""
@@ -128,9 +138,16 @@ def awaits_workflow(operation: Operation) -> bool:
 def is_claimable(operation: Operation, now: int) -> bool:
     """Whether a new attempt may begin, for the sweeper or for a caller that asks again."""
     if operation.phase is Phase.RELEASED:
-        return True
+        return not pause_left(operation, now)
     lease = operation.lease
     return lease is not None and lease.until <= now and not operation.asynchronous
+
+
+def pause_left(operation: Operation, now: int) -> int:
+    """How much longer the target wants to be left alone. A cancel does not wait for that."""
+    if operation.not_before is None or operation.cancel or operation.phase is not Phase.RELEASED:
+        return 0
+    return max(operation.not_before - now, 0)
 
 
 def why_unknown(operation: Operation) -> str | None:

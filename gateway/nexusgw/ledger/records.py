@@ -17,7 +17,9 @@ from nexusgw.protocol.callbacks import Callback
 from nexusgw.protocol.links import WorkflowRun
 
 ClosedState = Literal["succeeded", "failed", "canceled"]
-Category = Literal["callback", "unknown_outcome", "late_result", "undeliverable_result"]
+Category = Literal[
+    "callback", "unknown_outcome", "late_result", "undeliverable_result", "failed_event"
+]
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -106,6 +108,8 @@ class Workflow(Record, frozen=True):
     first_run_id: str | None = None
     started_here: bool = False
     """False if the operation joined a run that was already there."""
+    messaged: bool = False
+    """The operation only sends it a signal or an update, and does not wait for its end."""
 
 
 class Started(Record, frozen=True):
@@ -114,6 +118,16 @@ class Started(Record, frozen=True):
     token: str
     links: tuple[Link, ...] = ()
     workflow: Workflow | None = None
+    look_up_every: int | None = None
+    """For work that does not report its end: the longest pause between asking about it."""
+
+
+class LookUp(Record, frozen=True):
+    """When the target is next asked about work that does not report its end."""
+
+    due_at: int
+    longest_pause: int
+    tries: int = 0
 
 
 class Cancel(Record, frozen=True):
@@ -176,9 +190,12 @@ class Operation(Record, frozen=True, kw_only=True):
     error: bytes | None = None
     """The retryable `Failure` that ended the last attempt."""
     retry_at: int | None = None
+    not_before: int | None = None
+    """The target asked for a pause until then, which a caller's retry does not cut short."""
 
     workflow: Workflow | None = None
     target_token: str | None = None
+    look_up: LookUp | None = None
     completed: bool = False
     """The asynchronous work has been seen to end, in time or not."""
     links: tuple[Link, ...] = ()

@@ -32,6 +32,7 @@ from nexusgw.ledger.records import (
     Change,
     Input,
     Lease,
+    LookUp,
     Note,
     Operation,
     Outcome,
@@ -67,6 +68,7 @@ def claim(operation: Operation, now: int, owner: str, lease_ms: int) -> Change |
             in_doubt=operation.in_doubt or interrupted,
             error=None,
             retry_at=None,
+            not_before=None,
         )
     )
 
@@ -320,7 +322,7 @@ def _release(
 
 
 def _with_work(operation: Operation, now: int, started: Started) -> Operation:
-    cancel = operation.cancel
+    cancel, every = operation.cancel, started.look_up_every
     if cancel is not None and not operation.completed:
         cancel = replace(cancel, due_at=now)
     return replace(
@@ -328,6 +330,7 @@ def _with_work(operation: Operation, now: int, started: Started) -> Operation:
         lease=None,
         in_doubt=False,
         target_token=started.token,
+        look_up=LookUp(now + min(backoff_ms(1), every), every) if every else None,
         links=started.links,
         workflow=started.workflow,
         cancel=cancel,

@@ -21,6 +21,7 @@ def own_kinds(
     return {
         "callback": _Callback(*parts),
         "unknown_outcome": _UnknownOutcome(*parts),
+        "failed_event": _Rerun(*parts),
         "late_result": _Result(*parts),
         "undeliverable_result": _Result(*parts),
     }
@@ -66,17 +67,7 @@ class _Callback(_AboutOperation):
         return ()
 
 
-class _UnknownOutcome(_AboutOperation):
-    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
-        if not rerun:
-            return "The work may have been done, so it is run again only with rerun."
-        if letter.input is None:
-            return "The input was never stored, so only the caller can send it again."
-        others = await self._ledger.dead_letters.about(_operation(letter).id)
-        if any(other.record.category == "late_result" for other in others):
-            return "The work has since succeeded: see its late_result letter."
-        return None
-
+class _Rerun(_AboutOperation):
     async def send_again(self, letter: Letter) -> Sequence[Statement]:
         old = _operation(letter)
         assert letter.input is not None
@@ -90,6 +81,18 @@ class _UnknownOutcome(_AboutOperation):
             rerun_of=old,
         )
         return ()
+
+
+class _UnknownOutcome(_Rerun):
+    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+        if not rerun:
+            return "The work may have been done, so it is run again only with rerun."
+        if letter.input is None:
+            return "The input was never stored, so only the caller can send it again."
+        others = await self._ledger.dead_letters.about(_operation(letter).id)
+        if any(other.record.category == "late_result" for other in others):
+            return "The work has since succeeded: see its late_result letter."
+        return None
 
 
 def _operation(letter: Letter) -> Operation:

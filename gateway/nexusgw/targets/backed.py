@@ -9,7 +9,9 @@ class WorkflowBacked(Target):
     workflows: Workflows
 
     async def recover(self, operation: Operation, now: int) -> Started | None:
-        workflow = await self.workflows.recover(operation, now) if operation.workflow else None
+        if operation.workflow is None or operation.workflow.messaged:
+            return None
+        workflow = await self.workflows.recover(operation, now)
         return started(workflow) if workflow else None
 
     async def look_up(self, operation: Operation) -> Outcome | None:

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from google.protobuf.descriptor_pool import DescriptorPool
@@ -17,6 +17,8 @@ from nexusgw.app.caller import Caller
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
 from nexusgw.payloads.codec import Codec
 from nexusgw.payloads.protobuf import DEFAULT_POOL
+from nexusgw.protocol.completion import read_operation_error, read_result
+from nexusgw.protocol.content import Content
 from nexusgw.protocol.errors import not_found
 from nexusgw.protocol.failures import handler_failure, is_retryable
 from nexusgw.targets.dispatch import Dispatch
@@ -82,6 +84,8 @@ class Retry(Struct, frozen=True):
     failure: Failure
     certain: bool
     """The target itself said that it did no work. Otherwise the work may have been done."""
+    after: float = 0
+    """Seconds for which the target asked to be left alone."""
 
     @classmethod
     def of(cls, error: HandlerError, *, certain: bool) -> "Retry":
@@ -98,8 +102,14 @@ def answer_to(failure: Failure, *, certain: bool) -> StartResult:
     )
 
 
+class Described(Struct, frozen=True, eq=False):
+    """A type that is known only by its JSON Schema."""
+
+    schema: dict[str, Any]
+
+
 class Signature(Struct, frozen=True):
-    """An operation, for the catalogue. A type is a hint, a protobuf descriptor, or `Any`."""
+    """An operation, for the catalogue. A type is a hint, a descriptor, `Described` or `Any`."""
 
     service: str
     operation: str
@@ -145,9 +155,26 @@ class Target(ABC):
         """The operations, as far as the target knows them."""
         return ()
 
+    async def left_out(self) -> Mapping[str, str]:
+        """The operations that the other server has and the gateway cannot offer, and why."""
+        return {}
+
     async def look_up(self, operation: Operation) -> Outcome | None:
-        """The outcome of asynchronous work, if it has ended and the target can be asked."""
+        """The outcome of asynchronous work, if it has ended and the target can be asked.
+
+        Raises `Overloaded` if the target asks for a pause before the next look-up.
+        """
         return None
+
+    def read_completion(self, operation: Operation, state: str, content: Content) -> Outcome | None:
+        """What a post to the inbox says. None if the work goes on.
+
+        `state` is the `Nexus-Operation-State` header.
+        """
+        if state == "succeeded":
+            return Outcome.success(read_result(content))
+        canceled, failure = read_operation_error(state, content.data)
+        return Outcome.of_failure(failure, "canceled" if canceled else "failed")
 
     async def wait_for(self, operation: Operation) -> Outcome | None:
         """As `look_up`, but it may wait some seconds for the work to end."""

@@ -1,0 +1,40 @@
+"""The rules that space out the gateway's requests to a target."""
+
+from msgspec.structs import replace
+
+from nexusgw.ledger import phases
+from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
+from nexusgw.ledger.phases import Step
+from nexusgw.ledger.records import Change, Operation, Phase
+
+
+def try_look_up(operation: Operation, now: int) -> Change | None:
+    """Schedule the next look-up first, so that one replica makes this one and no crash loses it."""
+    look_up = operation.look_up
+    if look_up is None or phases.next_step(operation, now) is not Step.LOOK_UP:
+        return None
+    tries = look_up.tries + 1
+    due_at = now + min(backoff_ms(tries + 1), look_up.longest_pause)
+    return Change(replace(operation, look_up=replace(look_up, due_at=due_at, tries=tries)))
+
+
+def put_off_look_up(operation: Operation, now: int, seconds: float) -> Change | None:
+    look_up, until = operation.look_up, _after(now, seconds)
+    if look_up is None or until <= look_up.due_at:
+        return None
+    return Change(replace(operation, look_up=replace(look_up, due_at=until)))
+
+
+def put_off_retry(released: Change | None, now: int, seconds: float) -> Change | None:
+    """Add the target's `Retry-After` to the change that ends an attempt."""
+    if released is None:
+        return None
+    operation, until = released.operation, _after(now, seconds)
+    if operation.phase is not Phase.RELEASED or operation.cancel is not None:
+        return released
+    retry_at = max(operation.retry_at or until, until)
+    return replace(released, operation=replace(operation, retry_at=retry_at, not_before=until))
+
+
+def _after(now: int, seconds: float) -> int:
+    return now + min(round(seconds * 1000), RETRY_PERIOD_MS)
