@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    ByteSize,
     ConfigDict,
     Field,
     StringConstraints,
@@ -144,6 +145,7 @@ class Limits(Section):
     rate: float | None = Field(None, gt=0, allow_inf_nan=False)
     burst: int | None = Field(None, ge=1)
     in_flight: int = Field(2000, ge=1)
+    memory: ByteSize = Field(ByteSize(512 * 2**20), ge=16 * 2**20)
     idle_timeout: PositiveDuration = 75
     read_timeout: PositiveDuration = 30
 

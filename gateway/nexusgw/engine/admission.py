@@ -5,6 +5,7 @@ import time
 from nexusgw.app.caller import Caller
 from nexusgw.base.settings import Limits
 from nexusgw.base.shares import Shares
+from nexusgw.engine.memory import Memory
 from nexusgw.protocol.errors import Overloaded
 
 _CALLERS = 10_000
@@ -13,15 +14,16 @@ _CALLERS = 10_000
 class Admission:
     """A token bucket for each key and namespace, and its share of the work in flight."""
 
-    def __init__(self, limits: Limits, places: Shares) -> None:
+    def __init__(self, limits: Limits, places: Shares, memory: Memory) -> None:
         self._limits = limits
         self._places = places
+        self._memory = memory
         self._full_at: dict[Caller, float] = {}
         """When each caller's bucket will be full again."""
 
     def admit(self, caller: Caller) -> None:
-        if not self._places.has_room(caller):
-            raise Overloaded("The gateway has too much work in flight. Try again shortly.", 1)
+        self.require_place(caller)
+        self._memory.require_room(caller)
         if (rate := self._limits.rate) is None:
             return
         now, burst = time.monotonic(), self._limits.burst or max(rate, 1)
@@ -32,7 +34,11 @@ class Admission:
             self._full_at = {c: at for c, at in self._full_at.items() if at > now}
         self._full_at[caller] = full_at
 
+    def require_place(self, caller: Caller) -> None:
+        if not self._places.has_room(caller):
+            raise Overloaded("The gateway has too much work in flight. Try again shortly.", 1)
+
     def refund(self, caller: Caller) -> None:
-        """The operation turned out not to be new."""
+        """The operation turned out to be invalid, or not to be new."""
         if self._limits.rate is not None and caller in self._full_at:
             self._full_at[caller] -= 1 / self._limits.rate

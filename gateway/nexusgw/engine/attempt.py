@@ -12,11 +12,14 @@ from temporalio.api.failure.v1 import Failure
 
 from nexusgw.base.log import log_fault
 from nexusgw.base.tasks import Outage, Tasks
+from nexusgw.engine.memory import Memory
+from nexusgw.engine.results import LargeResults
 from nexusgw.ledger import outcomes, phases, rules
 from nexusgw.ledger.ledger import Ledger, Rule
 from nexusgw.ledger.records import Input, Operation, Outcome, Started, Workflow
 from nexusgw.protocol.errors import NotReached, OutcomeUnknown, internal, unavailable
 from nexusgw.protocol.failures import handler_failure
+from nexusgw.store.database import LARGE_BYTES
 from nexusgw.targets.dispatch import Dispatch
 from nexusgw.targets.target import Call, Cancellation, Finished, Retry, StartResult, Target
 from nexusgw.telemetry import tracing
@@ -37,6 +40,8 @@ class Attempt:
         self,
         ledger: Ledger,
         tasks: Tasks,
+        memory: Memory,
+        results: LargeResults,
         operation: Operation,
         target: Target,
         prepared: Prepared | None,
@@ -51,6 +56,8 @@ class Attempt:
         self._outage: Outage | None = None
         self._ledger = ledger
         self._tasks = tasks
+        self._memory = memory
+        self._results = results
         self._inbox_url = inbox_url
         self._target = target
         self._prepared = prepared
@@ -136,11 +143,23 @@ class Attempt:
         prepared = self._prepared or await self._stored_input()
         if prepared is None:  # Its caller was never promised anything, and holds the only input.
             return lambda op, now: rules.release(op, now, self.owner, None, dispatched=False)
+        await self._results.pace(operation)
         with tracing.working_on(operation, "attempt", prepared.input.headers):
             answer = await self._handle(prepared)
             if tracing.tracer is not None:
                 _note(answer)
-        return await self._rule_for(_without(operation.inbox, answer))
+        answer = _without(operation.inbox, answer)
+        if not isinstance(answer, Finished):
+            return await self._rule_for(answer)
+        if (size := len(answer.outcome.body)) <= LARGE_BYTES:
+            self._memory.hold_bytes(operation.caller, size, refusable=False)
+            return await self._rule_for(answer)
+        state, links = answer.outcome.state, answer.links
+        turn = self._results.turn(operation, answer.outcome.body)
+        del answer  # The result may wait for its turn on disk.
+        async with turn as body:
+            await self._commit(await self._rule_for(Finished(Outcome(state, body), links)))
+        return lambda op, now: None
 
     async def _handle(self, prepared: Prepared) -> StartResult:
         call = Call(
@@ -186,6 +205,7 @@ class Attempt:
                 decoded = await self._target.codec(route).decode(Payload.FromString(input.payload))
         except TimeoutError:
             raise unavailable("The payload codec did not answer. Try again.") from None
+        self._memory.hold_value(self.operation.caller, decoded)
         return Prepared(input, await self._target.prepare(route, decoded, self.operation.caller))
 
     async def _recover(self) -> Started | None:

@@ -13,6 +13,8 @@ from msgspec.structs import replace
 from nexusgw.base.shares import Shares
 from nexusgw.base.tasks import Outage, Tasks
 from nexusgw.engine.attempt import Attempt, Prepared
+from nexusgw.engine.memory import Memory
+from nexusgw.engine.results import LargeResults
 from nexusgw.ledger import phases, rules
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Change, Lease, Operation
@@ -29,9 +31,15 @@ _REMEMBERED_SECONDS = 60
 
 class Attempts:
     def __init__(
-        self, ledger: Ledger, inbox_url: Callable[[Operation], str | None], in_flight: int
+        self,
+        ledger: Ledger,
+        memory: Memory,
+        inbox_url: Callable[[Operation], str | None],
+        in_flight: int,
     ) -> None:
         self._ledger = ledger
+        self._memory = memory
+        self._results = LargeResults(memory)
         self._inbox_url = inbox_url
         self._ledger.listeners.append(self._changed)
         self._running: dict[int, Attempt] = {}
@@ -139,10 +147,19 @@ class Attempts:
 
     def _begin(self, operation: Operation, target: Target, prepared: Prepared | None) -> Attempt:
         inbox_url = self._inbox_url(operation)
-        attempt = Attempt(self._ledger, self._tasks, operation, target, prepared, inbox_url)
+        attempt = Attempt(
+            self._ledger,
+            self._tasks,
+            self._memory,
+            self._results,
+            operation,
+            target,
+            prepared,
+            inbox_url,
+        )
         self._running[operation.id] = attempt
         self.places.take(operation.caller)
-        self._tasks.spawn(self._run(attempt))
+        self._memory.share_with(self._tasks.spawn(self._run(attempt)))
         return attempt
 
     async def _run(self, attempt: Attempt) -> None:

@@ -6,6 +6,7 @@ from nexusrpc import HandlerError
 
 from nexusgw.base.log import log
 from nexusgw.base.settings import SetupError
+from nexusgw.engine.memory import Memory
 from nexusgw.engine.rendering import Rendered, Undeliverable, render, render_undeliverable
 from nexusgw.ledger import deliveries
 from nexusgw.ledger.deliveries import TryResult
@@ -29,12 +30,14 @@ class Callbacks:
         outbound: OutboundClient,
         signer: Signer,
         completions: Completions,
+        memory: Memory,
     ) -> None:
         self._ledger = ledger
         self._targets = targets
         self._outbound = outbound
         self._signer = signer
         self._completions = completions
+        self._memory = memory
 
     async def try_once(self, delivery: Delivery) -> tuple[Delivery, DeadLetter | None]:
         operations = self._ledger.operations
@@ -63,6 +66,8 @@ class Callbacks:
         reader = delivery.callback.reader
         if delivery.undeliverable is not None:
             return render_undeliverable(operation, reader, delivery.undeliverable)
+        assert operation.outcome is not None
+        self._memory.hold_bytes(operation.caller, len(operation.outcome.body))
         return await render(await self._targets.behind(operation), operation, reader)
 
     async def _hand_to_temporal(

@@ -16,7 +16,9 @@ from nexusgw.engine.cancels import Cancels
 from nexusgw.engine.endings import Endings
 from nexusgw.engine.hold import Hold
 from nexusgw.engine.intake import Intake
+from nexusgw.engine.memory import Memory
 from nexusgw.engine.outbox import MessageHandlers, Outbox
+from nexusgw.engine.presence import Presence
 from nexusgw.engine.reconciler import Reconciler
 from nexusgw.engine.rendering import Rendered, Undeliverable
 from nexusgw.engine.sweeper import Sweeper
@@ -70,25 +72,35 @@ class Engine:
         self._outbound = outbound
         self._policies = policies
         self._routes: dict[tuple[object, ...], tuple[Route, Terms]] = {}
+        self.memory = Memory(settings.limits.memory)
         secrets = (settings.outbound.signing_secret, settings.outbound.previous_signing_secret)
         signer, self._completions = Signer([s for s in secrets if s]), Completions(temporal)
-        callbacks = Callbacks(ledger, targets, outbound, signer, self._completions)
+        callbacks = Callbacks(ledger, targets, outbound, signer, self._completions, self.memory)
         self._inbox = f"{settings.url}/completions/"
-        self.attempts = Attempts(ledger, self._inbox_url, settings.limits.in_flight)
+        self.attempts = Attempts(ledger, self.memory, self._inbox_url, settings.limits.in_flight)
         self.outbox = Outbox(ledger, callbacks, message_handlers)
         self.reconciler = Reconciler(ledger, targets, settings)
         self.endings = Endings(ledger, targets, self.reconciler, settings)
         self.sweeper = Sweeper(ledger, targets, self.attempts, Cancels(ledger))
-        admission = Admission(settings.limits, self.attempts.places)
-        self._intake = Intake(ledger, self.attempts, admission)
+        admission = Admission(settings.limits, self.attempts.places, self.memory)
+        self._intake = Intake(ledger, self.attempts, admission, self.memory)
         ledger.listeners.append(changes.report)
 
     # Starting.
 
     async def start(
-        self, endpoint: Endpoint, service: str, name: str, caller: Caller, request: StartRequest
+        self,
+        endpoint: Endpoint,
+        service: str,
+        name: str,
+        caller: Caller,
+        request: StartRequest,
+        presence: Presence | None = None,
     ) -> StartResponse:
-        """Raises a `Refusal` if the handler gave a handler error, now or on an earlier call."""
+        """Raises a `Refusal` if the handler gave a handler error, now or on an earlier call.
+
+        Call it in a task that ends with the request: its memory is counted until then.
+        """
         reader = request.reader
         if request.callback is not None and not reader.temporal:
             self._outbound.check(request.callback.url, "callback URL")
@@ -97,7 +109,10 @@ class Engine:
         given = request.request_id if terms.idempotency != "off" else None
         request_id = given or str(uuid.uuid4())
         tracing.serving(route, request_id)
-        hold = Hold(self._ledger, self.attempts, target, request)
+        hold = Hold(
+            self._ledger, self.attempts, self.memory, target, request, presence or Presence()
+        )
+        self.memory.hold_bytes(caller, len(hold.input.payload))
         form, trace = None if reader.temporal else reader.form, tracing.headers() or None
         submission = Submission(route, terms, caller, request_id, hold.input, form, trace)
         claim = await self._intake.claim(submission, request.payload, target, may_exist=bool(given))
@@ -111,7 +126,9 @@ class Engine:
         if hold.replayed:
             self._ledger.replays.note(operation.id)
         try:
-            outcome = await self._render(target, operation, reader, replayed=hold.replayed)
+            outcome = await self._render(
+                target, operation, reader, replayed=hold.replayed, is_first=not hold.replayed
+            )
         except Undeliverable as error:
             reason = str(error)
             await self._ledger.change(operation, lambda o, t: rules.undeliverable(o, t, reason))
@@ -142,13 +159,17 @@ class Engine:
 
     # Reading the outcome.
 
-    async def wait(self, operation: Operation, seconds: float) -> Operation:
+    async def wait(
+        self, operation: Operation, seconds: float, presence: Presence | None = None
+    ) -> Operation:
         """Wait for the outcome. A gateway that is shutting down holds nobody."""
         if operation.outcome is not None or seconds <= 0:
             return operation
-        return await self._ledger.wait(
+        self.memory.hold_waiter(operation.caller)
+        wait = self._ledger.wait(
             operation, seconds, lambda op: op.outcome or self.attempts.stopping
         )
+        return await (presence or Presence()).unless_gone(wait) or operation
 
     async def outcome(self, operation: Operation, form: str | None = None) -> Rendered:
         """For a reader other than Temporal. Raises a `Refusal` if the start was refused."""
@@ -227,9 +248,20 @@ class Engine:
         return self._inbox + operation.inbox if has_inbox else None
 
     async def _render(
-        self, target: Target, operation: Operation, reader: Reader, *, replayed: bool = False
+        self,
+        target: Target,
+        operation: Operation,
+        reader: Reader,
+        *,
+        replayed: bool = False,
+        is_first: bool = False,
     ) -> Rendered:
-        if operation.refused and operation.outcome is not None:
+        assert operation.outcome is not None
+        # The first reply is never refused: with no request ID, a retry would do the work again.
+        self.memory.hold_bytes(
+            operation.caller, len(operation.outcome.body), refusable=not is_first
+        )
+        if operation.refused:
             codec = target.codec(operation.route)
             failure = await rendering.readable_failure(operation.outcome.failure, codec, reader)
             raise Refusal(failure, replayed=replayed)

@@ -1,5 +1,6 @@
 """Holding a caller until there is something to answer with: the outcome, or the token."""
 
+from contextlib import suppress
 from time import monotonic
 
 from temporalio.api.common.v1 import Payload
@@ -8,11 +9,13 @@ from temporalio.api.failure.v1 import Failure
 from nexusgw.engine.attempt import Attempt, Prepared
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.intake import Claim
+from nexusgw.engine.memory import Memory
+from nexusgw.engine.presence import Presence
 from nexusgw.ledger import phases, rules
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Change, Input, Operation
 from nexusgw.protocol.callbacks import Callback
-from nexusgw.protocol.errors import StillRunning, unavailable
+from nexusgw.protocol.errors import Overloaded, StillRunning, unavailable
 from nexusgw.protocol.failures import Refusal
 from nexusgw.protocol.start import StartRequest
 from nexusgw.targets.target import Target
@@ -22,12 +25,20 @@ class Hold:
     """One start request, from its arrival until it can be answered."""
 
     def __init__(
-        self, ledger: Ledger, attempts: Attempts, target: Target, request: StartRequest
+        self,
+        ledger: Ledger,
+        attempts: Attempts,
+        memory: Memory,
+        target: Target,
+        request: StartRequest,
+        presence: Presence,
     ) -> None:
         self._ledger = ledger
         self._attempts = attempts
+        self._memory = memory
         self._target = target
         self._request = request
+        self._presence = presence
         self._began = monotonic()
         self.input = Input(request.payload.SerializeToString(), request.headers, request.links)
         self.accepted = False
@@ -55,14 +66,17 @@ class Hold:
                 attempt = await self._next_attempt(operation, claim.decoded)
                 operation = attempt.operation if attempt else await self._ledger.reload(operation)
             elif (left := self._seconds_left(operation)) > 0:
-                operation = await (attempt.wait(left) if attempt else self._watch(operation, left))
-                waited = True
+                wait = attempt.wait(left) if attempt else self._watch(operation, left)
+                if news := await self._presence.unless_gone(wait):
+                    operation, waited = news, True
             elif self._request.takes_token:
                 return await self._accept(operation)
             else:
                 raise StillRunning(operation.token)
 
     def _seconds_left(self, operation: Operation) -> float:
+        if self._presence.gone:
+            return 0
         if not self._request.takes_token:
             return self._request.request_timeout - self._elapsed()
         starts = operation.workflow is not None or self._target.starts_workflow(operation.route)
@@ -76,6 +90,7 @@ class Hold:
 
     async def _watch(self, seen: Operation, seconds: float) -> Operation:
         """Wait for news of somebody else's attempt."""
+        self._memory.hold_waiter(seen.caller)
         may_claim = self._attempts.may_claim
         return await self._ledger.wait(
             seen, seconds, lambda op: op.revision > seen.revision or may_claim(op)
@@ -90,7 +105,10 @@ class Hold:
         if waits:
             promised = monotonic()
             seconds = request.wait - self._elapsed()
-            operation = await self._ledger.wait(operation, seconds, lambda op: op.outcome)
+            with suppress(Overloaded):  # To wait is only a preference.
+                self._memory.hold_waiter(operation.caller)
+                wait = self._ledger.wait(operation, seconds, lambda op: op.outcome)
+                operation = await self._presence.unless_gone(wait) or operation
             if operation.outcome is not None:
                 return operation
             left = timeout and max(timeout - (monotonic() - promised), 0)

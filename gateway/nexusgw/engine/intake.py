@@ -1,13 +1,16 @@
 """Finding the operation that has a call's request ID, or else creating it."""
 
 import asyncio
+from collections.abc import Awaitable
 
 from msgspec import Struct
 from temporalio.api.common.v1 import Payload
 
+from nexusgw.base.offload import offload
 from nexusgw.engine.admission import Admission
 from nexusgw.engine.attempt import Attempt, Prepared
 from nexusgw.engine.attempts import Attempts
+from nexusgw.engine.memory import Memory
 from nexusgw.ledger.creation import Submission, create
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
@@ -28,13 +31,16 @@ class Claim(Struct, frozen=True):
 
 
 class Intake:
-    def __init__(self, ledger: Ledger, attempts: Attempts, admission: Admission) -> None:
+    def __init__(
+        self, ledger: Ledger, attempts: Attempts, admission: Admission, memory: Memory
+    ) -> None:
         self._ledger = ledger
         self._operations = ledger.operations
         self._attempts = attempts
         self._admission = admission
+        self._memory = memory
         self._opening: dict[bytes, list[asyncio.Event]] = {}
-        """Keys whose first commit is under way. A duplicate waits for it, and is never limited."""
+        """Keys whose first call is on its way in. A duplicate waits, and is never limited."""
 
     async def claim(
         self, submission: Submission, payload: Payload, target: Target, *, may_exist: bool
@@ -45,14 +51,13 @@ class Intake:
         if found is None:
             await target.check(route)
         decoded = await target.codec(route).decode(payload)
-        digest = fingerprint(decoded)
+        self._memory.hold_value(submission.caller, decoded)
         while found is None:
-            value = await target.prepare(route, decoded, submission.caller)
-            if attempt := await self._open(submission, key, digest, target, value):
+            if attempt := await self._open(submission, key, decoded, target):
                 return Claim(attempt.operation, attempt, decoded)
             found = await self._operations.by_key(key)
         tracing.link_to(found)
-        if found.fingerprint != digest:
+        if found.fingerprint != await _fingerprint(submission, decoded):
             raise RequestIdReused(submission.request_id)
         return Claim(found, None, decoded)
 
@@ -63,15 +68,16 @@ class Intake:
             await target.check(route)
             decoded = await target.codec(route).decode(Payload.FromString(submission.input.payload))
             await target.prepare(route, decoded, submission.caller)
-            change = create(submission, key, fingerprint(decoded), self._ledger.now(), None)
+            digest = await _fingerprint(submission, decoded)
+            change = create(submission, key, digest, self._ledger.now(), None)
             if await self._operations.insert(change):
                 return change.operation
         return found
 
     async def _open(
-        self, submission: Submission, key: bytes, digest: bytes, target: Target, value: object
+        self, submission: Submission, key: bytes, decoded: Payload, target: Target
     ) -> Attempt | None:
-        """None if somebody else has the key."""
+        """None if somebody else has the key. No input is read before its call is admitted."""
         if key in self._opening:
             self._opening[key].append(opened := asyncio.Event())
             await opened.wait()
@@ -82,13 +88,20 @@ class Intake:
             if await self._operations.by_key(key) or key in self._opening:
                 return None
             raise
-        change = create(submission, key, digest, self._ledger.now(), self._attempts.new_lease())
-        self._opening[key] = []
+        attempt, self._opening[key] = None, []
         try:
+            digest = await _fingerprint(submission, decoded)
+            value = await target.prepare(submission.route, decoded, submission.caller)
+            self._admission.require_place(submission.caller)  # Others may have come meanwhile.
+            change = create(submission, key, digest, self._ledger.now(), self._attempts.new_lease())
             attempt = await self._attempts.open(change, target, Prepared(submission.input, value))
         finally:
             for opened in self._opening.pop(key):
                 opened.set()
-        if attempt is None:
-            self._admission.refund(submission.caller)
+            if attempt is None:
+                self._admission.refund(submission.caller)
         return attempt
+
+
+def _fingerprint(submission: Submission, decoded: Payload) -> Awaitable[bytes]:
+    return offload(submission.caller, len(decoded.data), lambda: fingerprint(decoded))

@@ -26,6 +26,7 @@ Rule = Callable[[Operation, int], Change | None]
 # A change in this process wakes its waiters at once. One on another replica is found by polling.
 _FIRST_POLL_SECONDS = 0.02
 _SLOWEST_POLL_SECONDS = 0.5
+_POLLS_A_SECOND = 2000  # With thousands of waiters, each polls more slowly still.
 
 
 class Ledger:
@@ -42,6 +43,7 @@ class Ledger:
         self.listeners: list[Callable[[Change], None]] = []
         """Called after each change that this process commits to an existing operation."""
         self._waiters: dict[int, set[asyncio.Event]] = defaultdict(set)
+        self._waiting = 0
 
     @classmethod
     async def open(cls, url: str, lease: float = 15) -> Self:
@@ -85,6 +87,7 @@ class Ledger:
         give_up, pause = loop.time() + seconds, _FIRST_POLL_SECONDS
         waiters = self._waiters[operation.id]
         waiters.add(changed := asyncio.Event())
+        self._waiting += 1
         try:
             while True:
                 changed.clear()
@@ -94,8 +97,9 @@ class Ledger:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(pause, left)):
                         await changed.wait()
-                pause = min(pause * 2, _SLOWEST_POLL_SECONDS)
+                pause = max(min(pause * 2, _SLOWEST_POLL_SECONDS), self._waiting / _POLLS_A_SECOND)
         finally:
+            self._waiting -= 1
             waiters.discard(changed)
             if not waiters:
                 del self._waiters[operation.id]

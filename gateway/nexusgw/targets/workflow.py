@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from msgspec.structs import replace
 from nexusrpc import HandlerError
@@ -15,6 +16,7 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from nexusgw.app.caller import Caller
+from nexusgw.base.offload import offload
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Route, Started, Workflow
 from nexusgw.outbound.credentials import authorization
@@ -80,7 +82,9 @@ class WorkflowTarget(WorkflowBacked):
         declared = self._declared(route)
         if decoded.ByteSize() >= limits.TEMPORAL_PAYLOAD_BYTES:
             raise bad_request("A workflow's input must be under Temporal's limit of 2 MiB.")
-        workflow_id = declared.id and fill_in(declared.id, decoded, "the workflow ID")
+        workflow_id = declared.id and await offload(
+            caller, len(decoded.data), partial(fill_in, declared.id, decoded, "the workflow ID")
+        )
         return _Launch(declared, decoded, workflow_id)
 
     async def start(self, call: Call) -> StartResult:

@@ -2,6 +2,8 @@
 
 from aiohttp import web
 
+from nexusgw.app.caller import Caller
+from nexusgw.base.offload import offload
 from nexusgw.engine.rendering import Rendered
 from nexusgw.ledger.records import Operation, Outcome
 from nexusgw.protocol import limits
@@ -10,10 +12,11 @@ from nexusgw.protocol.content import Content, preferred_form
 from nexusgw.protocol.errors import bad_request, not_found
 from nexusgw.protocol.headers import check_headers, for_handler, read_headers
 from nexusgw.protocol.links import format_links
-from nexusgw.protocol.start import callback_in, check_name, parse_start, parse_timeout
+from nexusgw.protocol.start import StartRequest, callback_in, check_name, parse_start, parse_timeout
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response, read_body
+from nexusgw.server.http.connection import presence_of
 from nexusgw.server.http.metering import ENDPOINT, Meter
 from nexusgw.server.http.views import callbacks_view, operation_view
 from nexusgw.telemetry import tracing
@@ -46,13 +49,10 @@ class NexusRoutes:
         request[ENDPOINT] = endpoint
         callback_url = callback_in(request.rel_url.raw_query_string)
         caller = self._access.caller(principal, callback_url)
-        start = parse_start(
-            check_headers(read_headers(request.headers.items())),
-            await read_body(request, self._read_timeout),
-            callback_url,
-            from_temporal=caller.namespace is not None,
+        start = await self._read_start(request, caller, callback_url)
+        started = await self._engine.start(
+            endpoint, service, name, caller, start, presence_of(request)
         )
-        started = await self._engine.start(endpoint, service, name, caller, start)
         if started.outcome is None:
             return _running(started.operation, 201)
         response = _outcome(started.operation, started.outcome)
@@ -85,7 +85,9 @@ class NexusRoutes:
         wait = request.query.get("wait", "")
         seconds = parse_timeout(f"{wait}s" if wait.isdecimal() else wait, "wait") or 0
         operation = await self._named(request)
-        operation = await self._engine.wait(operation, min(seconds, limits.WAIT_SECONDS))
+        operation = await self._engine.wait(
+            operation, min(seconds, limits.WAIT_SECONDS), presence_of(request)
+        )
         if operation.outcome is None:
             return _running(operation, 202)
         form = preferred_form(request.headers.get("Accept", "")) or operation.form
@@ -95,23 +97,36 @@ class NexusRoutes:
         operation = await self._gateway.ledger.by_inbox(request.match_info["secret"])
         if operation is None:
             raise not_found("No operation has this completion URL.")
-        body = await read_body(request, self._read_timeout)
-        state = request.headers.get("Nexus-Operation-State", "").lower()
-        if state == "succeeded":
-            outcome = Outcome.success(
-                read_result(Content(request.headers.get("Content-Type"), body))
-            )
-        else:
-            canceled, failure = read_operation_error(state, body)
-            outcome = Outcome.of_failure(failure, "canceled" if canceled else "failed")
+        body = await read_body(request, self._read_timeout, operation.caller)
+        outcome = await offload(operation.caller, len(body), lambda: _completion(request, body))
         with tracing.working_on(operation, "complete"):
             await self._engine.complete(operation, outcome)
             tracing.ended(outcome.state, failed=False)
         return web.Response()
 
+    async def _read_start(
+        self, request: web.Request, caller: Caller, callback_url: str | None
+    ) -> StartRequest:
+        headers = check_headers(read_headers(request.headers.items()))
+        body = await read_body(request, self._read_timeout, caller)
+        from_temporal = caller.namespace is not None
+        return await offload(
+            caller,
+            len(body),
+            lambda: parse_start(headers, body, callback_url, from_temporal=from_temporal),
+        )
+
     async def _named(self, request: web.Request) -> Operation:
         principal = await self._access.authenticate(request.headers)
         return await self._access.operation_for(principal, request.match_info["token"])
+
+
+def _completion(request: web.Request, body: bytes) -> Outcome:
+    state = request.headers.get("Nexus-Operation-State", "").lower()
+    if state == "succeeded":
+        return Outcome.success(read_result(Content(request.headers.get("Content-Type"), body)))
+    canceled, failure = read_operation_error(state, body)
+    return Outcome.of_failure(failure, "canceled" if canceled else "failed")
 
 
 def _outcome(operation: Operation, outcome: Rendered) -> web.Response:

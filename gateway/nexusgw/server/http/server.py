@@ -15,8 +15,10 @@ from nexusgw.server.http.access import Access
 from nexusgw.server.http.admin import AdminRoutes
 from nexusgw.server.http.admin_endpoints import EndpointRoutes
 from nexusgw.server.http.admin_keys import KeyRoutes
+from nexusgw.server.http.bodies import MEMORY
 from nexusgw.server.http.catalogue import CatalogueRoutes
-from nexusgw.server.http.errors import error_response, errors_as_http
+from nexusgw.server.http.connection import Connection
+from nexusgw.server.http.errors import errors_as_http
 from nexusgw.server.http.metrics import MetricsRoutes
 from nexusgw.server.http.nexus import NexusRoutes
 from nexusgw.server.http.probes import ProbeRoutes
@@ -51,6 +53,7 @@ def bind(settings: Settings) -> socket.socket:
 def application(gateway: Gateway) -> web.Application:
     access = Access(gateway)
     app = web.Application(middlewares=[errors_as_http], client_max_size=limits.BODY_BYTES)
+    app[MEMORY] = gateway.engine.memory
     for group in (NexusRoutes, CatalogueRoutes, AdminRoutes, EndpointRoutes, KeyRoutes):
         app.add_routes(group(gateway, access).routes())
     app.add_routes(MetricsRoutes(gateway, access).routes())
@@ -71,8 +74,8 @@ async def listening(
     manager = runner.server
     assert manager is not None
 
-    def connection() -> _Connection:
-        return _Connection(
+    def connection() -> Connection:
+        return Connection(
             manager,
             loop=loop,
             access_log=None,  # type: ignore[arg-type]
@@ -98,21 +101,6 @@ async def listening(
         for server in servers:
             server.close()
         await runner.cleanup()
-
-
-class _Connection(web.RequestHandler):
-    """aiohttp answers what it cannot parse before any middleware runs, and quotes it."""
-
-    def handle_error(
-        self,
-        request: web.BaseRequest,
-        status: int = 500,
-        exc: BaseException | None = None,
-        message: str | None = None,
-    ) -> web.StreamResponse:
-        response = error_response(exc or TimeoutError())
-        response.force_close()
-        return response
 
 
 def _tls_context(settings: Settings) -> ssl.SSLContext | None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
@@ -13,6 +14,7 @@ from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 
 from nexusgw.app.caller import Caller, is_temporal
+from nexusgw.base.offload import offload
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route
 from nexusgw.outbound.channel import Channel, tls_credentials
@@ -92,7 +94,8 @@ class GrpcTarget(Target):
         kind = (await self._discovery.pool_for(decoded)).FindMessageTypeByName(
             method.input_type.full_name
         )
-        data = protobuf.read_message(decoded, kind).SerializeToString()
+        read = partial(protobuf.read_message, decoded, kind)
+        data = (await offload(caller, len(decoded.data), read)).SerializeToString()
         if not is_temporal(caller):
             return _Request(method, data, PROTO)
         # A workflow that sent plain JSON has no message class to read the reply into.
