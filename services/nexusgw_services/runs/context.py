@@ -34,7 +34,7 @@ from nexusgw_services.runs.bodies import (
 )
 from nexusgw_services.runs.journal import Journal, patiently
 from nexusgw_services.runs.records import Artifact, Entry, Kind, RunChange, digest
-from nexusgw_services.runs.scope import Scope
+from nexusgw_services.runs.scope import Scope, calling_task
 from nexusgw_services.runs.store import RunStore
 
 # A finished step skips the steps inside it, so those have a scope of their own, made when needed.
@@ -62,7 +62,7 @@ class Context:
     def begin(self) -> None:
         """Called in the function's own task."""
         calls = [entry for entry in self._journal.remembered.values() if entry.occurrence]
-        self._top = Scope(None, _task(), calls, self._journal, self._bodies)
+        self._top = Scope(None, calling_task(), calls, self._journal, self._bodies)
         own = {entry.key for entry in self._top.entries}
         self._nested = [entry for entry in calls if entry.key not in own]
 
@@ -78,7 +78,7 @@ class Context:
                 raise InvalidValue(f"Step {name!r} needs a function, such as lambda: charge(x).")
             if as_type is not Any:
                 check_type(what, as_type)
-            inside = _inside_step.set(cache(partial(self._inner_scope, step, _task())))
+            inside = _inside_step.set(cache(partial(self._inner_scope, step, calling_task())))
             try:
                 result = work()
                 result = await result if inspect.isawaitable(result) else result
@@ -164,7 +164,7 @@ class Context:
 
     @asynccontextmanager
     async def _call(self) -> AsyncIterator[None]:
-        journal, task = self._journal, _task()
+        journal, task = self._journal, calling_task()
         await self._stop_if(journal.must_stop or (journal.is_closed and not _inside_step.get()))
         self.calls.append(task)
         try:
@@ -233,12 +233,6 @@ class Context:
 
     async def _read(self, what: str, entry: Entry, hint: Any) -> Any:
         return from_json(what, await patiently(lambda: self._bodies.open(entry.body)), hint)
-
-
-def _task() -> asyncio.Task[Any]:
-    task = asyncio.current_task()
-    assert task is not None
-    return task
 
 
 def _checked(name: str) -> str:
