@@ -26,6 +26,7 @@ from temporalio.exceptions import CancelledError
 from nexusgw.app.app import App
 from nexusgw.app.caller import Caller, current_caller
 from nexusgw.base.log import log_fault
+from nexusgw.base.offload import offload
 from nexusgw.base.settings import SetupError
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route, Started, Workflow
@@ -165,7 +166,8 @@ class PythonTarget(WorkflowBacked):
         return Codec(self._converter.with_context(context))
 
     async def prepare(self, route: Route, decoded: Payload, caller: Caller) -> Any:
-        value = self._hosted(route).read(decoded, caller)
+        hosted = self._hosted(route)
+        value = await offload(caller, len(decoded.data), lambda: hosted.read(decoded, caller))
         if check := self._input_checks.get(f"{route.service}/{route.operation}"):
             await check(value)
         return value
