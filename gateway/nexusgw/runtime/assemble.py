@@ -9,6 +9,7 @@ from typing import Any
 from temporalio.converter import DataConverter
 
 from nexusgw.app.app import App
+from nexusgw.base.log import log
 from nexusgw.base.loops import Loop
 from nexusgw.base.policy import with_defaults
 from nexusgw.base.services import parts
@@ -16,6 +17,7 @@ from nexusgw.base.settings import Settings
 from nexusgw.engine.engine import Engine
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.outbound.client import OutboundClient
+from nexusgw.payloads.inputs import has_checks, with_checks
 from nexusgw.registry.audit import AuditLog
 from nexusgw.registry.deployment import Deployment
 from nexusgw.registry.keyring import Keyring
@@ -31,6 +33,7 @@ from nexusgw.server.service import Service
 from nexusgw.store.migrate import migrate, service_schemas
 from nexusgw.store.objects import Objects
 from nexusgw.targets.python.backing import BackingInterceptor
+from nexusgw.targets.python.hosted import type_obstacles
 from nexusgw.targets.python.target import PythonTarget
 from nexusgw.targets.targets import Targets
 from nexusgw.telemetry import logs, metrics, tracing
@@ -149,6 +152,7 @@ async def assemble(
             health=Health(ledger.database, temporal),
             services=services,
             task_queues=tuple(queue for spec in specs for queue in spec.polled()),
+            obstacles=await _obstacles(converter, python, services),
         )
         yield Assembly(
             gateway,
@@ -157,6 +161,19 @@ async def assemble(
             python,
             Polling(gateway),
         )
+
+
+async def _obstacles(
+    converter: DataConverter, python: PythonTarget, services: Iterable[Service]
+) -> list[str]:
+    """Only warnings, since the value that would fail may never come."""
+    # An app's own converter knows types of its own.
+    signatures = await python.app_only().describe() if has_checks(with_checks(converter)) else ()
+    found = [obstacle for signature in signatures for obstacle in type_obstacles(signature)]
+    found += [obstacle for service in services for obstacle in service.obstacles]
+    for obstacle in found:
+        log.warning("%s", obstacle)
+    return found
 
 
 def _union(tables: Iterable[Iterable[tuple[str, Any]]]) -> dict[str, Any]:

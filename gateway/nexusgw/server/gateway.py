@@ -31,3 +31,5 @@ class Gateway:
     services: Sequence[Service]
     task_queues: tuple[tuple[str, str], ...]
     """Those that need a worker somewhere, each with its kind: `workflow` or `activity`."""
+    obstacles: Sequence[str]
+    """Why some of the app's types cannot cross as JSON."""

@@ -22,6 +22,13 @@ _NO_MAXIMUM = 2**63 - 1
 _QUERY_TIMEOUT = timedelta(seconds=5)
 
 _READ = Policy.model_validate({"idempotency": "off", "retention": "10m"})
+_QUEUE = {"key": {"category": "callback", "source": "main", "target": "https://example.com/done"}}
+_EXAMPLES = {
+    "dlq/read": {**_QUEUE, "pageSize": 10},
+    "dlq/merge": {**_QUEUE, "dryRun": True},
+    "dlq/delete": {"key": {**_QUEUE["key"], "source": "other"}, "dryRun": True},
+    "dlq/progress": _QUEUE,
+}
 
 
 async def open_service(host: Host) -> Service:
@@ -30,6 +37,8 @@ async def open_service(host: Host) -> Service:
         handlers=[Dlq(host, letters)],
         workers=[WorkerSpec(host.deployment.task_queue, [DlqJob], [letters.process_batch])],
         policies={f"dlq/{name}": _READ for name in ("list", "read", "progress")},
+        examples=lambda: _EXAMPLES,
+        named_grants={"dlq/list", *_EXAMPLES},
     )
 
 

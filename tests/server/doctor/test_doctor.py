@@ -123,7 +123,7 @@ async def test_an_old_sqlite_is_named_once_a_second_process_writes(sqlite, monke
 async def test_what_cannot_be_inspected_never_passes(cluster, sqlite):
     async def examined(**settings):
         async with idle(sqlite, **settings) as gateway:
-            local = ("schema", "sqlite", "records", "backlog", "objects", "pipelines")
+            local = ("schema", "sqlite", "records", "backlog", "types", "objects", "pipelines")
             return [f for f in await examine(gateway) if f.check not in local]
 
     down, missing = await asyncio.gather(

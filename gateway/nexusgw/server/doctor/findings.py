@@ -36,6 +36,7 @@ CALLBACK_BACKLOG = Code(
     "CALLBACK_BACKLOG", "warning", "See the answers in `nexusgw operation show`; mend the receiver."
 )
 DEAD_LETTERS = Code("DEAD_LETTERS", "warning", "See `nexusgw dlq list`, and settle each one.")
+TYPE_CANNOT_CROSS = Code("TYPE_CANNOT_CROSS", "warning", "Change the type, as the message says.")
 TEMPORAL_NOT_SET = Code("TEMPORAL_NOT_SET", "warning", "Start the gateway with --temporal.")
 TEMPORAL_DOWN = Code(
     "TEMPORAL_DOWN", "blocker", "Check --temporal, the network, TLS and the API key."
