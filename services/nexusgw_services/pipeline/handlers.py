@@ -2,20 +2,21 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from nexusrpc import HandlerError
 from nexusrpc.handler import StartOperationContext, service_handler, sync_operation
 from temporalio import nexus
-from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.common import WorkflowIDConflictPolicy as Conflict
+from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from nexusgw.extension.protocol import bad_request, not_found, unavailable
-from nexusgw.extension.service import Host, Outage
+from nexusgw.extension.service import RPC_TIMEOUT, Host, Outage
 from nexusgw_services.pipeline import authors, contract, reports
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.values import Data, to_json
-from nexusgw_services.pipeline.names import Address, workflow_id
+from nexusgw_services.pipeline.names import Address, digest, workflow_id
 from nexusgw_services.pipeline.records import Event
 from nexusgw_services.pipeline.sources import Source
 from nexusgw_services.pipeline.tables import Tables
@@ -140,13 +141,26 @@ class Pipelines:
         batch = self._batch_id()
         with _as_replies():
             await self._tables.add(batch, name, address, events)
-        return await ctx.start_workflow(
-            MainWorkflow.run,
-            job_for(batch, address, message_id),
-            id=name,
-            task_queue=self._host.settings.task_queue,
-            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-        )
+        job, deployment = job_for(batch, address, message_id), self._host.deployment
+
+        async def start(name: str, if_running: Conflict) -> nexus.WorkflowHandle[Data]:
+            return await ctx.start_workflow(
+                MainWorkflow.run,
+                job,
+                id=name,
+                task_queue=deployment.task_queue,
+                id_conflict_policy=if_running,
+            )
+
+        with suppress(WorkflowAlreadyStartedError):
+            return await start(name, Conflict.FAIL)
+        # A repeat joins the first, unless that is another gateway's event with the same ID.
+        running = await nexus.client().get_workflow_handle(name).describe(rpc_timeout=RPC_TIMEOUT)
+        if running.task_queue != deployment.task_queue:
+            name = f"log_process-{digest(name, deployment.ledger_id)}"
+            with _as_replies():
+                await self._tables.move(batch, name)
+        return await start(name, Conflict.USE_EXISTING)
 
     def _batch_id(self) -> str:
         """The same on each attempt at the operation."""

@@ -63,7 +63,7 @@ class EventLetters(LetterKind):
                 MainWorkflow.run,
                 job,
                 id=f"log_merge-{job['batch']}",
-                task_queue=self._host.settings.task_queue,
+                task_queue=self._host.deployment.task_queue,
                 id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
             )
 

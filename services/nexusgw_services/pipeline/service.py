@@ -48,12 +48,12 @@ async def open_service(host: Host) -> Service:
         handlers=[Pipelines(host, source, tables)],
         workers=[
             WorkerSpec(
-                settings.task_queue,
+                host.deployment.task_queue,
                 [MainWorkflow],
                 [steps.store_event, *fetching, steps.log_failure, steps.report_results],
             ),
             WorkerSpec(
-                f"{settings.task_queue}-transform",
+                f"{host.deployment.task_queue}-transform",
                 [TransformationWorkflow],
                 [steps.transform, steps.send_to_destination],
                 {"max_concurrent_activities": _ROUNDS_AT_ONCE, "activity_executor": None},

@@ -19,6 +19,7 @@ _ADD = """
     INSERT INTO pipeline_batches VALUES ($1, 'new', $2, $3, $4, NULL, $5)
     ON CONFLICT DO NOTHING RETURNING id
 """
+_MOVE = "UPDATE pipeline_batches SET workflow = $2 WHERE id = $1 RETURNING id"
 _BEGIN = """
     UPDATE pipeline_batches SET state = 'planned' WHERE id = $1 AND state = 'new' RETURNING id
 """
@@ -89,6 +90,10 @@ class Tables:
 
     async def add(self, id: str, workflow: str, address: Address, events: Sequence[Event]) -> None:
         await self._host.write(self.addition(id, workflow, address, events), (id,))
+
+    async def move(self, id: str, workflow: str) -> None:
+        """Another workflow will see to the batch."""
+        await self._host.write(Statement(_MOVE, (id, workflow)), (id,))
 
     async def batch(self, id: str) -> Batch:
         sql = "SELECT id, state, address, events FROM pipeline_batches WHERE id = $1"
