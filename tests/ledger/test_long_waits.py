@@ -61,6 +61,15 @@ def test_a_handler_that_fails_for_a_day_after_its_201_has_an_unknown_outcome():
     assert len(change.deliveries) == 1
 
 
+def test_a_target_that_cannot_be_reached_for_a_day_is_not_called_unknown():
+    accepted = rules.accept(new_operation(NOW), NOW, INPUT, callback("hook"), None).operation
+    error, later = outcome("failed", "Connection refused.").body, NOW + RETRY_PERIOD_MS
+    change = rules.release(accepted, later, "first", error, dispatched=False)
+    failure = change.operation.outcome.failure
+    assert (failure.application_failure_info.type, change.letters) == ("NotStarted", ())
+    assert failure.message.endswith("Connection refused.")
+
+
 def test_a_success_reported_after_the_deadline_is_late_though_no_sweep_has_run():
     accepted = rules.accept(new_operation(NOW), NOW, INPUT, callback("hook"), 1000).operation
     paid, later = outcome("succeeded", "paid"), NOW + 1500
