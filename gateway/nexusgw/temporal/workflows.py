@@ -36,6 +36,7 @@ COMPLETION_QUEUE = "nexusgw-completions"
 """The task queue of the workflows that only carry an outcome to a caller."""
 
 _CLOCK_SKEW_MS = 5000  # Between the database and Temporal.
+_DAY_MS = 86_400_000
 _RUNS_SEARCHED = 100
 _PAGES_OF_ENDINGS = 20  # Any more are left to the reconciler.
 _SHUT_OUT = {
@@ -118,9 +119,10 @@ class Workflows:
 
     async def ended_since(self, namespace: str, since: int) -> set[str]:
         """The IDs of workflows that have ended lately. Temporal's index may lag by a moment."""
+        # An SQL index takes an open workflow to close in the year 9999, hence the upper bound.
         query = (
-            f"CloseTime > '{format_time(since)}' AND ExecutionStatus != 'ContinuedAsNew' "
-            f"AND TaskQueue != '{COMPLETION_QUEUE}'"
+            f"CloseTime BETWEEN '{format_time(since)}' AND '{format_time(since + _DAY_MS)}' "
+            f"AND ExecutionStatus != 'ContinuedAsNew' AND TaskQueue != '{COMPLETION_QUEUE}'"
         )
         request = api.ListWorkflowExecutionsRequest(
             namespace=namespace, query=query, page_size=1000

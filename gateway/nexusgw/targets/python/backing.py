@@ -10,15 +10,18 @@ from msgspec.structs import replace
 from nexusrpc import HandlerError, HandlerErrorType, Link
 from temporalio import nexus
 from temporalio.client import (
+    ActivityHandle,
     CancelWorkflowInput,
     Interceptor,
     OutboundInterceptor,
+    StartActivityInput,
     StartWorkflowInput,
     WorkflowHandle,
 )
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 
 from nexusgw.ledger.records import Workflow
+from nexusgw.protocol.errors import not_implemented
 from nexusgw.targets.target import Call
 from nexusgw.temporal import sdk, workflows
 from nexusgw.temporal.connection import Temporal
@@ -78,6 +81,15 @@ class _Outbound(OutboundInterceptor):
         if handle is None:
             backing.links.extend(workflows.started(workflow).links)
         return handle or client.get_workflow_handle(workflow.id)
+
+    async def start_activity(self, input: StartActivityInput) -> ActivityHandle[Any]:
+        backing = starting.get(None)
+        if backing is not None and backing.call.inbox_url is None and sdk.is_backing_start():
+            # It would run, and its caller would wait for ever. The SDK refuses an update itself.
+            raise not_implemented(
+                "An operation that an activity backs needs the gateway's inbox. Set public_url."
+            )
+        return await super().start_activity(input)
 
     async def cancel_workflow(self, input: CancelWorkflowInput) -> None:
         # The SDK's token names only the workflow ID, which a stranger's run may have by now.
