@@ -74,8 +74,11 @@ class Cluster:
 
     @asynccontextmanager
     async def endpoint_for(self, gateway, name="main"):
-        """An entry for a gateway's endpoint: its queue if it polls one, or else its URL."""
-        view = (await gateway.get(f"/admin/endpoints/{name}")).json
+        """An entry for a gateway's endpoint, which is given a queue if this route needs one."""
+        view = (await gateway.get(path := f"/admin/endpoints/{name}")).json
+        if self.polled and "poll" not in view:
+            spec = {field: view[field] for field in ("name", "version", "target", "policies")}
+            view = (await gateway.request("PUT", path, spec | {"poll": unique("nexus")})).json
         url = None if "poll" in view else gateway.url + URL(view["url"]).path
         async with self.endpoint(url=url, task_queue=view.get("poll")) as endpoint:
             yield endpoint

@@ -5,7 +5,7 @@ import pytest
 from harness.gateways import GatewayProcess
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 async def gateway(cluster, tmp_path_factory):
     app, folder = "interop.python.payments:app", tmp_path_factory.mktemp("gateway")
     async with GatewayProcess(app, folder, **cluster.settings) as process:

@@ -8,6 +8,7 @@ import pytest
 
 from harness.children import Child
 from harness.gateways import ROOT
+from harness.temporal import both_routes
 from interop.observe import ending_of
 
 COMMANDS = {
@@ -21,6 +22,8 @@ COMMANDS = {
     ],
     "typescript": ["node", "interop/typescript/dist/caller.js"],
 }
+
+pytestmark = both_routes
 
 
 @dataclass
@@ -47,7 +50,7 @@ class Checkout:
 
 @pytest.fixture(scope="module")
 async def endpoint(cluster, gateway):
-    async with cluster.endpoint(url=await gateway.services_url()) as endpoint:
+    async with cluster.endpoint_for(gateway) as endpoint:
         yield endpoint.spec.name
 
 

@@ -6,8 +6,11 @@ from temporalio.exceptions import CancelledError
 from harness.callers import failure_of, nexus_events
 from harness.children import Child
 from harness.gateways import ROOT, GatewayProcess, nexusgw
+from harness.temporal import both_routes
 from harness.waiting import eventually
 from interop.observe import answers_to, application_failure, ending_of
+
+pytestmark = both_routes
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +31,7 @@ async def orders(cluster, tmp_path_factory):
 @pytest.fixture(scope="module")
 async def ship(orders, cluster, callers):
     """Starts a workflow that calls the operation."""
-    async with cluster.endpoint(url=await orders.services_url("orders")) as endpoint:
+    async with cluster.endpoint_for(orders, "orders") as endpoint:
         yield lambda **order: callers.start(endpoint.spec.name, "orders/ship", order)
 
 

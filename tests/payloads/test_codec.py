@@ -16,6 +16,7 @@ from temporalio.converter import DataConverter, PayloadCodec, WithSerializationC
 from harness.callers import calling, nexus_events
 from harness.gateways import in_process
 from harness.shop import Shop
+from harness.temporal import both_routes
 from harness.waiting import eventually
 from nexusgw import App
 from nexusgw.protocol.content import json_payload
@@ -84,10 +85,11 @@ def send(gateway, value, id=None, **headers):
     return gateway.start("shop/echo", data=data, id=id, headers=ENVELOPE | headers)
 
 
+@both_routes
 async def test_a_workflow_with_the_codec_leaves_no_plain_text_behind(gateway, cluster):
     client = Client(**cluster.callers.config() | {"data_converter": converter(KeyService())})
     async with (
-        cluster.endpoint(url=await gateway.services_url()) as endpoint,
+        cluster.endpoint_for(gateway) as endpoint,
         calling(client) as callers,
     ):
         call = await callers.start(endpoint.spec.name, "shop/echo", "swordfish")

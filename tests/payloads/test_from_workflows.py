@@ -11,6 +11,7 @@ from temporalio.converter import BinaryProtoPayloadConverter
 from harness.callers import failure_of, nexus_events
 from harness.gateways import in_process
 from harness.shop import app
+from harness.temporal import both_routes
 
 ONE, TWO = (Money(currency_code="EUR", units=units) for units in (2**60 + 1, 2**61 + 2))
 ONE_AS_JSON = b'{"currencyCode":"EUR","units":"1152921504606846977"}'
@@ -18,13 +19,15 @@ TWO_AS_JSON = b'{"currencyCode":"EUR","units":"2305843009213693954"}'
 PROTO = 'application/x-protobuf; message-type="google.type.Money"'
 PROTO_JSON = 'application/json; format=protobuf; message-type="google.type.Money"'
 
+pytestmark = both_routes
+
 
 @pytest.fixture(scope="module")
 async def gateway(cluster, tmp_path_factory):
     database = f"sqlite:///{tmp_path_factory.mktemp('shop')}/db"
     async with (
         in_process(app, database, **cluster.settings) as gateway,
-        cluster.endpoint(url=await gateway.services_url()) as endpoint,
+        cluster.endpoint_for(gateway) as endpoint,
     ):
         gateway.name = endpoint.spec.name
         yield gateway

@@ -9,6 +9,7 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from harness.callers import failure_of
 from harness.gateways import nexusgw
 from harness.names import free_port
+from harness.temporal import both_routes
 from harness.waiting import eventually
 from nexusgw.protocol import limits
 from nexusgw.targets.grpc.statuses import ERRORS
@@ -62,8 +63,9 @@ async def test_a_replay_may_ask_for_protobuf(gateway, front, bank):
     assert (bank.Receipt.FromString(replay.body).amount_cents, len(bank.orders)) == (8, calls)
 
 
+@both_routes
 async def test_a_workflow_is_answered_in_the_form_that_it_sent(gateway, front, cluster, callers):
-    async with cluster.endpoint(url=await gateway.services_url(front)) as endpoint:
+    async with cluster.endpoint_for(gateway, front) as endpoint:
         name = endpoint.spec.name
         assert await callers.call(name, CHECK, {}) == {"status": "SERVING"}
         assert await callers.call(name, CHECK, HealthCheckRequest()) == HealthCheckResponse(

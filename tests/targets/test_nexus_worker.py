@@ -11,6 +11,7 @@ from harness.callers import failure_of
 from harness.gateways import in_process
 from harness.gateways import nexusgw as command
 from harness.names import free_port, unique
+from harness.temporal import both_routes
 from tests.targets.shipping import Shipping, stock_worker
 
 shipping = Shipping()
@@ -64,8 +65,9 @@ async def test_a_cancel_reaches_its_workflow(gateway, front, cluster):
     assert described.status == WorkflowExecutionStatus.CANCELED
 
 
+@both_routes
 async def test_a_caller_workflow_sees_the_workers_failures(gateway, front, cluster, callers):
-    async with cluster.endpoint(url=await gateway.services_url(front)) as endpoint:
+    async with cluster.endpoint_for(gateway, front) as endpoint:
         calls = [
             ("quote", "too heavy"),
             ("quote", "unknown"),

@@ -8,6 +8,7 @@ import nexusgw
 from harness.callers import failure_of, nexus_events
 from harness.gateways import in_process
 from harness.names import unique
+from harness.temporal import both_routes
 from tests.targets.shipping import stock_worker
 
 ENVELOPE = "application/x-temporal-payload"
@@ -54,8 +55,9 @@ async def test_the_id_comes_from_the_input_and_only_named_headers_pass(gateway, 
     assert reply.json == {"id": "ship/42", "headers": {"team": "north", "x-zone": "é"}}
 
 
+@both_routes
 async def test_a_caller_workflow_gets_results_failures_and_links(gateway, orders, cluster, callers):
-    async with cluster.endpoint(url=await gateway.services_url(orders)) as endpoint:
+    async with cluster.endpoint_for(gateway, orders) as endpoint:
         name, sent = endpoint.spec.name, order()
         caller = await callers.start(name, "orders/ship", sent)
         assert (await caller.result())["id"] == handle_of(cluster, sent).id
@@ -66,8 +68,9 @@ async def test_a_caller_workflow_gets_results_failures_and_links(gateway, orders
     [link] = (await nexus_events(caller))["STARTED"].links
     assert link.workflow_event.workflow_id == handle_of(cluster, sent).id
     first = (await handle_of(cluster, sent).fetch_history()).events[0]
-    [inbox] = first.workflow_execution_started_event_attributes.completion_callbacks
-    assert [link.workflow_event.workflow_id for link in inbox.links] == [caller.id]
+    inboxes = first.workflow_execution_started_event_attributes.completion_callbacks
+    [owner] = [first] if cluster.polled else inboxes
+    assert [link.workflow_event.workflow_id for link in owner.links] == [caller.id]
 
 
 async def test_duplicates_start_one_workflow(gateway, orders, cluster):

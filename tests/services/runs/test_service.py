@@ -10,6 +10,7 @@ from harness.callers import failure_of
 from harness.names import unique
 from harness.runs import AT_ONCE, Runs, Started
 from harness.runs_app import MIB, Declined, count, gates
+from harness.temporal import both_routes
 from harness.waiting import eventually
 
 
@@ -34,8 +35,9 @@ async def held(run):
     return await run.step("after", lambda: count(run, "after"))
 
 
+@both_routes
 async def test_a_workflow_gets_the_result_or_the_final_error(runs, gateway, cluster, callers):
-    async with cluster.endpoint(url=await gateway.services_url()) as endpoint:
+    async with cluster.endpoint_for(gateway) as endpoint:
         name, run = endpoint.spec.name, Started(runs, unique("run"), None)
         assert await callers.call(name, "runs/execute", {"handler": "nap", "payload": 1}) == 1
 
