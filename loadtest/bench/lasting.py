@@ -43,6 +43,13 @@ class Lasting:
     ) -> nexus.WorkflowHandle[Order]:
         return await ctx.start_workflow(Echo.run, order, id=f"echo-{ctx.request_id}")
 
+    @nexus.workflow_run_operation
+    async def idle(
+        self, ctx: nexus.WorkflowRunOperationContext, id: str
+    ) -> nexus.WorkflowHandle[None]:
+        """No worker runs its workflow, so that stays open and costs nothing."""
+        return await ctx.start_workflow("Idle", id=id, task_queue="nobody")
+
     @operation_handler
     def hand_off(self) -> OperationHandler[Order, Order]:
         """Nothing completes it, so it stays open."""
