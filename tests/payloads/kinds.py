@@ -36,6 +36,10 @@ class Sku(str):
     pass
 
 
+class Skus(list[Sku]):
+    pass
+
+
 class Cents(int):
     pass
 
@@ -202,6 +206,8 @@ LEAVES = [
     (Stamped, st.builds(_stamped, st.integers(), _text)),
     (Checked, st.builds(Checked, st.integers())),
     (SecretStr, _secrets),
+    (pydantic.Secret[int], st.builds(pydantic.Secret[int], st.integers())),
+    (Skus, st.lists(_text.map(Sku), max_size=2).map(Skus)),
     (Counter[str], st.lists(_text).map(Counter)),
     (Price, st.builds(Price, amount=_decimals.filter(Decimal.is_finite), on=st.dates())),
     (Login, st.builds(Login, token=_secrets, spares=st.dictionaries(_text, st.lists(_secrets)))),

@@ -3,7 +3,7 @@
 import json
 import warnings
 from dataclasses import InitVar, dataclass, make_dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -99,6 +99,7 @@ def test_what_the_sdk_carries_is_read_alike_in_both_directions(typed):
         (Card | ExpiringCard, '{"number": "4", "expires": 5}', Card("4")),
         (Decimal | float, "0.1", 0.1),
         (Annotated[int, {"unit": "cents"}], "1", 1),
+        (bytes | str, '"abcd"', "abcd"),
         (dict[int, int], '{"007": 1}', {7: 1}),
         (list[Opaque | None], "[null]", [None]),
     ],
@@ -127,6 +128,7 @@ def test_a_models_decimal_keeps_every_digit_of_a_number():
         (Literal[1], True, "expected Literal[1], got true or false"),
         (kinds.Colour, "secret", "expected a valid Colour, got a string"),
         (datetime, 0, "expected a valid datetime, got an integer"),
+        (timedelta, True, "expected a valid timedelta, got true or false"),
         (bytes, "secret!", "expected base64, got a string"),
         (int | str, [], "expected int | str, got an array"),
         (Card | ExpiringCard, {"number": 4}, "number: expected a string, got an integer"),

@@ -9,6 +9,7 @@ from typing import (
     Annotated,
     Any,
     Final,
+    LiteralString,
     NotRequired,
     Required,
     TypeVar,
@@ -17,7 +18,7 @@ from typing import (
     get_origin,
 )
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 from typing_extensions import ReadOnly, get_type_hints, is_typeddict
 
 _WRAPPERS = (Annotated, Final, NotRequired, ReadOnly, Required)
@@ -45,16 +46,19 @@ class Part:
 
 def bare(hint: Any) -> Any:
     """The type itself, without what only names it or comments on it."""
+    if hint is object or hint is JsonValue:
+        return Any
     origin = get_origin(hint)
     if origin in _WRAPPERS:
         return bare(get_args(hint)[0])
     if hasattr(hint, "__supertype__"):  # A NewType.
         return bare(hint.__supertype__)
     if type(origin or hint).__name__ == "TypeAliasType":
-        return bare(_filled(hint.__value__, _arguments(hint, hint.__type_params__)))
+        with suppress(NameError):  # It is evaluated only now.
+            return bare(_filled(hint.__value__, _arguments(hint, hint.__type_params__)))
     if isinstance(hint, TypeVar):
         return bare(hint.__bound__ or Any)
-    return NoneType if hint is None else Any if hint is object else hint
+    return NoneType if hint is None else str if hint is LiteralString else hint
 
 
 def class_of(hint: Any) -> Any:

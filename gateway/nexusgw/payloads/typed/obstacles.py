@@ -59,7 +59,7 @@ def _problem(part: Part) -> str | None:
         for name, hint in hints.items():
             if isinstance(hint, dataclasses.InitVar) and not hasattr(kind, name):
                 return f"needs the InitVar {name}, which is never written. Give it a default"
-    if part.beside_str and is_a(kind, Decimal | date | time | timedelta | UUID):
+    if part.beside_str and is_a(kind, Decimal | date | time | timedelta | UUID | bytes):
         return "cannot be told from `str` in JSON. Keep only one of the two in that union"
     if is_a(kind, BaseModel) and _has_instance_check(kind):
         return "has a field of an arbitrary type. Give that field a validator and a serializer"

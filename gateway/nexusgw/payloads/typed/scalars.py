@@ -14,13 +14,13 @@ from enum import Enum, Flag
 from functools import partial
 from pathlib import PurePath
 from types import NoneType
-from typing import Any
+from typing import Any, get_origin
 from uuid import UUID
 
 from pydantic import SecretBytes, SecretStr, TypeAdapter
 from pydantic_core import CoreSchema, core_schema
 
-from nexusgw.payloads.typed.hints import is_a, name_of
+from nexusgw.payloads.typed.hints import class_of, is_a, name_of
 from nexusgw.payloads.typed.leaves import BASES, adapter_of
 from nexusgw.payloads.typed.writing import AS_SDK
 
@@ -37,6 +37,7 @@ _JSON_KINDS = {
     dict: "an object",
     NoneType: "null",
 }
+_CONTAINERS = ("builtins", "collections", "collections.abc")
 _WHOLE_FLOAT: list[CoreSchema] = [
     core_schema.float_schema(strict=True, gt=-EXACT, lt=EXACT),
     core_schema.int_schema(),
@@ -66,9 +67,9 @@ def expected(wanted: str, value: Any) -> ValueError:
 
 
 def scalar_schema(kind: Any) -> CoreSchema | None:
-    if not is_a(kind, object):
+    if not is_a(kind, object) or class_of(kind) in (type, Callable):
         return None
-    if kind in _OWN:
+    if get_origin(kind) is None and kind in _OWN:
         return _OWN[kind]
     if kind is bytes:
         return by_function(_bytes)
@@ -82,7 +83,7 @@ def scalar_schema(kind: Any) -> CoreSchema | None:
         return by_function(partial(_parsed, kind, kind.fromisoformat, str))
     if isinstance(inspect.getattr_static(kind, "parse_obj", None), classmethod | staticmethod):
         return by_function(partial(_parsed, kind, kind.parse_obj, dict))
-    if is_a(kind, Iterable) and kind.__module__ in ("builtins", "collections", "collections.abc"):
+    if is_a(kind, Iterable) and (get_origin(kind) or kind.__module__ in _CONTAINERS):
         return None
     if (adapter := adapter_of(kind)) is not None:
         return by_function(partial(_adapted, kind, adapter))
@@ -140,4 +141,6 @@ def _parsed(kind: Any, parse: Callable[[Any], Any], given: type, value: Any) -> 
 def _adapted(kind: Any, adapter: TypeAdapter[Any], value: Any) -> Any:
     if kind is Decimal and value in ("NaN", "Infinity", "-Infinity"):
         return Decimal(value)
+    if isinstance(value, bool) and is_a(kind, timedelta):
+        raise expected("a valid timedelta", value)
     return _parsed(kind, adapter.validate_python, object, value)

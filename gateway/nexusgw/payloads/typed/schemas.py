@@ -79,7 +79,7 @@ def _known(hint: Any, within: tuple[Any, ...]) -> CoreSchema | None:
         with suppress(NameError, TypeError):
             return _record(hint, within)
         return None
-    if not args and (scalar := scalars.scalar_schema(hint)):
+    if scalar := scalars.scalar_schema(hint):
         return scalar
     if is_a(hint, Mapping):
         return _mapping(kind, item_types(hint), within)
@@ -166,7 +166,7 @@ class _Union:
 
     def __init__(self, kinds: list[Any], within: tuple[Any, ...]) -> None:
         self._name = " | ".join(map(name_of, kinds))
-        self._has_int = int in kinds
+        self._exact = [kind for kind in kinds if kind in (int, str)]
         self._members = [
             (kind, _names(kind), SchemaValidator(_one_of([kind], within)))
             for kind in sorted(kinds, key=scalars.is_beyond_sdk)
@@ -178,8 +178,8 @@ class _Union:
             keeps = len(value.keys() & names) if names and isinstance(value, dict) else 0
             if kept >= 0 and keeps <= kept:
                 continue
-            if kind is float and self._has_int and type(value) is int:
-                continue
+            if kind in (float, bytes) and type(value) in self._exact:
+                continue  # An integer need not be rounded, nor text taken for base64.
             try:
                 read, kept = validator.validate_python(value), keeps
             except ValidationError as error:

@@ -1,6 +1,7 @@
 """The JSON Schema of an operation's input or output."""
 
 from collections.abc import Mapping
+from datetime import date, datetime
 from functools import lru_cache
 from itertools import count
 from types import NoneType
@@ -63,7 +64,7 @@ def _by_pydantic(kind: Any, mode: JsonSchemaMode) -> Schema | None:
 
 
 class _ByParts:
-    """Before Python 3.12, pydantic refuses `typing.TypedDict`, and so any type that holds one."""
+    """For a type with a part that pydantic refuses, such as `typing.TypedDict` before 3.12."""
 
     def __init__(self, mode: JsonSchemaMode) -> None:
         self._mode = mode
@@ -71,7 +72,8 @@ class _ByParts:
         self._names: dict[Any, str] = {}
 
     def whole(self, hint: Any) -> Schema:
-        return {**self._part(hint), "$defs": self._definitions.by_name}
+        root, definitions = self._part(hint), self._definitions.by_name
+        return {**root, "$defs": definitions} if definitions else root
 
     def _part(self, hint: Any) -> Schema:
         if len(kinds := alternatives(hint)) > 1:
@@ -107,8 +109,10 @@ class _Generator(GenerateJsonSchema):
 
     def is_instance_schema(self, schema: core_schema.IsInstanceSchema) -> Schema:
         """A subclass of `str` or the like, which is written as its base is."""
-        base = next((base for base in BASES if is_a(schema["cls"], base)), None)
-        return {} if base is None else self.generate_inner(TypeAdapter(base).core_schema)
+        base = next((base for base in (*BASES, datetime, date) if is_a(schema["cls"], base)), None)
+        if base is None:
+            return super().is_instance_schema(schema)
+        return self.generate_inner(TypeAdapter(base).core_schema)
 
     def model_schema(self, schema: core_schema.ModelSchema) -> Schema:
         outer, self._in_model = self._in_model, True
