@@ -17,7 +17,7 @@ from nexusrpc.handler import (
 
 import nexusgw
 from loadtest.bench.app import Bench, Order
-from loadtest.bench.lasting import Lasting
+from loadtest.bench.lasting import Echo, Lasting
 
 LARGE = 4 * 1024 * 1024 - 64
 
@@ -76,4 +76,4 @@ class Unruly:
         return _Cancelable()
 
 
-app = nexusgw.App(handlers=[Bench(), Lasting(), Unruly()])
+app = nexusgw.App(handlers=[Bench(), Lasting(), Unruly()], workflows=[Echo])
