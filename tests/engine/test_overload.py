@@ -1,13 +1,16 @@
 """Callers who send too much, ask for too much, or leave."""
 
 import asyncio
+import gc
 import gzip
 import json
 import threading
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
+import aiohttp
 import pytest
+from aiohttp import web
 from nexusrpc.handler import StartOperationContext, service_handler, sync_operation
 from yarl import URL
 
@@ -15,6 +18,7 @@ import nexusgw
 from harness.gateways import in_process
 from harness.keyed import new_key
 from harness.waiting import eventually
+from nexusgw.base.offload import is_abandoned, offload
 from nexusgw.engine import intake, results
 
 MIB = 2**20
@@ -111,6 +115,38 @@ async def test_a_large_input_is_read_off_the_loop_and_only_once_admitted(sqlite,
     assert threading.main_thread() not in threads
 
 
+async def test_a_refused_body_can_be_sent_to_its_end_and_its_connection_used_again(gateway):
+    reader, writer = await asyncio.open_connection("127.0.0.1", URL(gateway.url).port)
+    head = b"POST /nowhere HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % (4 * MIB)
+    writer.write(head + bytes(4 * MIB) + b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+
+    assert b" 404 " in await reader.readuntil(b"alive")
+    writer.close()
+
+
+async def test_an_idle_connection_does_not_keep_its_last_reply(gateway):
+    gateway.big.go.set()
+    async with aiohttp.ClientSession() as session:
+        url = f"{gateway.url}/nexus/endpoints/main/services/big/text"
+        await (await session.post(url, json=MIB)).read()
+
+        responses = [each for each in gc.get_objects() if type(each) is web.Response]
+        assert responses
+        assert not [each for each in responses if len(each.body or b"") > MIB]
+
+
+async def test_a_body_that_queued_to_be_read_is_dropped_if_its_sender_has_left():
+    async def read(name, *, abandoned):
+        is_abandoned.set(lambda: abandoned)
+        return await offload("caller", MIB, lambda: name)
+
+    senders = {"first": True, "second": True, "third": False}
+    reads = (read(name, abandoned=abandoned) for name, abandoned in senders.items())
+    first, second, third = await asyncio.gather(*reads, return_exceptions=True)
+
+    assert (first, type(second), third) == ("first", ConnectionResetError, "third")
+
+
 async def test_a_retry_and_a_poll_end_with_their_connection_and_the_work_goes_on(gateway):
     token = (await gateway.start("big/length", "x" * 9000, id="1", headers=BRIEFLY)).token
     for_the_handler, ledger = gateway.memory.taken, gateway.parts.ledger
@@ -185,3 +221,21 @@ async def test_handlers_begin_no_faster_than_their_large_results_are_stored(gate
 
     assert {reply.status for reply in replies} == {200}
     assert max(ahead) <= 6
+
+
+async def test_handlers_whose_results_would_not_fit_are_refused_before_they_begin(gateway):
+    database, stored = gateway.parts.ledger.database, asyncio.Event()
+    store = database._large_writes._run
+
+    async def held_up(writes):
+        await stored.wait()
+        return await store(writes)
+
+    database._large_writes._run = held_up
+    gateway.big.go.set()
+    calls = [asyncio.create_task(gateway.start("big/text", 2 * MIB + 1)) for _ in range(8)]
+    await eventually(lambda: sum(call.done() for call in calls) == 3)
+    stored.set()
+
+    assert sorted(reply.status for reply in await asyncio.gather(*calls)) == [200] * 5 + [429] * 3
+    assert gateway.big.calls == 5

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -11,6 +11,9 @@ T = TypeVar("T")
 
 INLINE_BYTES = 32 * 1024
 """The costliest JSON of this size takes about 10 ms. Usual JSON takes less than waking a thread."""
+
+is_abandoned: ContextVar[Callable[[], bool]] = ContextVar("is_abandoned", default=lambda: False)
+"""Whether the sender of the running task's body has disconnected."""
 
 _threads = ThreadPoolExecutor(4, "nexusgw-body")
 _turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
@@ -21,5 +24,9 @@ async def offload(caller: Hashable, size: int, work: Callable[[], T]) -> T:
     if size <= INLINE_BYTES:
         return work()
     loop = asyncio.get_running_loop()
-    async with _turns.setdefault((loop, caller), asyncio.Lock()):
+    turn = _turns.setdefault((loop, caller), asyncio.Lock())
+    had_to_wait = turn.locked()
+    async with turn:
+        if had_to_wait and is_abandoned.get()():  # Or a flood would go on long after it has ended.
+            raise ConnectionResetError
         return await loop.run_in_executor(_threads, copy_context().run, work)

@@ -27,15 +27,25 @@ class LargeResults:
         self._memory = memory
         self._turns = Shares(_AT_ONCE)
         self._unstored: Counter[Source] = Counter()
+        self._latest_size: dict[Source, int] = {}
         self._held_back: dict[Source, deque[asyncio.Future[bool]]] = {}
 
     async def pace(self, operation: Operation) -> None:
-        """While a caller's results of one operation queue, one handler begins for each stored."""
+        """While a caller's results of one operation queue, one handler begins for each stored.
+
+        Raises `Overloaded` if the budget has no room for one more result like them.
+        """
         while self._unstored and self._unstored[source := _source(operation)] > _AT_ONCE:
-            may_begin = asyncio.get_running_loop().create_future()
-            self._held_back.setdefault(source, deque()).append(may_begin)
-            if await may_begin:
-                return
+            caller, expected = operation.caller, self._latest_size[source]
+            self._memory.require_room(caller, expected)
+            self._memory.take(caller, expected)
+            try:
+                may_begin = asyncio.get_running_loop().create_future()
+                self._held_back.setdefault(source, deque()).append(may_begin)
+                if await may_begin:
+                    return
+            finally:
+                self._memory.give_back(caller, expected)
 
     @asynccontextmanager
     async def turn(self, operation: Operation, body: bytes) -> AsyncIterator[bytes]:
@@ -43,6 +53,7 @@ class LargeResults:
         caller, source, size = operation.caller, _source(operation), len(body)
         with ExitStack() as stack:
             self._unstored[source] += 1
+            self._latest_size[source] = size
             stack.callback(self._stored, source)
             if file := None if self._memory.has_room(caller, size) else _spool(body, stack):
                 body = b""
@@ -55,6 +66,8 @@ class LargeResults:
 
     def _stored(self, source: Source) -> None:
         self._unstored -= Counter([source])
+        if source not in self._unstored:
+            del self._latest_size[source]
         waiting = self._held_back.pop(source, deque())
         has_backlog = self._unstored[source] > _AT_ONCE
         while waiting:

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
@@ -23,6 +24,7 @@ from nexusgw.server.health import OK
 from nexusgw.server.http.server import listening
 
 _EXIT_SECONDS = 2
+_SWITCH_SECONDS = 0.0005
 _ALLOCATIONS_PER_COLLECTION = 30_000
 # A workflow that leaves the cache is a cycle, and an old one, so old objects need looking at too.
 _COLLECTION_WITH_WORKERS = (10_000, 0, 0)
@@ -56,6 +58,8 @@ def run_until_signal(
     # Calls make no cycles, yet by default a sixth of their time goes to looking for some.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # The loop waits this long for the GIL after each system call, while a thread reads a body.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     uvloop.run(guarded())
 
 

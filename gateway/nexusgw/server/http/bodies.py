@@ -24,6 +24,7 @@ MEMORY = web.AppKey("memory", Memory)
 
 _NOBODY = Caller()
 _MEMBERS = 10_000
+_READ_BYTES = 256 * 1024
 _PIECE_BYTES = 16 * 1024
 
 
@@ -58,6 +59,7 @@ async def _receive(request: web.Request, caller: Caller) -> bytes:
         request.app[MEMORY].hold_bytes(caller, size)
 
     expect(request.content_length or 0)
+    request.content.set_read_chunk_size(_READ_BYTES)
     body = io.BytesIO()
     while chunk := await request.content.readany():
         expect(body.tell() + len(chunk))

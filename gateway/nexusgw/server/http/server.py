@@ -73,12 +73,14 @@ async def listening(
     await runner.setup()
     manager = runner.server
     assert manager is not None
+    discarding = asyncio.Lock()
 
     def connection() -> Connection:
         return Connection(
             manager,
+            discarding,
             loop=loop,
-            access_log=None,  # type: ignore[arg-type]
+            access_log=None,
             keepalive_timeout=settings.limits.idle_timeout,  # Also bounds a slow request head.
             auto_decompress=False,  # `read_body` does it.
             max_line_size=limits.HEADER_BYTES,
