@@ -153,7 +153,6 @@ async def test_an_activity_that_could_not_report_its_end_is_not_started(cluster,
         @nexus.temporal_operation
         async def build(
             self,
-            ctx: nexus.TemporalNexusStartOperationContext,
             client: nexus.TemporalNexusClient,
             id: str,
         ) -> nexus.TemporalOperationResult[None]:
