@@ -73,8 +73,8 @@ async def insert(ledger, *operations):
 
 
 @asynccontextmanager
-async def opened(url):
-    ledger = await Ledger.open(url)
+async def opened(url, **options):
+    ledger = await Ledger.open(url, **options)
     try:
         yield ledger
     finally:

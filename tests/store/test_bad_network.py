@@ -1,6 +1,7 @@
 """PostgreSQL that is slow, far away or replaced, behind a network that loses things."""
 
 import asyncio
+import time
 
 import pytest
 from yarl import URL
@@ -80,6 +81,32 @@ async def test_a_slow_read_is_no_outage(ledger, monkeypatch):
         await ledger.database.fetch("SELECT pg_sleep(5)")
 
     assert ledger.database.steady_for() > steady + 0.1
+
+
+async def test_an_outage_lasts_until_a_write_succeeds(network, ledger):
+    network.commit_replies_to_lose = 1
+    with pytest.raises(CommitUnknown):
+        await insert(ledger, operation(1))
+    assert ledger.database.steady_for() == 0
+
+    still_down = time.monotonic()
+    await insert(ledger, operation(2))
+
+    assert 0 < ledger.database.steady_for() < time.monotonic() - still_down
+
+
+async def test_no_lease_is_taken_over_while_a_commit_is_held_up(network):
+    async with opened(network.url, lease=0.2) as ledger:
+        await eventually(ledger.may_take_over)
+        network.stall()
+        inserting = asyncio.create_task(insert(ledger, operation(1)))
+
+        await eventually(lambda: not ledger.may_take_over())
+
+        assert not inserting.done()
+        network.resume()
+        await inserting
+        await eventually(ledger.may_take_over)
 
 
 async def test_a_ping_that_gets_no_answer_ends_all_waits(network, ledger, monkeypatch):

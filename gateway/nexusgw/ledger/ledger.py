@@ -26,12 +26,16 @@ Rule = Callable[[Operation, int], Change | None]
 # A change in this process wakes its waiters at once. One on another replica is found by polling.
 _FIRST_POLL_SECONDS = 0.02
 _SLOWEST_POLL_SECONDS = 0.5
+# A renewal may wait for one commit and then be in the next, so commits this slow can cost a lease.
+_STALL_LEASES = 0.2
+_SHORTEST_STALL_SECONDS = 0.5  # Any less is only a busy machine.
 _POLLS_A_SECOND = 2000  # With thousands of waiters, each polls more slowly still.
 
 
 class Ledger:
     def __init__(self, database: Database, lease: float) -> None:
         self.database = database
+        database.stall_seconds = max(_STALL_LEASES * lease, _SHORTEST_STALL_SECONDS)
         self.operations = OperationTable(database)
         self.outbox = OutboxTable(database)
         self.dead_letters = DeadLetterTable(database)

@@ -8,6 +8,7 @@ Large values are read and written apart from the rest, so that no small call wai
 """
 
 import asyncio
+import math
 import time
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
@@ -31,7 +32,6 @@ LARGE_ROW: Row = ()
 """What a batch of lookups gives in place of a row with more than that."""
 
 _LARGE_READS = 2
-_STALL_SECONDS = 3
 
 _PROBE = """
     INSERT INTO write_probe VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET at = $1 RETURNING id
@@ -98,13 +98,16 @@ class Database(ABC):
         self.unreadable = UnreadableRows()
         self.on_commit: Callable[[int, float], None] = lambda writes, seconds: None
         """Told how many writes each shared commit held, and how long it took."""
+        self.stall_seconds = math.inf
+        """A commit of small writes that takes this long is a stall."""
         self._writes = Batcher(self._commit_small)
         self._large_writes = Batcher(self._commit)
         self._large_reads = asyncio.Semaphore(_LARGE_READS)
         self._lookups: dict[str, Batcher[object, Row | None]] = {}
         self._trouble = False
+        self._stalls_at = math.inf
         # A process cannot know what went on before it, so its start counts as an outage's end.
-        self._last_failure = time.monotonic()
+        self._steady_since = time.monotonic()
 
     @abstractmethod
     def now(self) -> int:
@@ -170,17 +173,18 @@ class Database(ABC):
 
     def steady_for(self) -> float:
         """Seconds since the database last failed this process, or stalled its small writes."""
-        return time.monotonic() - self._last_failure
+        now = time.monotonic()
+        return 0 if self._trouble or now >= self._stalls_at else now - self._steady_since
 
     def _failed(self, error: BaseException, *, committing: bool = False) -> DatabaseDown:
         if not self._trouble:
             log.error("The database is unavailable: %r", error)
-        self._trouble, self._last_failure = True, time.monotonic()
+        self._trouble = True
         kind = CommitUnknown if committing else DatabaseDown
         return kind("The database is unavailable")
 
     async def _commit_small(self, writes: list[Write]) -> list[bool]:
-        began = time.monotonic()
+        self._stalls_at = time.monotonic() + self.stall_seconds
         try:
             return await self._commit(writes)
         except TooSlow as error:
@@ -189,8 +193,9 @@ class Database(ABC):
             raise
         finally:
             # Leases are renewed this way, so those of other replicas may be just as late.
-            if (ended := time.monotonic()) - began >= _STALL_SECONDS:
-                self._last_failure = ended
+            if (ended := time.monotonic()) >= self._stalls_at:
+                self._steady_since = ended
+            self._stalls_at = math.inf
 
     async def _commit(self, writes: list[Write]) -> list[bool]:
         # Of two writes of one revision, the second has lost whatever becomes of the first.
@@ -222,6 +227,6 @@ class Database(ABC):
         self.on_commit(len(writes), time.perf_counter() - began)
 
         if self._trouble:
-            self._trouble = False
+            self._trouble, self._steady_since = False, time.monotonic()
             log.warning("The database is back")
         return [id(write) in won for write in writes]
