@@ -1,6 +1,7 @@
 """A caller with curl."""
 
 import json
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import aiohttp
@@ -44,13 +45,16 @@ class Reply:
 
 
 class Http:
-    """Each request has a connection of its own, so a restarted server is never a surprise."""
+    """Each request has a connection of its own, so a restarted server is never a surprise.
 
-    def __init__(self, url, key=None, ssl=True):
-        self.url, self.key, self.ssl = url, key, ssl
+    A caller that sends many, and retries, may give a `session` whose connections are kept.
+    """
+
+    def __init__(self, url, key=None, ssl=True, session=None):
+        self.url, self.key, self.ssl, self._session = url, key, ssl, session
 
     def using(self, key):
-        return Http(self.url, key, self.ssl)
+        return Http(self.url, key, self.ssl, self._session)
 
     async def request(self, method, path, value=None, *, data=None, headers=None, **query):
         """`value` is sent as JSON, and `data` as it is. `path` is already percent-encoded."""
@@ -62,12 +66,14 @@ class Http:
             )
         if self.key is not None:
             headers.setdefault("Authorization", f"Bearer {self.key}")
-        async with aiohttp.ClientSession(skip_auto_headers=["Content-Type"]) as session:
+        opened = nullcontext(self._session) if self._session else aiohttp.ClientSession()
+        async with opened as session:
             response = await session.request(
                 method,
                 URL(self.url + path, encoded=True).extend_query(query),
                 data=data,
                 headers=headers,
+                skip_auto_headers=["Content-Type"],
                 ssl=self.ssl,
                 allow_redirects=False,
             )

@@ -101,7 +101,7 @@ class Network:
                 sending = len(chunk) / self.bandwidth if self.bandwidth else 0
                 await asyncio.sleep(max(due - loop.time(), 0) + sending)
                 await self._flowing.wait()
-                if not chunk:
+                if not chunk or writer.is_closing():
                     return
                 if replies and self.commit_replies_to_lose and _COMMIT_REPLY in chunk:
                     self.commit_replies_to_lose -= 1

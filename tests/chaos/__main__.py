@@ -13,6 +13,7 @@ import uvloop
 
 from tests.chaos.checker import RULES, check
 from tests.chaos.run import run_chaos
+from tests.chaos.stack import ROUTES
 
 _SHOWN = 5
 
@@ -21,6 +22,9 @@ def main():
     parser = argparse.ArgumentParser("python -m tests.chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--operations", type=int, default=10_000)
+    parser.add_argument(
+        "--route", choices=ROUTES, default="url", help="how Temporal's calls reach the gateways"
+    )
     parser.add_argument(
         "--break-owner-check", action="store_true", help="to see that the checker then fails"
     )
@@ -32,7 +36,7 @@ def main():
     def say(line):
         print(f"{time.monotonic() - began:5.0f} s  {line}", flush=True)
 
-    say(f"Seed {arguments.seed}. The journal and the logs are in {folder}")
+    say(f"Seed {arguments.seed}, route {arguments.route}. The journal and the logs are in {folder}")
     evidence = uvloop.run(run_chaos(folder, **vars(arguments), say=say))
     say("Done.\n")
     describe(evidence)
@@ -54,7 +58,13 @@ def describe(evidence):
     errors = evidence.asked_for_retry | evidence.raised
     after_errors = sum(run.run in errors for run in reruns)
     counts = {
-        "Operations": Counter(o.split()[0] for h in histories for o in h.readers),
+        "Faults": evidence.faults,
+        "The neighbour's calls": evidence.neighbour,
+        "Operations": Counter(o.partition(" run-")[0] for h in histories for o in h.readers),
+        "Operations with": {
+            "a cancel": sum(history.call.cancels for history in histories),
+            "a deadline": sum(history.call.has_deadline for history in histories),
+        },
         "Operations read by": Counter(
             r for h in histories for r in set().union(*h.readers.values())
         ),

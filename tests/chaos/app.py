@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -20,11 +20,12 @@ from tests.chaos.journal import (
     AskedForRetry,
     Began,
     Disabled,
+    Ended,
     Journal,
     Raised,
     WorkflowRan,
 )
-from tests.chaos.plan import LEASE_SECONDS, SERVICE, TASK_TIMEOUT, Order
+from tests.chaos.plan import LEASE_SECONDS, SERVICE, SLOW_SECONDS, TASK_TIMEOUT, Order
 
 journal = Journal(Path(os.environ[PATH_VARIABLE]))
 
@@ -35,22 +36,24 @@ class Fulfil:
     async def run(self, order: Order) -> str:
         run = f"run-{workflow.info().first_execution_run_id}"
         journal.write(WorkflowRan(order.name, run))  # A replay writes the same again.
-        if order.seconds:
+        if order.seconds is None:
+            await asyncio.Future()
+        elif order.seconds:
             await workflow.sleep(order.seconds)
         if order.declined:
             raise ApplicationError(f"Declined by {run}", non_retryable=True)
-        return run
+        return f"{run} {order.ballast}"
 
 
 @service_handler(name=SERVICE)
 class Work:
     @sync_operation
     async def inline(self, ctx: StartOperationContext, order: Order) -> str:
-        return await _do(order)
+        return await _do(ctx, order)
 
     @sync_operation
     async def inline_once(self, ctx: StartOperationContext, order: Order) -> str:
-        return await _do(order)
+        return await _do(ctx, order)
 
     @nexus.workflow_run_operation
     async def backed(
@@ -64,14 +67,32 @@ class Work:
     ) -> nexus.WorkflowHandle[str]:
         return await _start(ctx, order)
 
+    @sync_operation
+    async def hog(self, ctx: StartOperationContext, input: None) -> None:
+        """What the neighbour calls. It holds a place, and is not judged."""
+        await asyncio.sleep(SLOW_SECONDS / 2)
 
-async def _do(order):
+
+async def _do(ctx, order):
     with _signed(order) as run:
-        await asyncio.sleep(order.seconds)
+        stopped = await _is_stopped(ctx, order)
         _stumble(order)
-    if order.declined:
-        raise OperationError(f"Declined by {run}", state=OperationErrorState.FAILED)
-    return run
+    state = "canceled" if stopped else "failed" if order.declined else "succeeded"
+    journal.write(Ended(run, state))
+    if state != "succeeded":
+        raise OperationError(f"Ended by {run}", state=OperationErrorState(state))
+    return f"{run} {order.ballast}"
+
+
+async def _is_stopped(ctx, order):
+    """Take as long as the order says, unless it heeds a request to stop and gets one."""
+    if order.heeds_cancel:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(ctx.task_cancellation.wait_until_cancelled(), order.seconds)
+            return True
+    else:
+        await asyncio.sleep(order.seconds)
+    return False
 
 
 async def _start(ctx, order):

@@ -1,73 +1,12 @@
-"""The guarantees, judged from the journal alone. This module knows nothing of the gateway."""
+"""The guarantees, judged from the journal alone. This module knows nothing of the gateway.
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+A rule takes the `Evidence` and yields a sentence for each violation. To add one, list it in
+`RULES`, and give `test_checker.py` a journal that breaks it.
+"""
+
 from itertools import pairwise
 
-from tests.chaos import journal
-from tests.chaos.journal import UNKNOWN
-
-
-@dataclass
-class History:
-    """All that was written about one operation."""
-
-    at_most_once: bool = False
-    runs: list[journal.Began] = field(default_factory=list)
-    workflows: set[str] = field(default_factory=set)
-    readers: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    """By the outcome that they were told."""
-    letters: set[str] = field(default_factory=set)
-
-
-class Evidence:
-    def __init__(self, entries, lease):
-        self.lease = lease
-        self.histories = defaultdict(History)
-        self.asked_for_retry, self.raised, self.disabled = set(), set(), defaultdict(list)
-        self.promised, self.arrived, self.dead_callbacks = set(), set(), set()
-        for entry in entries:
-            self._add(entry)
-        for history in self.histories.values():
-            history.runs.sort(key=lambda run: run.at)
-
-    def _add(self, entry):
-        match entry:
-            case journal.Submitted(operation, at_most_once):
-                self.histories[operation].at_most_once = at_most_once
-            case journal.Began(operation):
-                self.histories[operation].runs.append(entry)
-            case journal.AskedForRetry(run):
-                self.asked_for_retry.add(run)
-            case journal.Raised(run):
-                self.raised.add(run)
-            case journal.WorkflowRan(operation, run):
-                self.histories[operation].workflows.add(run)
-            case journal.Read(operation, reader, outcome):
-                self.histories[operation].readers[outcome].add(reader)
-            case journal.Promised(callback):
-                self.promised.add(callback)
-            case journal.Arrived(callback):
-                self.arrived.add(callback)
-            case journal.DeadLettered(operation, category, callback):
-                self.histories[operation].letters.add(category)
-                self.dead_callbacks.add(callback)
-            case journal.Disabled(pid):
-                self.disabled[pid].append(entry)
-
-    def lost_its_lease(self, run, by):
-        """Whether the run's process was disabled between its claim and that time.
-
-        The claim itself is not in the journal. It is less than a lease before the run.
-        """
-        return any(d.since <= by and run.at - self.lease <= d.until for d in self.disabled[run.pid])
-
-    def was_overtaken(self, run, earlier):
-        """Whether the run may have claimed first, and been paused before its handler began."""
-        return any(
-            d.since <= earlier.at <= d.until and run.at - self.lease <= d.until
-            for d in self.disabled[run.pid]
-        )
+from tests.chaos.journal import CANCELED, TIMED_OUT, UNKNOWN
 
 
 def one_outcome(evidence):
@@ -75,12 +14,20 @@ def one_outcome(evidence):
     for name, history in evidence.histories.items():
         if not history.readers:
             yield f"{name} has no outcome"
-        elif len(history.readers) > 1:
+        elif len(history.readers) > 1 and not _differ_only_in_a_cancels_message(history):
             yield f"{name} has several outcomes: {dict(history.readers)}"
 
 
+def _differ_only_in_a_cancels_message(history):
+    """On a task queue, Temporal can carry a late cancel to its caller, but not the message."""
+    others = [
+        o for o, readers in history.readers.items() if (o, readers) != (CANCELED, {"workflow"})
+    ]
+    return history.call.polled and len(others) == 1 and others[0].startswith(CANCELED)
+
+
 def true_outcomes(evidence):
-    """An outcome is that of the work's last owner, or is unknown and dead-lettered"""
+    """An outcome is that of the work's last owner, a stop that was asked for, or unknown"""
     for name, history in evidence.histories.items():
         runs = {run.run: run for run in history.runs}
         for outcome in history.readers:
@@ -88,11 +35,16 @@ def true_outcomes(evidence):
             if outcome == UNKNOWN:
                 if "unknown_outcome" not in history.letters:
                     yield f"{name} has an unknown outcome and no dead letter"
+            elif outcome == TIMED_OUT:
+                if not history.call.has_deadline:
+                    yield f"{name} timed out, and had no deadline"
+            elif outcome.startswith(CANCELED) and not history.call.cancels:
+                yield f"{name} was canceled, and nobody had asked for that"
             elif run := runs.get(source):
                 successors = (other for other in history.runs if other.at > run.at)
                 if not all(evidence.was_overtaken(other, run) for other in successors):
                     yield f"{name} has the outcome of {source}, which had lost its claim"
-            elif source not in history.workflows:
+            elif outcome != CANCELED and source not in history.workflows:
                 yield f"{name} has an outcome that none of its work gave: {outcome}"
 
 
@@ -119,7 +71,7 @@ def at_most_once_holds(evidence):
     """No at_most_once handler ran again unless it raised its own retryable error"""
     for name, history in evidence.histories.items():
         earlier = {run.run for run in history.runs[:-1]}
-        if history.at_most_once and earlier - evidence.asked_for_retry:
+        if history.call.at_most_once and earlier - evidence.asked_for_retry:
             yield f"{name} is at_most_once and ran {len(history.runs)} times"
 
 
@@ -130,6 +82,24 @@ def one_workflow(evidence):
             yield f"{name} started {len(history.workflows)} workflows"
 
 
+def work_is_accounted_for(evidence):
+    """A handler that may have done its work left an outcome or a dead letter that says so"""
+    for name, history in evidence.histories.items():
+        silent = history.readers.keys() & {TIMED_OUT, CANCELED}
+        said = history.letters.keys() & {"unknown_outcome", "late_result"}
+        if silent and not said and evidence.may_have_worked(history):
+            yield f"{name} ended as {min(silent)} with no letter, though its work may be done"
+
+
+def unknown_has_a_cause(evidence):
+    """An operation whose handler never began was not called unknown, unless its owner died"""
+    for name, history in evidence.histories.items():
+        letter = history.letters.get("unknown_outcome")
+        began = any(run.run not in evidence.asked_for_retry for run in history.runs)
+        if letter and not began and not evidence.a_gateway_was_disabled(history.call.at, letter.at):
+            yield f"{name} was called unknown, though no work began and every gateway was well"
+
+
 RULES = (
     one_outcome,
     true_outcomes,
@@ -137,6 +107,8 @@ RULES = (
     reruns_have_a_cause,
     at_most_once_holds,
     one_workflow,
+    work_is_accounted_for,
+    unknown_has_a_cause,
 )
 
 

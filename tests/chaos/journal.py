@@ -4,14 +4,19 @@ All processes append to one file. An entry is one `write`, so it is whole and su
 Operations go by the names that the plan gave them.
 """
 
+import hashlib
 import os
 import re
+from functools import cache
+from typing import Union
 
 import msgspec
 
 PATH_VARIABLE = "CHAOS_JOURNAL"
 UNKNOWN = "unknown"
 """The outcome that the gateway gives when it cannot tell whether the work was done."""
+TIMED_OUT, CANCELED = "timed out", "canceled"
+"""Outcomes that no handler has signed."""
 
 
 class Entry(msgspec.Struct, tag=True, frozen=True):
@@ -20,7 +25,13 @@ class Entry(msgspec.Struct, tag=True, frozen=True):
 
 class Submitted(Entry):
     operation: str
-    at_most_once: bool
+    at_most_once: bool = False
+    at: float = 0
+    cancels: bool = False
+    """Whether a caller is going to ask for a cancel."""
+    has_deadline: bool = False
+    polled: bool = False
+    """Whether it comes from a workflow, by way of a task queue."""
 
 
 class Began(Entry):
@@ -49,6 +60,13 @@ class WorkflowRan(Entry):
     run: str
 
 
+class Ended(Entry):
+    """A handler or a workflow came to its end. Only `succeeded` means that the work was done."""
+
+    run: str
+    state: str
+
+
 class Read(Entry):
     """A reader was told an outcome, as `outcome_in` puts it."""
 
@@ -73,6 +91,7 @@ class DeadLettered(Entry):
     operation: str
     category: str
     callback: str | None = None
+    at: float = 0
 
 
 class Disabled(Entry):
@@ -83,47 +102,69 @@ class Disabled(Entry):
     until: float
 
 
+class Struck(Entry):
+    """A fault began."""
+
+    fault: str
+    at: float
+
+
+class Flooded(Entry):
+    """How many of the neighbour's calls were let in, and how many got 429."""
+
+    admitted: int
+    refused: int
+
+
 class Journal:
     def __init__(self, path):
         self.path = path
         self._file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644)
-        self._entries, self._offset = [], 0
 
     def write(self, entry):
         os.write(self._file, msgspec.json.encode(entry) + b"\n")
 
-    def entries(self):
-        """All that any process has written so far."""
-        with open(self.path, "rb") as file:
-            file.seek(self._offset)
-            whole, newline, _ = file.read().rpartition(b"\n")
-        self._offset += len(whole + newline)
-        self._entries += _decoder.decode_lines(whole)
-        return self._entries
+    def from_start(self):
+        return Tail(self.path, 0)
 
-    def of(self, kind):
-        return [entry for entry in self.entries() if isinstance(entry, kind)]
+    def from_now(self):
+        return Tail(self.path, os.lseek(self._file, 0, os.SEEK_END))
 
     def close(self):
         os.close(self._file)
 
 
+class Tail:
+    """Reads each entry once, whichever process wrote it."""
+
+    def __init__(self, path, offset):
+        self._path, self._offset = path, offset
+
+    def new_entries(self):
+        with open(self._path, "rb") as file:
+            file.seek(self._offset)
+            while (line := file.readline()).endswith(b"\n"):
+                self._offset += len(line)
+                yield _decoder.decode(line)
+
+
+@cache
+def ballast(size):
+    """Text that makes a payload large. It names its size, so a reader can tell if it is whole."""
+    return f"ballast-{size}:{hashlib.shake_128(b'%d' % size).hexdigest(size // 2)}." if size else ""
+
+
 def outcome_in(state, text):
     """The same for every form of an outcome: its state and the run that gave it."""
+    if (size := re.search(r"ballast-(\d+)", text)) and ballast(int(size[1])) not in text:
+        return "damaged"
     if run := re.search(r"\brun-[0-9a-f-]+", text):
         return f"{state} {run.group()}"
-    return UNKNOWN if state == "failed" and "outcome is unknown" in text else f"{state} {text!r}"
+    if state == "failed" and "outcome is unknown" in text:
+        return UNKNOWN
+    if state == "failed" and "OperationTimeout" in text:
+        return TIMED_OUT
+    return CANCELED if state == "canceled" else f"{state} {text!r}"
 
 
-_decoder = msgspec.json.Decoder(
-    Submitted
-    | Began
-    | AskedForRetry
-    | Raised
-    | WorkflowRan
-    | Read
-    | Promised
-    | Arrived
-    | DeadLettered
-    | Disabled
-)
+_decoder = msgspec.json.Decoder(Union[*Entry.__subclasses__()])

@@ -11,14 +11,15 @@ CALLBACK_HEADER = "Chaos-Callback"
 class Receivers:
     def __init__(self, receiver, journal):
         self.down = False
-        self._url, self._journal = receiver.url, journal
+        self._receiver, self._journal = receiver, journal
         self._failed = set()
         receiver.answers = dict.fromkeys(["/accepts", "/fails-once", "/refuses"], self._answer)
 
     def url_that(self, behaviour):
-        return f"{self._url}/{behaviour.replace(' ', '-')}"
+        return f"{self._receiver.url}/{behaviour.replace(' ', '-')}"
 
     async def _answer(self, request):
+        self._receiver.requests.clear()  # The journal has what matters, and bodies can be large.
         callback, state = request.headers[CALLBACK_HEADER], request.headers["Nexus-Operation-State"]
         name = callback.partition("/")[0]
         self._journal.write(Read(name, "callback", outcome_in(state, request.body.decode())))

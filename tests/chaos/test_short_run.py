@@ -1,45 +1,51 @@
-"""`make chaos` in small: once as it is, and beside it once with the owner check broken."""
+"""`make chaos` in small: once on each route, and beside them once with the owner check broken."""
 
 import asyncio
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import pytest
 
 from tests.chaos.checker import check, true_outcomes
+from tests.chaos.faults import COLUMNS
+from tests.chaos.journal import CANCELED, TIMED_OUT
 from tests.chaos.run import run_chaos
+from tests.chaos.stack import ROUTES
 
 pytestmark = pytest.mark.slow
+
+OPERATIONS = 200
 
 
 @pytest.fixture(scope="module")
 async def runs(tmp_path_factory):
-    sound, broken = (tmp_path_factory.mktemp(name) for name in ("chaos", "broken-chaos"))
-    return await asyncio.gather(
-        run_chaos(sound, seed=1, operations=120),
-        run_chaos(
-            broken, seed=1, operations=2, major=["pause_gateway"] * 2, break_owner_check=True
-        ),
-    )
+    options = {route: {"route": route, "operations": OPERATIONS} for route in ROUTES} | {
+        "broken": {"operations": 2, "columns": [["pause_gateway"] * 2], "break_owner_check": True}
+    }
+    running = (run_chaos(tmp_path_factory.mktemp(n), seed=1, **o) for n, o in options.items())
+    return dict(zip(options, await asyncio.gather(*running), strict=True))
 
 
-def test_the_guarantees_hold_under_every_kind_of_fault(runs):
-    evidence, _ = runs
-    assert check(evidence) == {}
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_guarantees_hold_under_every_kind_of_fault(runs, route):
+    assert runs[route].faults.keys() == set(chain(*COLUMNS))
+    assert check(runs[route]) == {}
 
 
-def test_the_run_gave_every_rule_something_to_judge(runs):
-    evidence, _ = runs
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_run_gave_every_rule_something_to_judge(runs, route):
+    evidence = runs[route]
     histories = evidence.histories.values()
     readers = {reader for h in histories for readers in h.readers.values() for reader in readers}
+    outcomes = {outcome.partition(" run-")[0] for h in histories for outcome in h.readers}
     reruns = [pair for history in histories for pair in pairwise(history.runs)]
-    assert len(histories) == 120
+    assert len(histories) == OPERATIONS
     assert readers == {"reply", "replay", "poll", "callback", "workflow", "audit"}
+    assert outcomes >= {"succeeded", "failed", CANCELED, TIMED_OUT}
     assert any(evidence.lost_its_lease(first, by=second.at) for first, second in reruns)
     assert any(history.workflows for history in histories)
-    assert any(history.at_most_once for history in histories)
+    assert any(history.call.at_most_once for history in histories)
     assert evidence.promised
 
 
 def test_the_checker_notices_a_broken_owner_check(runs):
-    _, evidence = runs
-    assert true_outcomes in check(evidence)
+    assert true_outcomes in check(runs["broken"])
