@@ -9,9 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     ByteSize,
-    ConfigDict,
     Field,
     StringConstraints,
     ValidationError,
@@ -29,6 +27,11 @@ from yarl import URL
 
 from nexusgw.base import services
 from nexusgw.base.policy import Duration, Policies, PositiveDuration
+from nexusgw.base.sections import File
+from nexusgw.base.sections import Secret as Secret
+from nexusgw.base.sections import Section as Section
+from nexusgw.base.sections import SetupError as SetupError
+from nexusgw.base.webhooks import Webhooks
 from nexusgw.protocol.allow import AllowRule
 from nexusgw.protocol.callbacks import is_loopback
 from nexusgw.protocol.errors import describe_invalid
@@ -37,39 +40,6 @@ DEFAULT_FILE = Path("nexusgw.toml")
 _PREFIX = "NEXUSGW_"
 _NOT_SETTINGS = {"config", "url", "key", "ca_file"}  # The commands read these themselves.
 _SERVICE_LINK = re.compile(r"NEXUSGW_(\w+_)?(SERVICE_(HOST|PORT)\w*|PORT_\d+_TCP\w*)")
-
-File = Annotated[Path, AfterValidator(Path.expanduser)]
-
-
-class SetupError(Exception):
-    """The gateway cannot start as asked. The message is one line that says what to change."""
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
-
-
-class Secret(Section):
-    """Where a secret is kept. It is read at each use, so a file can be replaced in place."""
-
-    env: str | None = None
-    file: File | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _one_reference(cls, value: Any) -> Any:
-        if not isinstance(value, dict) or sum(v is not None for v in value.values()) != 1:
-            raise ValueError('a secret is a reference: { env = "NAME" } or { file = "PATH" }')
-        return value
-
-    def read(self) -> str:
-        try:
-            value = self.file.read_text("utf-8-sig") if self.file else os.getenv(self.env or "", "")
-        except (OSError, UnicodeError):
-            raise SetupError(f"Cannot read the secret in {self.file}.") from None
-        if not value.strip():
-            raise SetupError(f"The secret in {self.file or '$' + str(self.env)} is not set.")
-        return value.strip()
 
 
 def _http_url(text: str) -> str:
@@ -113,11 +83,33 @@ HttpURL = Annotated[str, AfterValidator(_http_url)]
 BaseURL = Annotated[str, AfterValidator(_base_url)]
 
 
+class Proxy(Section):
+    """A forward proxy. Its URL alone may stand for the whole table."""
+
+    url: BaseURL
+    credential: Secret | None = None
+    """It holds `USER:PASSWORD`."""
+    exceptions: tuple[Annotated[str, AfterValidator(_allow_rule)], ...] = ()
+    """What is reached directly, written like the entries of `outbound.allow`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _url_alone(cls, given: Any) -> Any:
+        return {"url": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _plain_http(self) -> Self:
+        if (url := URL(self.url)).scheme != "http" or url.path != "/":
+            raise ValueError("expected http://HOST:PORT. HTTPS passes through it in a tunnel")
+        return self
+
+
 class Outbound(Section):
     allow: tuple[Annotated[str, AfterValidator(_allow_rule)], ...] = ()
     signing_secret: Secret | None = None
     previous_signing_secret: Secret | None = None
     ca_file: File | None = None
+    proxy: Proxy | None = None
 
 
 class TemporalCallback(Section):
@@ -195,6 +187,7 @@ class Settings(BaseSettings):
     limits: Limits = Limits()
     outbound: Outbound = Outbound()
     policies: Policies = Field(default_factory=dict)
+    webhooks: Webhooks | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -14,7 +14,7 @@ from nexusgw.base.log import log_fault
 from nexusgw.base.tasks import Outage, Tasks
 from nexusgw.engine.memory import Memory
 from nexusgw.engine.results import LargeResults
-from nexusgw.ledger import outcomes, phases, rules
+from nexusgw.ledger import outcomes, pauses, phases, rules
 from nexusgw.ledger.ledger import Ledger, Rule
 from nexusgw.ledger.records import Input, Operation, Outcome, Started, Workflow
 from nexusgw.protocol.errors import NotReached, OutcomeUnknown, internal, unavailable
@@ -149,6 +149,9 @@ class Attempt:
             if tracing.tracer is not None:
                 _note(answer)
         answer = _without(operation.inbox, answer)
+        if isinstance(answer, Retry) and (seconds := answer.after):
+            release = await self._rule_for(answer)
+            return lambda op, now: pauses.put_off_retry(release(op, now), now, seconds)
         if not isinstance(answer, Finished):
             return await self._rule_for(answer)
         if (size := len(answer.outcome.body)) <= LARGE_BYTES:
@@ -293,9 +296,9 @@ def _without(secret: str, answer: StartResult) -> StartResult:
         return answer
     shown, hidden = secret.encode(), b"*" * len(secret)
     match answer:
-        case Retry(failure, certain):
+        case Retry(failure, certain, after):
             masked = failure.SerializeToString().replace(shown, hidden)
-            return Retry(Failure.FromString(masked), certain)
+            return Retry(Failure.FromString(masked), certain, after)
         case Finished(outcome, links):
             return Finished(Outcome(outcome.state, outcome.body.replace(shown, hidden)), links)
     return answer

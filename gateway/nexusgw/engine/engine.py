@@ -3,6 +3,7 @@
 import uuid
 
 from msgspec import Struct
+from temporalio.api.common.v1 import Payload
 
 from nexusgw.app.caller import Caller
 from nexusgw.base.loops import Loop
@@ -81,7 +82,7 @@ class Engine:
         self.outbox = Outbox(ledger, callbacks, message_handlers)
         self.reconciler = Reconciler(ledger, targets, settings)
         self.endings = Endings(ledger, targets, self.reconciler, settings)
-        self.sweeper = Sweeper(ledger, targets, self.attempts, Cancels(ledger))
+        self.sweeper = Sweeper(ledger, targets, self.attempts, Cancels(ledger), self.reconciler)
         admission = Admission(settings.limits, self.attempts.places, self.memory)
         self._intake = Intake(ledger, self.attempts, admission, self.memory)
         ledger.listeners.append(changes.report)
@@ -151,6 +152,25 @@ class Engine:
         operation = await self._intake.accept(submission, self._targets.of(endpoint))
         self.sweeper.wake.set()
         return operation
+
+    async def receive(
+        self,
+        endpoint: Endpoint,
+        service: str,
+        name: str,
+        caller: Caller,
+        event_id: str,
+        event: Payload,
+        headers: dict[str, str],
+    ) -> bool:
+        """Commit a webhook's event, whose outcome the gateway then owes. False for a repeat."""
+        route, terms = self._route(endpoint, service, name)
+        target = self._targets.of(endpoint)
+        tracing.serving(route, event_id)
+        input = Input((await target.codec(route).encode(event)).SerializeToString(), headers, ())
+        trace = tracing.headers() or None
+        submission = Submission(route, terms, caller, event_id, input, trace=trace)
+        return await self._intake.receive(submission, event, target)
 
     def codec(self, endpoint: Endpoint, service: str, name: str) -> Codec:
         """What an input for `submit` must have been through."""

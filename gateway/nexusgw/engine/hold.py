@@ -58,6 +58,10 @@ class Hold:
             if operation.outcome is not None:
                 self.replayed = attempt is None
                 return operation
+            if operation.error and (pause := phases.pause_left(operation, self._ledger.now())):
+                if self._request.takes_token:  # The gateway retries, when the target is ready.
+                    return await self._accept(operation)
+                raise Refusal(Failure.FromString(operation.error), retry_after=pause / 1000)
             if waited and operation.error is not None:
                 raise Refusal(Failure.FromString(operation.error))
             if attempt is not None and attempt.settled.is_set():

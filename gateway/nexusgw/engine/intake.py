@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 
 from msgspec import Struct
+from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 
 from nexusgw.base.offload import offload
@@ -73,6 +74,25 @@ class Intake:
             if await self._operations.insert(change):
                 return change.operation
         return found
+
+    async def receive(self, submission: Submission, decoded: Payload, target: Target) -> bool:
+        """For an event, which is kept even if it is invalid or there is no room to run it now.
+
+        False for a repeat, whatever its input.
+        """
+        key = submission.key()
+        while await self._operations.by_key(key) is None:
+            await target.check(submission.route)
+            self._memory.hold_value(submission.caller, decoded)
+            try:
+                if await self._open(submission, key, decoded, target):
+                    return True
+            except HandlerError:  # The sweeper begins it, and what is wrong becomes its outcome.
+                digest = await _fingerprint(submission, decoded)
+                change = create(submission, key, digest, self._ledger.now(), None)
+                if await self._operations.insert(change):
+                    return True
+        return False
 
     async def _open(
         self, submission: Submission, key: bytes, decoded: Payload, target: Target

@@ -1,33 +1,44 @@
-"""The ledger's timers: deadlines, takeovers, retries, cancels and retention."""
+"""The ledger's timers: deadlines, takeovers, retries, cancels, look-ups and retention."""
 
 import asyncio
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any
 
 from nexusgw.base.loops import note_progress
 from nexusgw.base.shares import Shares
 from nexusgw.base.tasks import Tasks, each
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.cancels import Cancels
-from nexusgw.ledger import phases, rules
-from nexusgw.ledger.ledger import Ledger
+from nexusgw.engine.reconciler import Reconciler
+from nexusgw.ledger import pauses, phases, rules
+from nexusgw.ledger.ledger import Ledger, Rule
 from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import Change, Operation
-from nexusgw.targets.target import Target
 from nexusgw.targets.targets import Targets
 
 _PAGE = 200
 _CANCELS_AT_ONCE = 100
+_LOOK_UPS_AT_ONCE = 200
 _PURGE_PAGE = 500
 
 
 class Sweeper:
     def __init__(
-        self, ledger: Ledger, targets: Targets, attempts: Attempts, cancels: Cancels
+        self,
+        ledger: Ledger,
+        targets: Targets,
+        attempts: Attempts,
+        cancels: Cancels,
+        reconciler: Reconciler,
     ) -> None:
         self._ledger = ledger
         self._targets = targets
         self._attempts = attempts
         self._cancels = cancels
         self._cancel_slots = Shares(_CANCELS_AT_ONCE)
+        self._reconciler = reconciler
+        self._look_up_slots = Shares(_LOOK_UPS_AT_ONCE)
         self.tasks = Tasks()
         self.wake = asyncio.Event()
         ledger.listeners.append(self._changed)
@@ -53,18 +64,32 @@ class Sweeper:
             case Step.ATTEMPT if self._attempts.places.has_room(operation.caller):
                 if self._attempts.may_claim(operation):
                     await self._attempts.claim(operation, target)
-            case Step.PASS_CANCEL if self._cancel_slots.has_room(operation.caller):
-                self._cancel_slots.take(operation.caller)
-                try:
-                    if trying := await self._ledger.try_change(operation, rules.try_cancel):
-                        self._pass_cancel(trying, target)
-                finally:
-                    self._cancel_slots.give_back(operation.caller)
+            case Step.PASS_CANCEL:
+                deliver = partial(self._cancels.deliver, target=target)
+                await self._begin(operation, self._cancel_slots, rules.try_cancel, deliver)
+            case Step.LOOK_UP:
+                ask = self._reconciler.ask
+                await self._begin(operation, self._look_up_slots, pauses.try_look_up, ask)
 
-    def _pass_cancel(self, operation: Operation, target: Target) -> None:
-        self._cancel_slots.take(operation.caller)
-        passing = self.tasks.spawn(self._cancels.deliver(operation, target))
-        passing.add_done_callback(lambda _: self._cancel_slots.give_back(operation.caller))
+    async def _begin(
+        self,
+        operation: Operation,
+        slots: Shares,
+        rule: Rule,
+        request: Callable[[Operation], Coroutine[Any, Any, object]],
+    ) -> None:
+        """Make a request to the target, if there is a slot and this replica commits the try."""
+        caller = operation.caller
+        if not slots.has_room(caller):
+            return
+        slots.take(caller)
+        try:
+            if trying := await self._ledger.try_change(operation, rule):
+                slots.take(caller)
+                task = self.tasks.spawn(request(trying))
+                task.add_done_callback(lambda _: slots.give_back(caller))
+        finally:
+            slots.give_back(caller)
 
     def _changed(self, change: Change) -> None:
         cancel = change.operation.cancel

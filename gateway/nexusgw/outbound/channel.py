@@ -8,8 +8,10 @@ from pathlib import Path
 import grpc
 from yarl import URL
 
+from nexusgw.base.settings import SetupError
 from nexusgw.base.tasks import Tasks
 from nexusgw.outbound.client import TIMEOUT_SECONDS, NotAllowed, OutboundClient, Unreachable
+from nexusgw.outbound.proxy import ForwardProxy
 from nexusgw.protocol import limits
 
 _RESOLVE_SECONDS = 30
@@ -41,7 +43,7 @@ class Channel:
             ("grpc.max_reconnect_backoff_ms", 2000),
         ]
         self._channel: grpc.aio.Channel | None = None
-        self._addresses = ""
+        self._made_with: object = None
         self._resolve_at = 0.0
         self._draining = Tasks()
 
@@ -54,6 +56,8 @@ class Channel:
                     if state in (_State.TRANSIENT_FAILURE, _State.SHUTDOWN):
                         raise ConnectionError
                     await channel.wait_for_state_change(state)
+        except SetupError:
+            raise Unreachable("the proxy's credential cannot be read") from None
         except OSError:
             self._resolve_at = 0
             raise Unreachable("the connection or its TLS handshake failed") from None
@@ -70,21 +74,33 @@ class Channel:
             return self._channel
         if not self._outbound.allows(self._url):
             raise NotAllowed("the address is not in outbound.allow")
-        found = await self._outbound.resolve(self._url.raw_host or "", self._url.port or 0)
+        proxy = self._outbound.proxy_for(self._url)
+        peer = proxy.url if proxy else self._url
+        options = [*self._options, *(_tunnel(proxy, self._url) if proxy else ())]
+        found = await self._outbound.resolve(peer.raw_host or "", peer.port or 0)
         # One gRPC target cannot mix the two families.
         v4 = sorted(f"{r['host']}:{r['port']}" for r in found if r["family"] == socket.AF_INET)
         v6 = sorted(f"[{r['host']}]:{r['port']}" for r in found)
         addresses = f"ipv4:{','.join(v4)}" if v4 else f"ipv6:{','.join(v6)}"
 
-        if self._channel is None or addresses != self._addresses:
+        if self._channel is None or (addresses, options) != self._made_with:
             self.retire()
             self._channel = (
-                grpc.aio.secure_channel(addresses, self._credentials, self._options)
+                grpc.aio.secure_channel(addresses, self._credentials, options)
                 if self._credentials
-                else grpc.aio.insecure_channel(addresses, self._options)
+                else grpc.aio.insecure_channel(addresses, options)
             )
-        self._addresses, self._resolve_at = addresses, time.monotonic() + _RESOLVE_SECONDS
+        self._made_with = addresses, options
+        self._resolve_at = time.monotonic() + _RESOLVE_SECONDS
         return self._channel
+
+
+def _tunnel(proxy: ForwardProxy, to: URL) -> list[tuple[str, str]]:
+    """gRPC's own `http_proxy` option would also obey the environment's `no_proxy`."""
+    options = [("grpc.http_connect_server", to.raw_authority)]
+    if authorization := proxy.authorization():
+        options.append(("grpc.http_connect_headers", f"Proxy-Authorization:{authorization}"))
+    return options
 
 
 def tls_credentials(

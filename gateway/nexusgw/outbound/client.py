@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
+from typing import Any
 
 import aiohttp
 from aiohttp.abc import ResolveResult
@@ -15,6 +16,7 @@ from aiohttp.http import HttpProcessingError
 from yarl import URL
 
 from nexusgw.base.settings import Settings, SetupError
+from nexusgw.outbound.proxy import ForwardProxy
 from nexusgw.outbound.status_line import NotingConnector, StatusLine
 from nexusgw.outbound.urls import basic_authorization, parse_url
 from nexusgw.protocol import limits
@@ -23,6 +25,7 @@ from nexusgw.protocol.callbacks import is_loopback
 from nexusgw.protocol.errors import bad_request, quoted
 
 TIMEOUT_SECONDS = 10
+_CONNECT_SECONDS = 8
 _REPLY_BYTES = 64 * 1024
 _BODY_SECONDS = 1  # For a body that nobody needs. Reading it keeps the connection of use.
 _FAULTS = (TimeoutError, aiohttp.ClientError, HttpProcessingError)
@@ -67,6 +70,7 @@ class OutboundClient:
         self._tls, self._temporal_tls = _tls_contexts(settings)
         if self._credential is not None:
             self._credential.read()
+        self._proxy = ForwardProxy(settings.outbound.proxy) if settings.outbound.proxy else None
         self._resolver = _CheckedResolver(self._on_loopback)
         self._session = aiohttp.ClientSession(
             # With no DNS cache, each new connection's address is checked as it is made.
@@ -78,6 +82,8 @@ class OutboundClient:
             max_field_size=limits.ALL_HEADERS_BYTES,
             max_headers=limits.HEADER_COUNT,
         )
+        # aiohttp would send a PUT or a DELETE again by itself when a connection breaks.
+        self._session._retry_connection = False
 
     def check(self, url: str, what: str) -> None:
         """Refuse, as a caller's mistake, a URL that the gateway may not reach."""
@@ -94,11 +100,12 @@ class OutboundClient:
             return True
         return any(rule.matches(url) for rule in self._rules)
 
-    async def post(
+    async def request(
         self,
+        method: str,
         url: str,
         headers: Mapping[str, str],
-        body: bytes,
+        body: bytes = b"",
         *,
         to_temporal: bool = False,
         timeout: float = TIMEOUT_SECONDS,
@@ -117,23 +124,39 @@ class OutboundClient:
         if to_temporal and self._credential is not None:
             headers = {name: v for name, v in headers.items() if name.lower() != "authorization"}
             headers["Authorization"] = f"Bearer {self._credential.read()}"
+        # The gateway's other connection to Temporal is direct, and so is this one.
+        proxy = None if to_temporal else self.proxy_for(parsed)
         status_line = StatusLine()
         try:
-            async with self._session.post(
+            async with self._session.request(
+                method,
                 parsed,
                 headers=headers,
-                data=body,
+                data=body or None,
                 allow_redirects=False,
                 ssl=self._temporal_tls if to_temporal else self._tls,
-                timeout=aiohttp.ClientTimeout(total=timeout),
+                proxy=proxy.url_with_credential() if proxy else None,
+                timeout=aiohttp.ClientTimeout(total=timeout, connect=_CONNECT_SECONDS),
             ) as response:
+                if proxy and response.status == 407:
+                    raise Unreachable("the proxy wants another credential (HTTP 407)")
                 return await _read(response, reply_bytes)
         except _FAULTS as error:  # First, since a bad certificate is also a ValueError.
             if reply_bytes is None and (status := status_line.success):
                 return Reply(status, {}, b"", truncated=True)
             raise _unreachable(error, timeout) from None
+        except SetupError:
+            raise Unreachable("the proxy's credential cannot be read") from None
         except ValueError:
             raise NotAllowed("the URL or a header cannot be sent") from None
+
+    async def post(
+        self, url: str, headers: Mapping[str, str], body: bytes, **options: Any
+    ) -> Reply:
+        return await self.request("POST", url, headers, body, **options)
+
+    def proxy_for(self, url: URL) -> ForwardProxy | None:
+        return self._proxy if self._proxy and self._proxy.serves(url) else None
 
     async def resolve(self, host: str, port: int) -> list[ResolveResult]:
         """The addresses of a host that may be reached."""
@@ -157,6 +180,10 @@ async def _read(response: aiohttp.ClientResponse, reply_bytes: int | None) -> Re
 
 
 def _unreachable(error: Exception, timeout: float) -> Unreachable:
+    if isinstance(error, aiohttp.ConnectionTimeoutError):
+        return Unreachable(f"no connection within {_CONNECT_SECONDS} s")
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return Unreachable(f"the proxy refused to connect (HTTP {error.status})")
     if isinstance(error, TimeoutError):
         return Unreachable(f"no reply within {timeout:g} s", maybe_sent=True)
     return Unreachable(

@@ -29,12 +29,16 @@ class Signer:
         }
 
     def _keys(self) -> list[bytes]:
-        encoded = [secret.read().removeprefix("whsec_").rstrip("=") for secret in self._secrets]
-        with suppress(ValueError):
-            keys = [base64.b64decode(e + "=" * (-len(e) % 4), validate=True) for e in encoded]
-            if all(len(key) >= _KEY_BYTES for key in keys):
-                return keys
-        raise SetupError(
-            f"A signing secret must be at least {_KEY_BYTES} bytes in base64, with or without "
-            "whsec_ before it. Make one with: openssl rand -base64 32"
-        )
+        return [signing_key(secret) for secret in self._secrets]
+
+
+def signing_key(secret: Secret) -> bytes:
+    encoded = secret.read().removeprefix("whsec_").rstrip("=")
+    with suppress(ValueError):
+        key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+        if len(key) >= _KEY_BYTES:
+            return key
+    raise SetupError(
+        f"A signing secret must be at least {_KEY_BYTES} bytes in base64, with or without "
+        "whsec_ before it. Make one with: openssl rand -base64 32"
+    )

@@ -40,7 +40,8 @@ class _NotingHandler(ResponseHandler):
 
     def set_response_params(self, **params: Any) -> None:
         """aiohttp calls this in the requesting task, once for each request."""
-        self._begins = _awaited.get(None)
+        is_tunnel = "skip_payload" not in params  # A proxy's 200 to CONNECT is not the receiver's.
+        self._begins = None if is_tunnel else _awaited.get(None)
         super().set_response_params(**params)
 
     def data_received(self, data: bytes) -> None:

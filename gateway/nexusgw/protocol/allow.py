@@ -38,7 +38,8 @@ class AllowRule:
             and (host.endswith("." + ours) if self.subdomains else host == ours)
             and (self.any_port or url.port == self.url.port)
             and (url.path + "/").startswith(prefix)
-            and ".." not in re.split(r"[/\\]", url.path)
+            # A server that decodes before it resolves would leave the prefix, if there is one.
+            and (prefix == "/" or ".." not in re.split(r"[/\\]", url.path))
         )
 
 

@@ -41,10 +41,11 @@ _LONGEST_CHAIN = 32  # Protobuf refuses to parse messages that are nested much d
 class Refusal(Exception):
     """A handler error that is already a `Failure`, with its causes."""
 
-    def __init__(self, failure: Failure, *, replayed: bool = False) -> None:
+    def __init__(self, failure: Failure, *, replayed: bool = False, retry_after: float = 0) -> None:
         super().__init__(failure.message)
         self.failure = failure
         self.replayed = replayed
+        self.retry_after = retry_after
 
 
 def application_failure(kind: str, message: str, *details: object) -> Failure:

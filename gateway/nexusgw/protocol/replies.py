@@ -7,7 +7,7 @@ from nexusgw.protocol.errors import STATUS
 from nexusgw.protocol.failures import handler_failure, read_failure
 from nexusgw.protocol.json_text import parse_json
 
-_TYPES = {status: HandlerErrorType[name] for name, status in STATUS.items()} | {
+ERROR_TYPES = {status: HandlerErrorType[name] for name, status in STATUS.items()} | {
     502: HandlerErrorType.UNAVAILABLE,
     504: HandlerErrorType.UPSTREAM_TIMEOUT,
 }
@@ -27,9 +27,9 @@ def read_handler_error(status: int, retryable: str | None, body: bytes) -> tuple
         return sent, True
 
     override = _RETRYABLE.get((retryable or "").lower())
-    if status not in _TYPES and status < 500:
+    if status not in ERROR_TYPES and status < 500:
         override = False  # A redirect, a 405 or a 413 would come back on every try.
-    kind = _TYPES.get(status, HandlerErrorType.INTERNAL)
+    kind = ERROR_TYPES.get(status, HandlerErrorType.INTERNAL)
     message = (sent and sent.message) or f"The upstream server answered HTTP {status}."
     failure = handler_failure(HandlerError(message, type=kind, retryable_override=override))
     if sent is not None and sent.WhichOneof("failure_info"):

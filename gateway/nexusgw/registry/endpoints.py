@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, field_serializer, model_validator
 
 from nexusgw.base.policy import Policies
 from nexusgw.base.settings import Section, TaskQueueName
+from nexusgw.base.webhooks import Webhooks
 from nexusgw.protocol.errors import bad_request, conflict
 from nexusgw.registry.targets import PythonSpec, TargetSpec
 
@@ -42,6 +43,7 @@ class EndpointSpec(Section):
     """The Temporal task queue from which it also takes calls."""
     poll_key: str | None = None
     """The name of the API key that those calls act as."""
+    webhooks: Webhooks | None = None
 
     @model_validator(mode="after")
     def _key_has_queue(self) -> Self:
@@ -60,12 +62,17 @@ class EndpointSpec(Section):
         """A field that a policy leaves out is inherited, so defaults must not be filled in."""
         return {pattern: p.model_dump(exclude_unset=True) for pattern, p in policies.items()}
 
+    @field_serializer("webhooks")
+    def _without_defaults(self, webhooks: Webhooks | None) -> dict[str, Any] | None:
+        hooks = (webhooks or {}).items()
+        return {name: h.model_dump(mode="json", exclude_defaults=True) for name, h in hooks} or None
+
 
 class Endpoint(EndpointSpec):
     id: str
     version: int
     built_in: bool = False
-    """The endpoint that the gateway made for its app. Settings give its policies and queue."""
+    """The endpoint that the gateway made for its app. Settings give its other fields."""
     deleted: bool = False
 
     def stored(self) -> str:
@@ -85,6 +92,10 @@ def check_update(old: Endpoint | None, spec: EndpointSpec) -> None:
     if old is not None and old.built_in and spec.poll and _polling(spec) != _polling(old):
         raise bad_request(
             f"Endpoint {old.name!r} serves the app. Give its queue to `serve --poll`."
+        )
+    if old is not None and old.built_in and spec.webhooks and spec.webhooks != old.webhooks:
+        raise bad_request(
+            f"Endpoint {old.name!r} serves the app, and takes its webhooks from the settings."
         )
     if old is not None and spec.target.type != old.target.type:
         raise bad_request(

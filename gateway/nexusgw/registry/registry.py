@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
+from nexusgw.base.settings import Settings
 from nexusgw.protocol.errors import bad_request, conflict, unknown_name
 from nexusgw.registry.audit import AuditRecord
 from nexusgw.registry.endpoints import MAIN, Endpoint, EndpointSpec, check_update
@@ -13,13 +14,13 @@ from nexusgw.registry.tables import RegistryTables
 from nexusgw.store.database import Database
 from nexusgw.store.records import Records, UnreadableRecord
 
+_FROM_SETTINGS = ("poll", "poll_key", "webhooks")
+
 
 class Registry:
-    def __init__(
-        self, database: Database, poll: str | None = None, poll_key: str | None = None
-    ) -> None:
-        """`poll` and `poll_key` are those of the built-in endpoint. They are never stored."""
-        self._polling = {"poll": poll, "poll_key": poll_key}
+    def __init__(self, database: Database, settings: Settings | None = None) -> None:
+        """The built-in endpoint takes some of its fields from the settings. They are not stored."""
+        self._from_settings = {name: getattr(settings, name, None) for name in _FROM_SETTINGS}
         self._now = database.now
         self._tables = RegistryTables(database)
         self._records = Records("endpoints", lambda row: _parse(row[1]), database.unreadable)
@@ -77,7 +78,7 @@ class Registry:
         self.check(seen, spec)
         declared = {name: getattr(spec, name) for name in EndpointSpec.model_fields}
         if seen.built_in:
-            declared |= dict.fromkeys(self._polling)
+            declared |= dict.fromkeys(self._from_settings)
         endpoint = seen.model_copy(update={**declared, "version": seen.version + 1})
         return await self._save(endpoint, "endpoint.update", actor)
 
@@ -91,7 +92,9 @@ class Registry:
         saved = await self._try_save(endpoint, action, actor)
         await self.refresh()
         if saved:
-            return endpoint.model_copy(update=self._polling) if endpoint.built_in else endpoint
+            return (
+                endpoint.model_copy(update=self._from_settings) if endpoint.built_in else endpoint
+            )
         holder = self._mirror.entries.get(endpoint.name)
         if holder is not None and holder.id != endpoint.id:
             raise conflict(f"An endpoint named {endpoint.name!r} exists. Choose another name.")
@@ -110,7 +113,7 @@ class Registry:
     async def _load(self) -> Mapping[str, Endpoint]:
         rows = await self._tables.endpoints()
         endpoints = [
-            endpoint.model_copy(update=self._polling) if endpoint.built_in else endpoint
+            endpoint.model_copy(update=self._from_settings) if endpoint.built_in else endpoint
             for endpoint in self._records.readable(rows)
         ]
         by_id = {e.id: e for e in endpoints}

@@ -8,29 +8,18 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from yarl import URL
 
 from nexusgw.base.policy import PositiveDuration
-from nexusgw.base.settings import HttpURL, Secret, Section
+from nexusgw.base.sections import HeaderName, OperationName, Secret, Section
+from nexusgw.base.settings import BaseURL, HttpURL
 from nexusgw.protocol.templates import Template
+from nexusgw.registry.http_operations import HttpOperation
 
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):[0-9]{1,5}", re.ASCII)
-
-
-def _header_name(name: str) -> str:
-    if not _HEADER_NAME.fullmatch(name.strip()):
-        raise ValueError("not a header name")
-    return name.strip().lower()
 
 
 def _header_value(value: str) -> str:
     if not value.isprintable():
         raise ValueError("a header's value must be printable")
     return value
-
-
-def _operation_name(name: str) -> str:
-    if not all(name.partition("/")):
-        raise ValueError("expected SERVICE/OPERATION")
-    return name
 
 
 def _no_credentials(url: str) -> str:
@@ -46,7 +35,6 @@ def _address(address: str) -> str:
     return address
 
 
-HeaderName = Annotated[str, AfterValidator(_header_name)]
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
@@ -96,9 +84,7 @@ class WorkflowSpec(Section):
     """Workflows in any language, on the gateway's cluster."""
 
     type: Literal["workflow"] = "workflow"
-    operations: dict[Annotated[str, AfterValidator(_operation_name)], WorkflowOperation] = Field(
-        min_length=1
-    )
+    operations: dict[OperationName, WorkflowOperation] = Field(min_length=1)
     credential: Secret | None = None
     headers: WorkflowHeaderRules = WorkflowHeaderRules()
 
@@ -139,6 +125,40 @@ class GrpcSpec(Section):
     headers: HeaderRules = HeaderRules()
 
 
+class OAuthClient(Section):
+    token_url: Annotated[HttpURL, AfterValidator(_no_credentials)]
+    client_id: Name
+    client_secret: Secret
+    client_auth: Literal["basic", "body"] = "basic"
+    scope: Name | None = None
+    audience: Name | None = None
+
+
+class HttpSpec(Section):
+    """A REST service. An operation's path is added to its URL."""
+
+    model_config = ConfigDict(val_json_bytes="base64", ser_json_bytes="base64")
+
+    type: Literal["http"] = "http"
+    url: BaseURL
+    openapi: Annotated[Name, AfterValidator(_no_credentials)] | None = None
+    """The file or URL that `document` was read from, or is to be."""
+    document: bytes | None = None
+    """The OpenAPI document, as JSON in gzip."""
+    operations: dict[OperationName, HttpOperation] = Field(default_factory=dict)
+    credential: Secret | None = None
+    oauth: OAuthClient | None = None
+    headers: HeaderRules = HeaderRules()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not (self.openapi or self.document or self.operations):
+            raise ValueError("give an OpenAPI document in `openapi`, or declare `operations`")
+        if self.credential and self.oauth:
+            raise ValueError("give credential or oauth, not both")
+        return self
+
+
 TargetSpec = Annotated[
-    PythonSpec | WorkflowSpec | NexusSpec | GrpcSpec, Field(discriminator="type")
+    PythonSpec | WorkflowSpec | NexusSpec | GrpcSpec | HttpSpec, Field(discriminator="type")
 ]

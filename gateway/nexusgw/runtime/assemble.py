@@ -30,6 +30,7 @@ from nexusgw.server.gateway import Gateway
 from nexusgw.server.health import Health
 from nexusgw.server.polling import Polling
 from nexusgw.server.service import Service
+from nexusgw.server.webhooks.signatures import check_secrets
 from nexusgw.store.migrate import migrate, service_schemas
 from nexusgw.store.objects import Objects
 from nexusgw.targets.python.backing import BackingInterceptor
@@ -92,7 +93,8 @@ async def assemble(
         if settings.temporal is not None:
             logs.forward_core_logs()
         temporal = await Temporal.configure(settings, converter, interceptors)
-        registry = Registry(ledger.database, settings.poll, settings.poll_key)
+        check_secrets(settings.webhooks)
+        registry = Registry(ledger.database, settings)
         await registry.ensure_built_in()
         keyring = Keyring(ledger.database, registry)
         await keyring.refresh()

@@ -1,5 +1,7 @@
 """From an endpoint to the target that serves it."""
 
+from collections.abc import Mapping
+
 from yarl import URL
 
 from nexusgw.base.settings import Secret, Settings, SetupError
@@ -9,7 +11,14 @@ from nexusgw.protocol.callbacks import is_loopback
 from nexusgw.protocol.errors import bad_request
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.registry import Registry
-from nexusgw.registry.targets import GrpcSpec, NexusSpec, PythonSpec, TargetSpec, WorkflowSpec
+from nexusgw.registry.targets import (
+    GrpcSpec,
+    HttpSpec,
+    NexusSpec,
+    PythonSpec,
+    TargetSpec,
+    WorkflowSpec,
+)
 from nexusgw.targets.nexus import NexusTarget
 from nexusgw.targets.python.target import PythonTarget
 from nexusgw.targets.target import Target
@@ -69,26 +78,41 @@ class Targets:
                     found[spec.credential, declared.namespace or own] = workflows
         return [(workflows, namespace) for (_, namespace), workflows in found.items()]
 
-    def vet(self, spec: TargetSpec) -> None:
-        """Refuse a declaration that cannot work, while its author is there to hear of it."""
+    async def vet(self, spec: TargetSpec) -> TargetSpec:
+        """Refuse a declaration that cannot work, while its author is there to hear of it.
+
+        Returns it as it is to be stored.
+        """
         match spec:
             case PythonSpec():
-                return
+                return spec
             case WorkflowSpec() if not self._temporal.configured:
                 raise bad_request("A workflow target needs Temporal. Start with --temporal.")
-            case NexusSpec() if self._is_this_gateway(URL(spec.url)):
+            case NexusSpec() | HttpSpec() if self._is_this_gateway(URL(spec.url)):
                 raise bad_request("The target's URL is this gateway's own, which makes a loop.")
-            case NexusSpec():
+            case NexusSpec() | HttpSpec():
                 self._outbound.check(spec.url, "target's URL")
             case GrpcSpec() if not self._outbound.allows(URL(f"grpc://{spec.address}")):
                 raise bad_request(f"Add grpc://{spec.address} to outbound.allow first.")
+        secrets = [spec.credential, *spec.headers.set.values()]
+        if isinstance(spec, HttpSpec) and spec.oauth is not None:
+            self._outbound.check(spec.oauth.token_url, "token_url")
+            secrets.append(spec.oauth.client_secret)
         try:
-            for secret in (spec.credential, *spec.headers.set.values()):
+            for secret in secrets:
                 if isinstance(secret, Secret):
                     secret.read()
         except SetupError as error:
             raise bad_request(f"{error} It is read where the gateway runs.") from None
-        self._build(spec)
+        if isinstance(spec, HttpSpec):
+            from nexusgw.targets.http.documents import with_document
+
+            spec = await with_document(spec, self._outbound)
+        await self.left_out_of(spec)  # That builds the target, and reads its document.
+        return spec
+
+    async def left_out_of(self, spec: TargetSpec) -> Mapping[str, str]:
+        return await self._build(spec).left_out()
 
     def close(self) -> None:
         for _, target in self._built.values():
@@ -102,6 +126,10 @@ class Targets:
                 return WorkflowTarget(spec, self._temporal)
             case NexusSpec():
                 return NexusTarget(spec, self._outbound, self._temporal)
+            case HttpSpec():
+                from nexusgw.targets.http.target import HttpTarget  # jsonschema is slow to load.
+
+                return HttpTarget(spec, self._outbound, self._settings)
             case GrpcSpec():
                 from nexusgw.targets.grpc.target import GrpcTarget  # grpcio takes 10 MB to load.
 

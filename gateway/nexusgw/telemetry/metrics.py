@@ -83,6 +83,9 @@ _callback_tries = Counter("nexusgw_callback_tries", "Tries at sending a callback
 _polled_tasks = Counter(
     "nexusgw_polled_tasks", "Nexus tasks taken from a task queue.", ("nexus_endpoint", "kind")
 )
+_webhook_events = Counter(
+    "nexusgw_webhook_events", "Posts to a webhook.", ("nexus_endpoint", "webhook", "result")
+)
 _commit_writes = Histogram(
     "nexusgw_commit_writes",
     "Writes that shared one commit.",
@@ -119,6 +122,13 @@ def closed(endpoint: str, state: str) -> None:
 
 def polled(endpoint: str, kind: str) -> None:
     _polled_tasks.labels(endpoint, kind).inc()
+
+
+@cache
+def webhook_events(endpoint: str, webhook: str) -> dict[str, Counter]:
+    """By result."""
+    results = ("accepted", "repeated", "ignored", "bad_signature", "refused")
+    return {result: _webhook_events.labels(endpoint, webhook, result) for result in results}
 
 
 def committed(writes: int, seconds: float) -> None:

@@ -10,6 +10,7 @@ from google.protobuf.descriptor import Descriptor
 from nexusgw.payloads.inputs import is_json_type
 from nexusgw.payloads.typed.reading import reader_of
 from nexusgw.server.catalogue.documents import ONEOF, Schema, resolve
+from nexusgw.targets.target import Described
 
 _DEPTH = 3  # Named types deeper than this show only what they require.
 _FORMATS = {
@@ -38,6 +39,8 @@ def accepted_example(hint: Any, schema: Schema) -> Any:
         return example
     required = resolve(schema, schema).get("required", ())
     least = {name: example.get(name) for name in required} if isinstance(example, dict) else example
+    if isinstance(hint, Described):  # Another server's checks cannot be tried from here.
+        return least
     for candidate in (example, least):
         with suppress(Exception):  # The type's own code may raise anything.
             reader_of(hint).convert(deepcopy(candidate))
@@ -59,7 +62,11 @@ def _example(node: Schema, root: Schema, within: tuple[str, ...]) -> Any:
     if choices := node.get("anyOf") or node.get("oneOf"):
         nullable = {"type": "null"} in choices
         return None if brief and nullable else _example(choices[0], root, within)
-    match node.get("type"):
+    if "allOf" in node:
+        parts = [_example(part, root, within) for part in node["allOf"]]
+        objects = [part for part in parts if isinstance(part, dict)]
+        return {name: v for part in objects for name, v in part.items()} if objects else parts[0]
+    match node.get("type", "object" if "properties" in node else None):
         case "object":
             fields = _shown(node, brief)
             return {name: _example(field, root, within) for name, field in fields.items()}

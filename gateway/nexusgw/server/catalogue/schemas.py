@@ -24,6 +24,7 @@ from nexusgw.payloads.typed.hints import (
 from nexusgw.payloads.typed.leaves import BASES
 from nexusgw.server.catalogue.documents import BINARY, DEFS, NOTHING, Definitions, Schema
 from nexusgw.server.catalogue.messages import message_schema
+from nexusgw.targets.target import Described
 
 _ANY_CLASS = ConfigDict(arbitrary_types_allowed=True)
 
@@ -33,6 +34,8 @@ def schema_of(kind: Any, mode: JsonSchemaMode) -> Schema:
     """A type that no schema describes allows anything. The result is shared: do not change it."""
     if kind is Any or kind is None:
         return {}
+    if isinstance(kind, Described):
+        return kind.schema
     if kind is NoneType:
         return NOTHING
     if kind is bytes:

@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from nexusgw.base.settings import Section
+from nexusgw.base.settings import Section, SetupError
 from nexusgw.protocol.errors import bad_request, conflict
 from nexusgw.registry.audit import AuditRecord
 from nexusgw.registry.endpoints import Endpoint, EndpointSpec
@@ -10,7 +10,8 @@ from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response, read_model
 from nexusgw.server.http.paging import Paged
-from nexusgw.server.http.views import endpoint_view
+from nexusgw.server.http.views import View, endpoint_view
+from nexusgw.server.webhooks.signatures import check_secrets
 from nexusgw.temporal import registry as temporal_registry
 
 
@@ -62,22 +63,21 @@ class EndpointRoutes:
     async def create(self, request: web.Request) -> web.Response:
         actor = (await self._access.admin(request)).actor
         spec = await read_model(request, EndpointSpec, self._read_timeout)
-        await self._vet(spec)
-        endpoint = await self._registry.create(spec, actor)
-        return json_response(endpoint_view(self._gateway, endpoint), 201)
+        endpoint = await self._registry.create(await self._vet(spec), actor)
+        return json_response(await self._view(endpoint), 201)
 
     async def show(self, request: web.Request) -> web.Response:
         await self._access.admin(request)
-        return json_response(endpoint_view(self._gateway, await self._named(request)))
+        return json_response(await self._view(await self._named(request)))
 
     async def update(self, request: web.Request) -> web.Response:
         actor = (await self._access.admin(request)).actor
         update = await read_model(request, _Update, self._read_timeout)
-        await self._vet(update)
+        spec = await self._vet(update)
         endpoint = await self._registry.update(
-            await self._named(request, update.version), update, actor
+            await self._named(request, update.version), spec, actor
         )
-        return json_response(endpoint_view(self._gateway, endpoint))
+        return json_response(await self._view(endpoint))
 
     async def delete(self, request: web.Request) -> web.Response:
         actor = (await self._access.admin(request)).actor
@@ -101,15 +101,16 @@ class EndpointRoutes:
                     f"Two endpoints poll {spec.poll!r}. Give each a queue of its own."
                 )
             self._registry.check(current.get(spec.name), spec)
-            await self._vet(spec)
-        for spec in asked.endpoints:
+        for spec in [await self._vet(spec) for spec in asked.endpoints]:
             old = current.get(spec.name)
             action = "create" if old is None else "none" if old.spec() == spec.spec() else "update"
             if old is None and not asked.dry_run:
                 await self._registry.create(spec, actor)
             elif old is not None and action == "update" and not asked.dry_run:
                 await self._registry.update(old, spec, actor)
-            steps.append({"name": spec.name, "action": action, "note": ""})
+            left_out = await self._gateway.targets.left_out_of(spec.target)
+            step: View = {"name": spec.name, "action": action, "note": ""}
+            steps.append(step | ({"left_out": left_out} if left_out else {}))
         return json_response({"dry_run": asked.dry_run, "endpoints": steps})
 
     async def sync(self, request: web.Request) -> web.Response:
@@ -141,16 +142,25 @@ class EndpointRoutes:
             steps.append({"name": endpoint.name, "action": step.action, "url": url, "note": note})
         return json_response({"dry_run": asked.dry_run, "endpoints": steps})
 
-    async def _vet(self, spec: EndpointSpec) -> None:
+    async def _vet(self, spec: EndpointSpec) -> EndpointSpec:
         """Refuse a declaration that cannot work, while its author is there to hear of it."""
         gateway = self._gateway
-        gateway.targets.vet(spec.target)
+        target = await gateway.targets.vet(spec.target)
+        try:
+            check_secrets(spec.webhooks)
+        except SetupError as error:
+            raise bad_request(f"{error} It is read where the gateway runs.") from None
         if spec.poll and not gateway.temporal.configured:
             raise bad_request("Polling needs Temporal. Start the gateway with --temporal.")
         if spec.poll_key:
             await gateway.keyring.refresh()
             if spec.poll_key not in (key.name for key in gateway.keyring.all()):
                 raise bad_request("poll_key must be the name of a key. See `nexusgw key list`.")
+        return spec.model_copy(update={"target": target})
+
+    async def _view(self, endpoint: Endpoint) -> View:
+        left_out = await self._gateway.targets.of(endpoint).left_out()
+        return endpoint_view(self._gateway, endpoint) | ({"left_out": left_out} if left_out else {})
 
     async def _check_temporal_key(self, secret: str | None) -> None:
         if secret is not None:

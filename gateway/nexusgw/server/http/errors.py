@@ -37,7 +37,7 @@ def error_response(error: BaseException) -> web.Response:
     if isinstance(error, web.HTTPException):
         status = error.status
         headers = {name: error.headers[name] for name in ("Allow",) if name in error.headers}
-    if isinstance(error, errors.Overloaded):
+    if isinstance(error, errors.Overloaded | failures.Refusal) and error.retry_after:
         headers["Retry-After"] = str(math.ceil(error.retry_after))
     elif isinstance(error, errors.StillRunning):
         headers["Nexus-Operation-Token"] = error.token

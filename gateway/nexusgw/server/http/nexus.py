@@ -5,9 +5,8 @@ from aiohttp import web
 from nexusgw.app.caller import Caller
 from nexusgw.base.offload import offload
 from nexusgw.engine.rendering import Rendered
-from nexusgw.ledger.records import Operation, Outcome
+from nexusgw.ledger.records import Operation
 from nexusgw.protocol import limits
-from nexusgw.protocol.completion import read_operation_error, read_result
 from nexusgw.protocol.content import Content, preferred_form
 from nexusgw.protocol.errors import bad_request, not_found
 from nexusgw.protocol.headers import check_headers, for_handler, read_headers
@@ -98,7 +97,14 @@ class NexusRoutes:
         if operation is None:
             raise not_found("No operation has this completion URL.")
         body = await read_body(request, self._read_timeout, operation.caller)
-        outcome = await offload(operation.caller, len(body), lambda: _completion(request, body))
+        content = Content(request.headers.get("Content-Type"), body)
+        state = request.headers.get("Nexus-Operation-State", "").lower()
+        target = await self._gateway.targets.behind(operation)
+        outcome = await offload(
+            operation.caller, len(body), lambda: target.read_completion(operation, state, content)
+        )
+        if outcome is None:  # Only a report of progress.
+            return web.Response()
         with tracing.working_on(operation, "complete"):
             await self._engine.complete(operation, outcome)
             tracing.ended(outcome.state, failed=False)
@@ -119,14 +125,6 @@ class NexusRoutes:
     async def _named(self, request: web.Request) -> Operation:
         principal = await self._access.authenticate(request.headers)
         return await self._access.operation_for(principal, request.match_info["token"])
-
-
-def _completion(request: web.Request, body: bytes) -> Outcome:
-    state = request.headers.get("Nexus-Operation-State", "").lower()
-    if state == "succeeded":
-        return Outcome.success(read_result(Content(request.headers.get("Content-Type"), body)))
-    canceled, failure = read_operation_error(state, body)
-    return Outcome.of_failure(failure, "canceled" if canceled else "failed")
 
 
 def _outcome(operation: Operation, outcome: Rendered) -> web.Response:

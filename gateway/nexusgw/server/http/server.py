@@ -22,6 +22,7 @@ from nexusgw.server.http.errors import errors_as_http
 from nexusgw.server.http.metrics import MetricsRoutes
 from nexusgw.server.http.nexus import NexusRoutes
 from nexusgw.server.http.probes import ProbeRoutes
+from nexusgw.server.http.webhooks import WebhookRoutes
 
 _BACKLOG = 2048
 _CLOSE_SECONDS = 1
@@ -56,6 +57,7 @@ def application(gateway: Gateway) -> web.Application:
     app[MEMORY] = gateway.engine.memory
     for group in (NexusRoutes, CatalogueRoutes, AdminRoutes, EndpointRoutes, KeyRoutes):
         app.add_routes(group(gateway, access).routes())
+    app.add_routes(WebhookRoutes(gateway).routes())
     app.add_routes(MetricsRoutes(gateway, access).routes())
     app.add_routes(ProbeRoutes(gateway.health).routes())
     return app

@@ -1,0 +1,1 @@
+"""The rules for a provider's webhook: its signature, and what its body holds."""

@@ -1,0 +1,1 @@
+"""The `http` target: a REST service that knows nothing of Nexus."""

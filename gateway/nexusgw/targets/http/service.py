@@ -1,0 +1,74 @@
+"""Sending requests to a REST service, with its credential only to its own origin."""
+
+from collections.abc import Mapping
+
+from nexusrpc import HandlerError
+
+from nexusgw.outbound.client import OutboundClient, Reply, Unreachable
+from nexusgw.outbound.credentials import authorization
+from nexusgw.outbound.oauth import AccessTokens
+from nexusgw.outbound.urls import parse_url
+from nexusgw.protocol import limits
+from nexusgw.protocol.content import Content
+from nexusgw.registry.targets import HttpSpec
+from nexusgw.targets.forwarding import forwarded
+
+_NO_BODY = Content(None, b"")
+_ACCEPT = "application/json, */*;q=0.5"
+
+
+class RestService:
+    def __init__(self, spec: HttpSpec, outbound: OutboundClient) -> None:
+        self._spec = spec
+        self._outbound = outbound
+        self._tokens = AccessTokens(outbound, **dict(spec.oauth)) if spec.oauth else None
+
+    async def send(
+        self,
+        method: str,
+        url: str,
+        content: Content = _NO_BODY,
+        *,
+        timeout: float,
+        theirs: Mapping[str, str] = {},
+        key: str | None = None,
+    ) -> Reply:
+        """`theirs` are the caller's headers. Raises `Unreachable`, which says if it was sent."""
+        headers = {"accept": _ACCEPT}
+        if content.type is not None:
+            headers["content-type"] = content.type
+        if key is not None:
+            headers["idempotency-key"] = key
+        for is_last in (False, True):
+            granted = await self.headers_for(url, theirs)
+            reply = await self._outbound.request(
+                method,
+                url,
+                headers | granted,
+                content.data,
+                timeout=timeout,
+                reply_bytes=limits.BODY_BYTES,
+            )
+            if reply.status != 401 or not (self._tokens and granted) or is_last:
+                break
+            self._tokens.forget(granted["authorization"])  # It may have been revoked.
+        return reply
+
+    async def headers_for(self, url: str, theirs: Mapping[str, str]) -> dict[str, str]:
+        if not self._is_own(url):
+            return {}
+        try:
+            passed = forwarded(theirs, self._spec.headers)
+            if self._tokens is not None:
+                return passed | {"authorization": await self._tokens.authorization()}
+            return passed | authorization(self._spec.credential)
+        except HandlerError as error:
+            raise Unreachable(error.message.rstrip(".")) from None
+
+    def _is_own(self, url: str) -> bool:
+        if url.startswith(f"{self._spec.url}/"):
+            return True
+        ours, theirs = parse_url(self._spec.url), parse_url(url)
+        return bool(ours and theirs) and all(
+            getattr(ours, part) == getattr(theirs, part) for part in ("scheme", "raw_host", "port")
+        )
