@@ -1,4 +1,4 @@
-# Two gateways behind a proxy, with workers, PostgreSQL, MinIO and Temporal.
+# Two gateways behind a proxy, with workers, PostgreSQL, SeaweedFS and Temporal.
 # See docs/guides/deploy.md.
 name: nexusgw
 
@@ -9,10 +9,10 @@ x-nexusgw: &nexusgw
     NEXUSGW_CONFIG: /etc/nexusgw/nexusgw.toml
     NEXUSGW_DATABASE: postgresql://gateway@postgres:5432/gateway
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?choose one and put it in .env}
-    AWS_ENDPOINT_URL: http://minio:9000
+    AWS_ENDPOINT_URL: http://seaweedfs:8333
     AWS_ALLOW_HTTP: "true"
     AWS_ACCESS_KEY_ID: gateway
-    AWS_SECRET_ACCESS_KEY: &minio-password ${MINIO_PASSWORD:-${POSTGRES_PASSWORD}}
+    AWS_SECRET_ACCESS_KEY: &s3-password ${S3_PASSWORD:-${POSTGRES_PASSWORD}}
   volumes:
     - ./deploy:/etc/nexusgw:ro
 
@@ -30,7 +30,7 @@ x-server: &server
   depends_on:
     first-keys: { condition: service_completed_successfully }
     temporal: { condition: service_healthy }
-    minio: { condition: service_healthy }
+    seaweedfs: { condition: service_healthy }
 
 x-probe: &probe
   interval: 5s
@@ -71,23 +71,33 @@ services:
       # Over TCP, which stays closed while the image sets up a new database.
       test: [CMD, pg_isready, --host=127.0.0.1, --port=5432, --username=gateway]
 
-  minio:
-    image: minio/minio:RELEASE.2025-01-20T14-49-07Z
+  # It makes the bucket when the first object is written.
+  seaweedfs:
+    image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    # A folder that is there when MinIO starts is a bucket.
-    entrypoint: []
-    command: [sh, -c, "mkdir -p /data/failure-logs && exec minio server /data --address=0.0.0.0:9000"]
+    command:
+      - server
+      - -dir=/data
+      - -volume.max=0
+      - -master.volumeSizeLimitMB=128
+      - -master.volumePreallocate=false
+      - -master.telemetry=false
+      # Its inner parts ask for no password, so they listen on the container's loopback only.
+      - -ip=127.0.0.1
+      - -ip.bind=127.0.0.1
+      - -s3
+      - -s3.ip.bind=0.0.0.0
+      - -s3.port=8333
+      - -s3.port.iceberg=0
     environment:
-      MINIO_ROOT_USER: gateway
-      MINIO_ROOT_PASSWORD: *minio-password
-      MINIO_BROWSER: "off"
-      MINIO_UPDATE: "off"
+      AWS_ACCESS_KEY_ID: gateway
+      AWS_SECRET_ACCESS_KEY: *s3-password
     volumes:
-      - minio:/data
-    expose: [9000]
+      - seaweedfs:/data
+    expose: [8333]
     healthcheck:
       <<: *probe
-      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9000/minio/health/cluster"]
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
 
   # Temporal's development server, on a SQLite file. In production, use your own cluster.
   temporal:
@@ -164,6 +174,6 @@ services:
 
 volumes:
   postgres:
-  minio:
+  seaweedfs:
   temporal:
   keys:

@@ -1,1 +1,1 @@
-"""compose.yaml and the Dockerfile, as far as they can be tried without a Docker engine."""
+"""The wheel, the image, Compose and the chart, as far as they can be tried with no container."""

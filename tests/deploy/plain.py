@@ -14,12 +14,14 @@ from pathlib import Path
 
 from harness.children import Child
 from harness.gateways import ROOT, environment
-from harness.minio import MINIO
 from harness.names import free_port
 from harness.postgres import PostgresServer, execute
 from harness.proxy import CADDY
 from nexusgw.base.programs import conda_prefix
 from nexusgw.temporal.dev_server import find_temporal
+
+SEAWEEDFS = "seaweedfs=4.18"
+_ENTRY_POINTS = {"temporal": ["temporal"], "seaweedfs": ["weed"]}
 
 
 async def compose_config(**variables):
@@ -57,7 +59,7 @@ class Plain:
     async def up(self):
         """Each service starts as soon as those that it depends on are healthy, or done."""
         programs = [Path(sys.executable).parent, Path(await find_temporal()).parent]
-        programs += [await conda_prefix(package) / "bin" for package in (CADDY, MINIO)]
+        programs += [await conda_prefix(package) / "bin" for package in (CADDY, SEAWEEDFS)]
         programs.append(await self._postgres())
         self._path = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
 
@@ -100,8 +102,9 @@ class Plain:
 
         env = {variable: local(value) for variable, value in service.get("environment", {}).items()}
         env = environment() | env | {"PATH": self._path, "HOME": str(home)}
-        entry_point = ["temporal"] if name == "temporal" else []
-        command = [*entry_point, *map(local, service.get("command") or ())]
+        command = [*_ENTRY_POINTS.get(name, ()), *map(local, service.get("command") or ())]
+        if name == "seaweedfs":
+            command += _inner_addresses()
         child = Service(command, home / "output.log", cwd=home, env=env)
         if check := service.get("healthcheck"):
             child.probe = [local(word) for word in check["test"][1:]]
@@ -129,3 +132,10 @@ class Plain:
 
         hosts = "|".join(map(re.escape, self.services))
         return re.sub(rf"\b(?:({hosts}):)?(\d{{4}})\b", moved, text).replace("0.0.0.0", "127.0.0.1")
+
+
+def _inner_addresses():
+    """SeaweedFS's parts talk on ports that a container would keep to itself."""
+    parts = ("master", "volume", "filer")
+    ports = [*(f"{part}.port" for part in parts), *(f"{p}.port.grpc" for p in (*parts, "s3"))]
+    return [f"-{port}={free_port()}" for port in ports]

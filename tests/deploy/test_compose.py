@@ -3,6 +3,7 @@ import re
 from contextlib import AsyncExitStack
 
 import pytest
+from obstore.store import S3Store
 from temporalio.client import Client
 
 from harness.callers import calling
@@ -12,11 +13,12 @@ from harness.pipelines import Pipeline
 from tests.deploy.plain import Plain, compose_config
 
 ADA = {"name": "Ada"}
+PASSWORD = "not/for@a:url"
 
 
 @pytest.fixture(scope="module")
 async def config():
-    ran = await compose_config(POSTGRES_PASSWORD="not/for@a:url")
+    ran = await compose_config(POSTGRES_PASSWORD=PASSWORD)
     assert (ran.returncode, ran.stderr) == (0, "")
     return ran.stdout
 
@@ -31,7 +33,7 @@ def test_every_image_is_pinned_and_ours_does_not_run_as_root(config):
     dockerfile = (ROOT / "Dockerfile").read_text()
     images = [s["image"] for s in json.loads(config)["services"].values() if "build" not in s]
     for image in images + re.findall(r"^FROM (\S+)", dockerfile, re.MULTILINE):
-        assert re.search(r":(\d+\.\d+|RELEASE\.\d{4}-)", image), image
+        assert re.search(r":\d+\.\d+", image), image
     assert re.search(r"^USER [1-9]", dockerfile.rpartition("\nFROM ")[2], re.MULTILINE)
 
 
@@ -61,12 +63,14 @@ async def test_the_services_work_together_as_plain_processes(config, tmp_path):
         findings = (await admin.get("/admin/doctor")).json["findings"]
         assert [finding["code"] for finding in findings if finding["check"] == "objects"] == ["OK"]
 
-        # The worker, a process of its own, writes to MinIO and calls an operation of a gateway.
+        # The worker, a process of its own, writes to SeaweedFS and calls an operation of a gateway.
         pipeline = Pipeline(admin)
         greet = {"type": "nexus", "service": "greeter", "operation": "greet"}
         await pipeline.put({"archive": {"type": "object"}, "greet": greet})
         assert (await pipeline.ingest(ADA)).json["success"]
-        assert (tmp_path / "volumes/minio/failure-logs/events" / pipeline.name).is_dir()
+        s3 = f"http://127.0.0.1:{plain.ports['seaweedfs', '8333']}"
+        [archived] = await _bucket(s3).list_async(f"events/{pipeline.name}").collect_async()
+        assert (await Http(s3).get(f"/failure-logs/{archived['path']}")).status == 403
 
         # A second `up` keeps the keys, and one gateway can leave without a caller noticing.
         await plain.run("first-keys")
@@ -75,3 +79,8 @@ async def test_the_services_work_together_as_plain_processes(config, tmp_path):
         for _ in range(2):
             again = await admin.start("greeter/greet", ADA, id="once")
             assert (again.replayed, again.token) == (True, first.token)
+
+
+def _bucket(url):
+    credentials = {"access_key_id": "gateway", "secret_access_key": PASSWORD}
+    return S3Store("failure-logs", endpoint=url, client_options={"allow_http": True}, **credentials)

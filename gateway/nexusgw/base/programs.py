@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 import platformdirs
-import rattler
 
 
 async def conda_prefix(*specs: str) -> Path:
     """A folder that has these packages. Their programs are in its `bin`."""
+    import rattler  # The container image leaves it out.
+
     cache = platformdirs.user_cache_path("nexusgw", ensure_exists=True)
     prefix = cache / re.sub(r"[^\w.]+", "-", " ".join(specs)).strip("-.")
     complete = prefix / ".complete"

@@ -153,8 +153,9 @@ def _check_polling(gateway: Gateway) -> None:
 
 
 def _require_a_key(gateway: Gateway) -> None:
-    now = gateway.ledger.now()
-    if gateway.settings.keys_required and not any(k.is_active(now) for k in gateway.keyring.all()):
+    """A gateway that polls has callers without one. It refuses all others meanwhile."""
+    now, needed = gateway.ledger.now(), gateway.settings.keys_required and not gateway.settings.poll
+    if needed and not any(key.is_active(now) for key in gateway.keyring.all()):
         raise SetupError(
             "This address needs API keys, and there are none. Create the first with: "
             "nexusgw key create admin --admin --database URL"
