@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import pytest
 from google.protobuf.duration_pb2 import Duration
@@ -16,11 +17,11 @@ from temporalio.api.common.v1 import Payload
 from temporalio.converter import DataConverter, PayloadCodec
 
 import nexusgw
+from harness.bank import Bank, BankHandler, Charge, Receipt, busy, declined
 from harness.client import Http
 from harness.gateways import in_process
 from harness.waiting import eventually
 from nexusgw.client import operations
-from tests.client.bank import Bank, BankHandler, Charge, Receipt, busy, declined
 
 
 @pytest.fixture
@@ -73,6 +74,10 @@ class Kinds:
     async def nothing(self, ctx: StartOperationContext, input: None) -> None:
         pass
 
+    @sync_operation
+    async def describe(self, ctx: StartOperationContext, input: Any) -> str:
+        return repr(input)
+
 
 async def test_bytes_messages_and_nothing_go_both_ways(serving):
     async with serving(nexusgw.App(handlers=[Kinds()])) as (client, _):
@@ -80,6 +85,7 @@ async def test_bytes_messages_and_nothing_go_both_ways(serving):
         assert await client.call(Kinds.message, 7) == Duration(seconds=7)
         assert await client.call(Kinds.seconds, Duration(seconds=7)) == 7
         assert await client.call("kinds/nothing") is None
+        assert [await client.call(Kinds.describe, v) for v in (None, b"")] == ["None", "b''"]
         with pytest.raises(TypeError, match="succeeded, but its result cannot be read"):
             await client.call("kinds/seconds", Duration(seconds=7), result_type=Receipt)
 

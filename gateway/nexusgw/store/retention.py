@@ -38,6 +38,10 @@ class RetentionClock:
             self._saved = reading
         return reading
 
+    def believe(self) -> None:
+        """The clock has been put forward on purpose, as a test does."""
+        self._time, self._read_at = self._database.now(), _uptime()
+
     def _advance(self, last: int) -> int:
         now, uptime = self._database.now(), _uptime()
         farthest, self._read_at = last + 2 * (uptime - self._read_at), uptime

@@ -17,7 +17,15 @@ from functools import lru_cache
 from pathlib import Path
 
 from nexusgw.base.settings import SetupError
-from nexusgw.store.database import LARGE_BYTES, LARGE_ROW, Database, Row, Transaction, Write
+from nexusgw.store.database import (
+    LARGE_BYTES,
+    LARGE_ROW,
+    Database,
+    DatabaseDown,
+    Row,
+    Transaction,
+    Write,
+)
 
 _OLDEST_VERSION = (3, 35, 0)  # The first with RETURNING.
 _BUSY_SECONDS = 3  # Another process, such as `nexusgw worker`, may hold the write lock.
@@ -56,11 +64,15 @@ class SQLite(Database):
         self._reader.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGE_BYTES)
         self._write_lock = asyncio.Lock()
         self._disk_is_quick = False
+        self.ahead_ms = 0
+        """How far a test has put the clock forward. Every timer in the ledger goes by it."""
+        self.halted = False
+        """A test has staged a crash: the file must stay as a killed process would leave it."""
         self._commit_thread = ThreadPoolExecutor(1, "nexusgw-commit")
         self._scan_thread = ThreadPoolExecutor(1, "nexusgw-scan")
 
     def now(self) -> int:
-        return time.time_ns() // 1_000_000
+        return time.time_ns() // 1_000_000 + self.ahead_ms
 
     async def fetch(self, sql: str, *args: object) -> list[Row]:
         loop = asyncio.get_running_loop()
@@ -89,6 +101,8 @@ class SQLite(Database):
     async def _transaction(
         self, *, migrating: bool = False, tiny: bool = False
     ) -> AsyncIterator[Transaction]:
+        if self.halted:
+            raise DatabaseDown("The gateway has crashed")
         patience = _MIGRATION_SECONDS if migrating else _BUSY_SECONDS
         async with self._write_lock:
             commit, committing = None, False

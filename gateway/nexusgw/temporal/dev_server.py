@@ -51,6 +51,13 @@ class DevServer:
     def callback_url(self) -> str:
         return f"http://127.0.0.1:{self.http_port}/namespaces/{{namespace}}/nexus/callback"
 
+    @property
+    def ports(self) -> tuple[int, ...]:
+        return self.port, self.http_port, self.ui_port
+
+    def has_free_ports(self) -> bool:
+        return all(map(_is_free, self.ports))
+
     def dynamic_config(self) -> dict[str, object]:
         template = self.callback_url.replace("{namespace}", "{{.NamespaceName}}")
         loopback = [
@@ -77,8 +84,11 @@ class DevServer:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        for port in (self.port, self.http_port, self.ui_port):
-            _require_free(port)
+        if taken := [port for port in self.ports if not _is_free(port)]:
+            raise SetupError(
+                f"Temporal needs port {taken[0]}, which is not free. "
+                "Stop what is there, or choose another --temporal-port."
+            )
         try:
             self.data.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -162,11 +172,9 @@ async def serves(address: str, process: subprocess.Popen[bytes]) -> bool:
     return False
 
 
-def _require_free(port: int) -> None:
+def _is_free(port: int) -> bool:
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except (OSError, OverflowError):
-        raise SetupError(
-            f"Temporal needs port {port}, which is not free. "
-            "Stop what is there, or choose another --temporal-port."
-        ) from None
+        return False
+    return True
