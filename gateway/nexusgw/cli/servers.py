@@ -31,13 +31,14 @@ def dev(
     temporal_port: Annotated[int, Option(help="HTTP is on this + 10, the UI on + 1000.")] = 7233,
     data: Annotated[Path, Option(help="Where both databases are kept.")] = Path(".nexusgw"),
     poll: Poll = None,
+    reload: Annotated[bool, Option("--reload", help="Serve the new code after each edit.")] = False,
     config: Config = None,
 ) -> None:
     """Start Temporal, the gateway and its workers. With no app, serve an example."""
     from nexusgw.runtime.dev import dev as run
 
     with _running():
-        run(app, port, temporal_port, data, poll, config)
+        run(app, temporal_port, data, config, reload=reload, port=port, poll=poll)
 
 
 def serve(

@@ -5,6 +5,7 @@ import multiprocessing
 import signal
 import socket
 import sys
+from collections.abc import Awaitable, Callable
 from multiprocessing.connection import wait
 from multiprocessing.queues import SimpleQueue
 from typing import Any
@@ -33,7 +34,7 @@ def _supervise(settings: Settings, reference: str | None, listener: socket.socke
     """If one process ends, all do: whatever restarts the gateway then starts it whole."""
     spawn = multiprocessing.get_context("spawn")  # The SDK's threads do not survive a fork.
     complaints: SimpleQueue[str] = spawn.SimpleQueue()
-    args = (dict(settings), reference, listener, complaints)
+    args = (given_fields(settings), reference, listener, complaints)
     children = [spawn.Process(target=_child, args=args) for _ in range(settings.processes)]
     for child in children:
         child.start()
@@ -61,11 +62,29 @@ def _child(
     listener: socket.socket,
     complaints: "SimpleQueue[str]",
 ) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor passes Ctrl-C on.
+    try:
+        run_as_child(
+            fields, lambda settings, stop: serve(settings, load_app(reference), listener, stop)
+        )
+    except SetupError as error:
+        complaints.put(str(error)[:_COMPLAINT_LENGTH])
+        sys.exit(1)
+
+
+def given_fields(settings: Settings) -> dict[str, Any]:
+    """Without the defaults, since some rules ask whether a setting was given."""
+    return {name: getattr(settings, name) for name in settings.model_fields_set}
+
+
+def run_as_child(
+    fields: dict[str, Any], main: Callable[[Settings, asyncio.Event], Awaitable[None]]
+) -> None:
+    """With its parent's settings, until its parent tells it to stop, or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent passes Ctrl-C on.
     configure_logging()
     settings = all_settings().model_construct(None, **fields)
 
-    async def main(stop: asyncio.Event) -> None:
+    async def watched(stop: asyncio.Event) -> None:
         loop, parent = asyncio.get_running_loop(), multiprocessing.parent_process()
         assert parent is not None
 
@@ -74,10 +93,6 @@ def _child(
             stop.set()
 
         loop.add_reader(parent.sentinel, orphaned)
-        await serve(settings, load_app(reference), listener, stop)
+        await main(settings, stop)
 
-    try:
-        run_until_signal(main, [signal.SIGTERM])
-    except SetupError as error:
-        complaints.put(str(error)[:_COMPLAINT_LENGTH])
-        sys.exit(1)
+    run_until_signal(watched, [signal.SIGTERM])
