@@ -1,18 +1,26 @@
-"""A client of the gateway's HTTP API, and the options that every such command has."""
+"""How commands reach a gateway, and the options that every such command has.
 
-import http.client
+The requests are the client's (`client/session.py`). This adds messages and exit statuses.
+"""
+
+from __future__ import annotations
+
 import json
 import os
-import ssl
-from collections.abc import Iterator, Mapping
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Annotated, Any
-from urllib.parse import quote, urlencode, urlsplit
+import uuid
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from urllib.parse import urlencode
 
 import typer
 
-from nexusgw.cli.output import CommandError, Exit
+from nexusgw.cli.output import CommandError, Exit, complain
+from nexusgw.client.paths import segment as segment
+
+if TYPE_CHECKING:
+    from nexusgw.client.session import Answer, GatewaySession
+
+T = TypeVar("T")
 
 DEFAULT_URL = "http://127.0.0.1:8480"
 Url = Annotated[str, typer.Option("--url", envvar="NEXUSGW_URL", help="The gateway.")]
@@ -21,67 +29,23 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")
 _TIMEOUT_SECONDS = 60
 
 
-@dataclass(frozen=True, slots=True)
-class Response:
-    status: int
-    headers: http.client.HTTPMessage
-    body: bytes
-
-    def json(self) -> Any:
-        return json.loads(self.body) if self.body else None
-
-    def failure_text(self) -> str:
-        """The message of a Nexus failure, with its causes."""
-        try:
-            failure, messages = self.json(), []
-            while failure:
-                messages.append(failure["message"])
-                failure = failure.get("cause") or (failure.get("details") or {}).get("cause")
-            return ": ".join(dict.fromkeys(filter(None, messages))) or f"HTTP {self.status}"
-        except (ValueError, KeyError, TypeError, AttributeError):
-            return f"HTTP {self.status}, which did not come from a gateway. Check --url."
-
-    def refusal(self) -> CommandError:
-        hint = " Set NEXUSGW_KEY." if self.status == 401 else ""
-        return CommandError(self.failure_text() + hint, Exit.REFUSED)
-
-
 class Api:
     def __init__(self, url: str) -> None:
-        self._url = urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
-        self._key = os.getenv("NEXUSGW_KEY", "").strip() or self._url.password
+        self._url = url
 
-    def request(
-        self, method: str, path: str, body: bytes = b"", headers: Mapping[str, str] | None = None
-    ) -> Response:
-        headers = {
-            **({"Authorization": f"Bearer {self._key}"} if self._key else {}),
-            **(headers or {}),
-        }
-        where = self._url.netloc.rpartition("@")[2]
-        try:
-            with closing(self._connect()) as connection:
-                encoded = {name: value.encode() for name, value in headers.items()}
-                connection.request(method, self._url.path.rstrip("/") + path, body, encoded)
-                response = connection.getresponse()
-                return Response(response.status, response.headers, response.read())
-        except (OSError, http.client.HTTPException) as error:
-            message = f"No answer from a gateway at {where}: {error}. Start one, or give --url."
-            raise CommandError(message, Exit.UNREACHABLE) from None
-        except ValueError:  # Its text would quote the header, which may be the key.
-            raise CommandError("The URL or a header cannot be sent as given.", Exit.USAGE) from None
+    def request(self, method: str, path: str, value: object = None) -> Answer:
+        body = b"" if value is None else json.dumps(value, default=str).encode()
+        headers = {"content-type": "application/json"}
+        return self._with_session(lambda session: session.request(method, path, body, headers))
 
     def json(self, method: str, path: str, value: object = None, **query: object) -> Any:
         given = {name: value for name, value in query.items() if value is not None}
-        body = b"" if value is None else json.dumps(value, default=str).encode()
-        path = f"{path}?{urlencode(given)}" if given else path
-        response = self.request(method, path, body, {"Content-Type": "application/json"})
-        if response.status >= 300:
-            raise response.refusal()
+        answer = self.request(method, f"{path}?{urlencode(given)}" if given else path, value)
+        require_success(answer)
         try:
-            return response.json()
+            return answer.json()
         except ValueError:
-            raise response.refusal() from None
+            raise _refusal(answer) from None
 
     def items(self, path: str, **query: object) -> Iterator[Any]:
         """Every item of a paged list."""
@@ -91,17 +55,77 @@ class Api:
             page = self.json("GET", path, cursor=page["next"], **query)
             yield from page["items"]
 
-    def _connect(self) -> http.client.HTTPConnection:
-        host, port = self._url.hostname or "", self._url.port
-        if self._url.scheme != "https":
-            return http.client.HTTPConnection(host, port, timeout=_TIMEOUT_SECONDS)
-        context = ssl.create_default_context(cafile=os.getenv("NEXUSGW_CA_FILE") or None)
-        return http.client.HTTPSConnection(host, port, timeout=_TIMEOUT_SECONDS, context=context)
+    def start(self, path: str, body: bytes, headers: Mapping[str, str]) -> Answer:
+        """A slow handler is waited for. After an error, it is for the person to try again."""
+        headers = {"nexus-request-id": str(uuid.uuid4()), **headers}
+        request_id = headers.get("idempotency-key") or headers["nexus-request-id"]
+        again = f"To try again safely, add --request-id {request_id}"
+        try:
+            answer = self._with_session(lambda s: s.start(path, body, headers, retry=False))
+        except CommandError as error:
+            raise CommandError(f"{error} {again}", error.status) from None
+        if answer.retryable:
+            raise CommandError(f"{_failure_text(answer)} {again}", Exit.REFUSED)
+        return answer
+
+    def outcome(self, started: Answer) -> Answer:
+        if not started.running or (token := started.token) is None:
+            return started
+        try:
+            return self._with_session(lambda session: session.outcome(token))
+        except (CommandError, KeyboardInterrupt):
+            complain(f"The operation goes on. See it with: nexusgw operation show {token}")
+            raise
+
+    def cancel(self, token: str) -> None:
+        require_success(self._with_session(lambda session: session.cancel(token)))
+
+    def _with_session(self, step: Callable[[GatewaySession], Awaitable[T]]) -> T:
+        import asyncio  # Not at the top, so that `--help` stays quick.
+        import ssl
+
+        from nexusgw.client.session import GatewaySession, Unanswered
+
+        key, authority = os.getenv("NEXUSGW_KEY", "").strip(), os.getenv("NEXUSGW_CA_FILE")
+        try:
+            secure = authority and self._url.strip().lower().startswith("https:")
+            tls = ssl.create_default_context(cafile=authority) if secure else None
+        except OSError as error:
+            raise CommandError(f"Cannot use NEXUSGW_CA_FILE: {error}.", Exit.USAGE) from None
+
+        async def run() -> T:
+            async with GatewaySession(self._url, key, _TIMEOUT_SECONDS, tls) as session:
+                return await step(session)
+
+        try:
+            return asyncio.run(run())
+        except Unanswered as silence:
+            raise CommandError(f"{silence} Start one, or give --url.", Exit.UNREACHABLE) from None
+        except ValueError:  # Its text would quote the header, which may be the key.
+            raise CommandError("The URL or a header cannot be sent as given.", Exit.USAGE) from None
 
 
-def segment(name: str) -> str:
-    return quote(name, safe="", errors="surrogateescape")
+def require_success(answer: Answer) -> None:
+    if answer.status == 424:
+        state = answer.headers.get("Nexus-Operation-State", "failed")
+        status = Exit.CANCELED if state == "canceled" else Exit.FAILED
+        raise CommandError(f"{state.capitalize()}: {_failure_text(answer)}", status)
+    if answer.status >= 300:
+        raise _refusal(answer)
 
 
-def operation_path(endpoint: str, service: str, operation: str) -> str:
-    return f"/nexus/endpoints/{segment(endpoint)}/services/{segment(service)}/{segment(operation)}"
+def _refusal(answer: Answer) -> CommandError:
+    hint = " Set NEXUSGW_KEY." if answer.status == 401 else ""
+    return CommandError(_failure_text(answer) + hint, Exit.REFUSED)
+
+
+def _failure_text(answer: Answer) -> str:
+    """The message of a Nexus failure, with its causes."""
+    try:
+        failure, messages = answer.json(), []
+        while failure:
+            messages.append(failure["message"])
+            failure = failure.get("cause") or (failure.get("details") or {}).get("cause")
+        return ": ".join(dict.fromkeys(filter(None, messages))) or f"HTTP {answer.status}"
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return f"HTTP {answer.status}, which did not come from a gateway. Check --url."

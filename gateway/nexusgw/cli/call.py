@@ -2,19 +2,18 @@
 
 import os
 import sys
-import uuid
-from collections.abc import Mapping
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import unquote
 
 from typer import Argument, Option
 
-from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Response, Url, operation_path
+from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url, require_success
 from nexusgw.cli.files import read_bytes
 from nexusgw.cli.output import CommandError, Exit, complain, print_json, spinner
-from nexusgw.protocol.headers import NOTICE
+from nexusgw.client.paths import operation_path
 
-_POLL = "30s"
+if TYPE_CHECKING:
+    from nexusgw.client.session import Answer
 
 
 def call(
@@ -44,61 +43,27 @@ def call(
 
     api = Api(url)
     with spinner(f"Calling {operation}"):
-        response = start(api, operation_path(*["main", *names][-3:]), data, headers)
+        answer = api.start(operation_path(*["main", *names][-3:]), data, headers)
         if wait:
-            response = outcome(api, response)
-    _print(response, as_json)
-    require_success(response)
+            answer = api.outcome(answer)
+    _print(answer, as_json)
+    require_success(answer)
 
 
-def start(api: Api, path: str, body: bytes, headers: Mapping[str, str]) -> Response:
-    """Every try carries one request ID, so a slow handler is joined and never run again."""
-    headers = {"nexus-request-id": str(uuid.uuid4()), "request-timeout": _POLL, **headers}
-    request_id = headers.get("idempotency-key") or headers["nexus-request-id"]
-    again = f"To try again safely, add --request-id {request_id}"
-    try:
-        response = api.request("POST", path, body, headers)
-        while response.status == 408 and "Nexus-Operation-Token" in response.headers:
-            response = api.request("POST", path, body, headers)
-    except CommandError as error:
-        raise CommandError(f"{error} {again}", error.status) from None
-    if response.headers.get("Nexus-Request-Retryable") == "true":
-        raise CommandError(f"{response.failure_text()} {again}", Exit.REFUSED)
-    return response
-
-
-def outcome(api: Api, response: Response) -> Response:
-    token = response.headers.get("Nexus-Operation-Token")
-    try:
-        while response.status in (201, 202):
-            response = api.request("GET", f"/operations/{token}/result?wait={_POLL}")
-    except (CommandError, KeyboardInterrupt):
-        complain(f"The operation goes on. See it with: nexusgw operation show {token}")
-        raise
-    return response
-
-
-def require_success(response: Response) -> None:
-    if response.status == 424:
-        state = response.headers.get("Nexus-Operation-State", "failed")
-        status = Exit.CANCELED if state == "canceled" else Exit.FAILED
-        raise CommandError(f"{state.capitalize()}: {response.failure_text()}", status)
-    if response.status >= 300:
-        raise response.refusal()
-
-
-def _print(response: Response, as_json: bool) -> None:
-    is_json = response.headers.get_content_type() == "application/json"
-    if response.status >= 300:
+def _print(answer: "Answer", as_json: bool) -> None:
+    is_json = answer.headers.get("Content-Type", "").partition(";")[0] == "application/json"
+    if answer.status >= 300:
         if as_json and is_json:
-            print_json(response.json())
-    elif response.status == 201 and not as_json:
-        print(response.json()["token"])
-    elif is_json or (as_json and not response.body):
-        print_json(response.json())
+            print_json(answer.json())
+    elif answer.status == 201 and not as_json:
+        print(answer.json()["token"])
+    elif is_json or (as_json and not answer.body):
+        print_json(answer.json())
     else:
-        sys.stdout.buffer.write(response.body)
-        if notice := response.headers.get(NOTICE):
+        from nexusgw.protocol.headers import NOTICE  # It is too heavy for `--help`.
+
+        sys.stdout.buffer.write(answer.body)
+        if notice := answer.headers.get(NOTICE):
             complain(notice)
 
 

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nexusgw.cli.api import DEFAULT_URL, Api, Url, segment
+from nexusgw.cli.api import DEFAULT_URL, Api, Url
 from nexusgw.cli.output import CommandError, Exit, complain, print_table
+from nexusgw.client.paths import segment
 from nexusgw.server.catalogue.documents import BINARY, NOTHING
 from nexusgw.server.catalogue.nexgen import export as to_nexgen
 

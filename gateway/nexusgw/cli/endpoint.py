@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url, segment
+from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url
 from nexusgw.cli.catalogue import print_operations
 from nexusgw.cli.files import read_bytes, read_document, read_text
 from nexusgw.cli.output import CommandError, Exit, print_json, print_record, print_table
+from nexusgw.client.paths import segment
 
 commands = Typer(name="endpoint", help="Manage endpoints.", no_args_is_help=True)
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url, operation_path, segment
+from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url
 from nexusgw.cli.output import print_json, print_record, print_table
+from nexusgw.client.paths import token_path
 
 commands = Typer(name="operation", help="Find and cancel operations.", no_args_is_help=True)
 
@@ -43,16 +44,15 @@ def list_(
 @commands.command()
 def show(token: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Show an operation and its callbacks."""
-    print_record(Api(url).json("GET", f"/operations/{segment(token.strip())}"), as_json)
+    print_record(Api(url).json("GET", token_path(token)), as_json)
 
 
 @commands.command()
 def cancel(token: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Ask for an operation to be canceled. It may still succeed."""
-    api, path = Api(url), f"/operations/{segment(token.strip())}"
+    api, path = Api(url), token_path(token)
     found = api.json("GET", path)
-    route = operation_path(found["endpoint_id"], found["service"], found["operation"])
-    api.json("POST", f"{route}/cancel", token=found["token"])
+    api.cancel(token)
     if as_json:
         print_json(api.json("GET", path))
     elif found["state"] == "running":

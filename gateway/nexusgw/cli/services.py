@@ -1,41 +1,54 @@
 """Calling the built-in services, for the commands that manage them."""
 
+from __future__ import annotations
+
 import json
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from nexusgw.cli import call
-from nexusgw.cli.api import Api, Response, operation_path
+from nexusgw.cli.api import Api, require_success
 from nexusgw.cli.output import CommandError, Exit
+from nexusgw.client.paths import operation_path, token_path
+
+if TYPE_CHECKING:
+    from nexusgw.client.session import Answer
 
 
 class BuiltIn:
     def __init__(self, url: str, service: str) -> None:
-        self.api = Api(url)
+        self._api = Api(url)
         self._service = service
 
-    def start(self, operation: str, input: object, request_id: str | None = None) -> Response:
+    def start(self, operation: str, input: object, request_id: str | None = None) -> Answer:
         """A 201, or the outcome. Raises if the call was refused or has failed."""
         headers = {"content-type": "application/json"}
         if request_id is not None:
             headers["idempotency-key"] = request_id
-        path = operation_path("main", self._service, operation)
-        response = call.start(self.api, path, json.dumps(input).encode(), headers)
-        call.require_success(response)
-        return response
+        answer = self._api.start(self._path(operation), json.dumps(input).encode(), headers)
+        require_success(answer)
+        return answer
 
     def call(self, operation: str, input: object) -> Any:
         """Start an operation, and wait for its result."""
         return self.result(self.start(operation, input))
 
-    def result(self, started: Response) -> Any:
-        response = call.outcome(self.api, started)
-        call.require_success(response)
-        return response.json()
+    def result(self, started: Answer) -> Any:
+        answer = self._api.outcome(started)
+        require_success(answer)
+        return answer.json()
 
-    def has_closed(self, started: Response, wait: str) -> bool:
-        token = started.headers["Nexus-Operation-Token"]
-        return self.api.request("GET", f"/operations/{token}/result?wait={wait}").status != 202
+    def has_closed(self, started: Answer, wait: str) -> bool:
+        assert started.token is not None
+        path = f"{token_path(started.token)}/result?wait={wait}"
+        return not self._api.request("GET", path).running
+
+    def require_found(self, operation: str, input: object) -> None:
+        """Raises if the answer is "not found", and for no other error."""
+        if (answer := self._api.request("POST", self._path(operation), input)).status == 404:
+            require_success(answer)
+
+    def _path(self, operation: str) -> str:
+        return operation_path("main", self._service, operation)
 
 
 def parse_time(text: str | None) -> str | None:

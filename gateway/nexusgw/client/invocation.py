@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 from nexusrpc import HandlerErrorType
 
 from nexusgw.client import errors
-from nexusgw.client.paths import operation_path, segment, token_path
 from nexusgw.client.session import Answer, GatewaySession, Unanswered
 from nexusgw.client.values import ValueConverter
 
@@ -79,12 +78,7 @@ class Invocation:
 
     async def cancel(self) -> None:
         assert self.token is not None
-        answer = await self._session.request_patiently("GET", token_path(self.token))
-        if answer.status == 200:
-            found = answer.json()
-            route = operation_path(found["endpoint_id"], found["service"], found["operation"])
-            path = f"{route}/cancel?token={segment(self.token)}"
-            answer = await self._session.request_patiently("POST", path)
+        answer = await self._session.cancel(self.token)
         if answer.status != 202:
             raise await self._refusal(answer, still_open=False)
 

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, Self
 import aiohttp
 from yarl import URL
 
-from nexusgw.client.paths import token_path
+from nexusgw.client.paths import operation_path, segment, token_path
 
 KeySource = str | Callable[[], str | Awaitable[str]]
 
@@ -114,17 +114,21 @@ class GatewaySession:
         path = f"{token_path(token)}/result?wait={_duration(self._hold)}"
         while True:
             began = monotonic()
-            answer = await self.request_patiently("GET", path, headers=headers)
+            answer = await self._request_patiently("GET", path, headers)
             if not answer.running:
                 return answer
             if monotonic() - began < self._hold / 2:  # A gateway that is stopping holds nobody.
                 await asyncio.sleep(_FIRST_PAUSE_SECONDS)
 
-    async def request_patiently(
-        self, method: str, path: str, body: bytes = b"", headers: Mapping[str, str] = {}
-    ) -> Answer:
-        """For a request that is safe to repeat."""
-        return await self._persist(_Patience(self._timeout), method, path, body, headers)
+    async def cancel(self, token: str) -> Answer:
+        """A 202 or an error. An operation is canceled under the route that started it."""
+        answer = await self._request_patiently("GET", token_path(token))
+        if answer.status != 200:
+            return answer
+        found = answer.json()
+        route = operation_path(found["endpoint_id"], found["service"], found["operation"])
+        path = f"{route}/cancel?token={segment(found['token'])}"
+        return await self._request_patiently("POST", path)
 
     async def request(
         self,
@@ -150,6 +154,12 @@ class GatewaySession:
         except (aiohttp.ClientError, OSError) as error:
             reason = str(error) or "it did not reply in time"
             raise Unanswered(f"No answer from a gateway at {self.url}: {reason}.") from error
+
+    async def _request_patiently(
+        self, method: str, path: str, headers: Mapping[str, str] = {}
+    ) -> Answer:
+        """For a request that is safe to repeat."""
+        return await self._persist(_Patience(self._timeout), method, path, b"", headers)
 
     async def _persist(
         self, patience: "_Patience", method: str, path: str, body: bytes, headers: Mapping[str, str]
@@ -179,6 +189,7 @@ class GatewaySession:
                 connector=aiohttp.TCPConnector(limit=0, ssl=self._tls or True),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
+                skip_auto_headers=["Content-Type"],  # Or no input would arrive as empty bytes.
             )
         return self._http
 

@@ -1,6 +1,6 @@
 """What a service writes its commands with. `nexusgw --help` loads it, so it must stay light."""
 
-from nexusgw.cli.api import DEFAULT_URL, AsJson, Url, operation_path
+from nexusgw.cli.api import DEFAULT_URL, AsJson, Url
 from nexusgw.cli.files import parse_document, read_text
 from nexusgw.cli.operation import cancel as cancel_operation
 from nexusgw.cli.output import (

@@ -19,7 +19,6 @@ from nexusgw.extension.commands import (
     CommandError,
     Exit,
     Url,
-    operation_path,
     print_json,
     print_table,
     printable,
@@ -141,7 +140,8 @@ def send(
     service, ids, found = BuiltIn(url, "pipeline"), _ids(name), read_events(events)
     inputs = list(_inputs(events, found, ids, id_key))
     batches, results = list(_batches(events, inputs, found)), []  # Checked before any is sent.
-    _require_pipeline(service, ids)
+    # A mistyped name must not make a thousand dead letters. A key that may only send goes on.
+    service.require_found("get", ids)
     with Progress(
         console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
     ) as bar:
@@ -163,13 +163,6 @@ def _ids(name: str) -> dict[str, str]:
 
 def _name(ids: dict[str, Any]) -> str:
     return "/".join(quote(ids[name], safe=" ") for name in _IDS)
-
-
-def _require_pipeline(service: BuiltIn, ids: dict[str, str]) -> None:
-    """A mistyped name must not make a thousand dead letters. A key that may only send goes on."""
-    body, path = json.dumps(ids).encode(), operation_path("main", "pipeline", "get")
-    if (response := service.api.request("POST", path, body)).status == 404:
-        raise response.refusal()
 
 
 def _inputs(
