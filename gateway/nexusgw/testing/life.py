@@ -4,7 +4,7 @@ import asyncio
 import socket
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from nexusgw.app.app import App
 from nexusgw.base.settings import Settings
@@ -42,8 +42,9 @@ class Life:
                 await serve(settings, app, copy, stop, set_up, ready.set_result)
 
         serving = asyncio.create_task(run())
+        either: list[asyncio.Future[Any]] = [ready, serving]
         try:
-            await asyncio.wait([ready, serving], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
             serving.cancel()
             raise
