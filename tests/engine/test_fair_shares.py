@@ -3,6 +3,8 @@
 import asyncio
 import threading
 
+from nexusrpc import HandlerError, HandlerErrorType
+
 from harness import scripted
 from harness.gateways import in_process
 from harness.scripted import Script
@@ -29,6 +31,17 @@ async def test_places(sqlite, receiver):
         assert await statuses("greedy") == [201] * 4 + [429]
         assert await statuses("second") == [201] * 2 + [429] * 3
         assert (await Script(gateway, "sync").start()).status == 200
+
+
+async def test_a_retry_that_runs_the_handler_again_needs_a_place_too(sqlite, receiver):
+    down = HandlerError("The bank is down.", type=HandlerErrorType.UNAVAILABLE)
+    async with in_process(scripted.app, sqlite, limits={"in_flight": 2}) as gateway:
+        scripts = [Script(gateway, "sync", down, lambda _: asyncio.Future()) for _ in range(5)]
+        assert [(await script.start()).status for script in scripts] == [503] * 5
+
+        assert [(await script.start(SOON)).status for script in scripts] == [408] * 2 + [429] * 3
+        other = callback_of("other", receiver)
+        assert (await Script(gateway, "sync").start(callback=other)).status == 200
 
 
 async def test_threads(sqlite, receiver, monkeypatch):

@@ -11,6 +11,12 @@ from nexusgw.protocol.errors import Overloaded
 _CALLERS = 10_000
 
 
+def require_place(places: Shares, caller: Caller) -> None:
+    """Every attempt needs one, whether it is an operation's first or comes of a caller's retry."""
+    if not places.has_room(caller):
+        raise Overloaded("The gateway has too much work in flight. Try again shortly.", 1)
+
+
 class Admission:
     """A token bucket for each key and namespace, and its share of the work in flight."""
 
@@ -22,7 +28,7 @@ class Admission:
         """When each caller's bucket will be full again."""
 
     def admit(self, caller: Caller) -> None:
-        self.require_place(caller)
+        require_place(self._places, caller)
         self._memory.require_room(caller)
         if (rate := self._limits.rate) is None:
             return
@@ -33,10 +39,6 @@ class Admission:
         if len(self._full_at) >= _CALLERS:
             self._full_at = {c: at for c, at in self._full_at.items() if at > now}
         self._full_at[caller] = full_at
-
-    def require_place(self, caller: Caller) -> None:
-        if not self._places.has_room(caller):
-            raise Overloaded("The gateway has too much work in flight. Try again shortly.", 1)
 
     def refund(self, caller: Caller) -> None:
         """The operation turned out to be invalid, or not to be new."""

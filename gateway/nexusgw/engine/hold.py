@@ -6,6 +6,7 @@ from time import monotonic
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
 
+from nexusgw.engine.admission import require_place
 from nexusgw.engine.attempt import Attempt, Prepared
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.intake import Claim
@@ -89,7 +90,9 @@ class Hold:
     async def _next_attempt(self, operation: Operation, decoded: Payload) -> Attempt | None:
         if not self._target.hosts(operation.route):
             raise unavailable("This replica does not host the operation. Try again.")
+        require_place(self._attempts.places, operation.caller)
         value = await self._target.prepare(operation.route, decoded, operation.caller)
+        require_place(self._attempts.places, operation.caller)  # Others may have come since.
         return await self._attempts.claim(operation, self._target, Prepared(self.input, value))
 
     async def _watch(self, seen: Operation, seconds: float) -> Operation:

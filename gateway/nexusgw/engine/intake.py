@@ -8,7 +8,7 @@ from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 
 from nexusgw.base.offload import offload
-from nexusgw.engine.admission import Admission
+from nexusgw.engine.admission import Admission, require_place
 from nexusgw.engine.attempt import Attempt, Prepared
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.memory import Memory
@@ -112,7 +112,7 @@ class Intake:
         try:
             digest = await _fingerprint(submission, decoded)
             value = await target.prepare(submission.route, decoded, submission.caller)
-            self._admission.require_place(submission.caller)  # Others may have come meanwhile.
+            require_place(self._attempts.places, submission.caller)  # Others may have come since.
             change = create(submission, key, digest, self._ledger.now(), self._attempts.new_lease())
             attempt = await self._attempts.open(change, target, Prepared(submission.input, value))
         finally:
