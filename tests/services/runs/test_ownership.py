@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from nexusrpc import HandlerErrorType
 
+from harness.callers import calling, failure_of
 from harness.gateways import in_process
 from harness.names import unique
 from harness.runs import Runs
@@ -55,6 +57,29 @@ async def test_another_namespace_needs_a_grant_that_names_the_operation(gateway,
         assert (await other.call("list"))["runs"] == []
     assert [listed["runId"] for listed in (await owner.call("list"))["runs"]] == [run.id]
     assert await Runs(Workflow(auditors, receiver, "team-b")).call("get", runId=run.id)
+
+
+@pytest.mark.slow
+async def test_polled_callers_with_no_key_are_told_apart_by_their_links(polled_cluster, sqlite):
+    async with (
+        in_process(app, sqlite, **polled_cluster.settings) as gateway,
+        polled_cluster.endpoint_for(gateway) as endpoint,
+        calling(polled_cluster.callers) as team_a,
+        calling(polled_cluster.handlers) as team_b,
+    ):
+        name = endpoint.spec.name
+        await team_a.call(name, "runs/execute", {"handler": "nap", "payload": 0, "runId": "of-a"})
+        await gateway.call(
+            "runs/execute", {"handler": "nap", "payload": 0, "runId": "of-an-http-caller"}
+        )
+
+        lists = [(await team.call(name, "runs/list", {}))["runs"] for team in (team_a, team_b)]
+        assert [[run["runId"] for run in runs] for runs in lists] == [["of-a"], []]
+        assert (await team_a.call(name, "runs/get", {"runId": "of-a"}))["state"] == "succeeded"
+        approval = {"runId": "of-a", "name": "approve", "eventId": "1"}
+        for operation, input in {"get": {"runId": "of-a"}, "raise_event": approval}.items():
+            refusal = await failure_of(await team_b.start(name, f"runs/{operation}", input))
+            assert refusal.type is HandlerErrorType.UNAUTHORIZED
 
 
 async def test_a_run_that_the_first_release_stored_is_still_its_owners(gateway, receiver):
