@@ -57,20 +57,24 @@ async def run_and_ingest(gateway):
 
 
 async def test_a_new_ledger_has_queues_of_its_own_and_an_old_one_keeps_its_own(database, tmp_path):
-    async def queue_of(url, **settings):
+    async def queue_of(url, field="task_queue", **settings):
         opened = await open_database(url)
         try:
-            return (await Deployment.load(opened, Settings(**settings))).task_queue
+            return getattr(await Deployment.load(opened, Settings(**settings)), field)
         finally:
             await opened.close()
 
     dialect = "sqlite" if database.startswith("sqlite") else "postgres"
     await restore(RELEASES / "0.1.0" / dialect, database, tmp_path)
     assert await queue_of(database) == "task-q"
+    assert await queue_of(database, "app_task_queue", poll="calls") == "task-q"
 
     a, b = (f"sqlite:///{tmp_path}/{name}.db" for name in "ab")
     assert len({await queue_of(a), await queue_of(a), await queue_of(b), "task-q"}) == 3
     assert await queue_of(a, task_queue="task-q") == "task-q"
+    assert await queue_of(a, poll="calls") == await queue_of(a)
+    assert await queue_of(a, "app_task_queue", poll="calls") == "calls"
+    assert await queue_of(a, "app_task_queue", poll="calls", task_queue="mine") == "mine"
 
 
 @pytest.mark.slow
@@ -100,6 +104,20 @@ async def test_on_a_shared_queue_no_worker_acts_on_the_others_work(cluster, tmp_
         async with gateway_in(tmp_path / "a", cluster, **shared):
             assert (await a.result(token)).json["success"]
         assert await a.dead_letters() == []
+
+
+@pytest.mark.slow
+async def test_the_doctor_names_another_ledger_that_takes_calls_from_the_same_queue(
+    cluster, tmp_path
+):
+    async def has_clash():
+        return await clashes(a) == ["blocker"]
+
+    poll = unique("nexus")
+    async with gateway_in(tmp_path / "a", cluster, task_queue=None, poll=poll) as a:
+        assert await clashes(a) == ["ok"]
+        async with gateway_in(tmp_path / "b", cluster, task_queue=None, poll=poll):
+            await eventually(has_clash)
 
 
 @pytest.mark.slow

@@ -213,15 +213,6 @@ class Settings(BaseSettings):
         scheme = "https" if self.tls else "http"
         return self.public_url or str(URL.build(scheme=scheme, host=host, port=self.port))
 
-    @property
-    def app_task_queue(self) -> str:
-        """A worker's handlers start workflows on the queue that it polls, and so do these."""
-        return (
-            self.task_queue
-            if "task_queue" in self.model_fields_set
-            else self.poll or self.task_queue
-        )
-
     def has_inbox(self, *, polled: bool) -> bool:
         """A polled call needs no route from Temporal to the gateway, so none is assumed."""
         assumed = "inbox" not in self.model_fields_set and self.public_url is None

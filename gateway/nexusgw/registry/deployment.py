@@ -12,6 +12,8 @@ class Deployment:
     ledger_id: str
     task_queue: str
     """Where the built-in services run their workflows."""
+    app_task_queue: str
+    """Where the app's workflows run, unless it names a queue."""
     id_suffix: str
     """For a workflow ID that another ledger could choose too. Empty in a ledger from before it."""
 
@@ -21,5 +23,8 @@ class Deployment:
         sql = "SELECT ledger_id, has_own_names FROM deployment"
         [(ledger_id, has_own_names)] = await database.fetch(sql)
         suffix = f"-{ledger_id}" if has_own_names else ""
-        is_chosen = "task_queue" in settings.model_fields_set
-        return cls(ledger_id, settings.task_queue + ("" if is_chosen else suffix), suffix)
+        queue = settings.task_queue
+        if "task_queue" in settings.model_fields_set or not has_own_names:
+            return cls(ledger_id, queue, queue, suffix)
+        # A worker's handlers start workflows on the queue that it polls, and so do the app's.
+        return cls(ledger_id, queue + suffix, settings.poll or queue, suffix)

@@ -119,7 +119,7 @@ async def assemble(
         services: list[Service] = [
             await opener(host) for opener in parts("service", "open_service")
         ]
-        task_queue = app.task_queue or settings.app_task_queue
+        task_queue = app.task_queue or deployment.app_task_queue
         handlers = [handler for service in services for handler in service.handlers]
         input_checks = _union(service.input_checks.items() for service in services)
         replicas = Replicas(ledger.database)

@@ -43,7 +43,8 @@ class Polling:
         for key in self._queues.keys() - (wanted if able else set()):
             await self._queues.pop(key).close()
         for endpoint_id, name in wanted - self._queues.keys() if able else ():
-            queue = NexusTaskQueue(gateway.temporal, name, partial(self._take, endpoint_id))
+            take = partial(self._take, endpoint_id)
+            queue = NexusTaskQueue(gateway.temporal, name, gateway.deployment.ledger_id, take)
             self._queues[endpoint_id, name] = queue
             queue.open()
         if refused := sorted(name for (_, name), queue in self._queues.items() if queue.refused):

@@ -22,6 +22,7 @@ from nexusgw.base.log import log
 from nexusgw.base.tasks import Tasks
 from nexusgw.protocol.tasks import old_handler_error
 from nexusgw.temporal.connection import LONG_POLL_TIMEOUT, RPC_TIMEOUT, Temporal
+from nexusgw.temporal.own_work import worker_identity
 
 NexusTask = api.PollNexusTaskQueueResponse
 
@@ -41,9 +42,12 @@ _REFUSALS = {
 class NexusTaskQueue:
     """A poller hands each task on and asks again at once, so a slow handler holds no poller."""
 
-    def __init__(self, temporal: Temporal, name: str, take: Callable[[NexusTask], object]) -> None:
+    def __init__(
+        self, temporal: Temporal, name: str, ledger_id: str, take: Callable[[NexusTask], object]
+    ) -> None:
         self._temporal = temporal
         self._name = name
+        self._ledger_id = ledger_id
         self._take = take
         self.pollers = Tasks()
         self._refused_at = -math.inf
@@ -83,7 +87,7 @@ class NexusTaskQueue:
         request = api.PollNexusTaskQueueRequest(
             namespace=client.namespace,
             task_queue=TaskQueue(name=self._name, kind=TaskQueueKind.TASK_QUEUE_KIND_NORMAL),
-            identity=client.identity,
+            identity=worker_identity(client.identity, self._ledger_id),
             deployment_options=WorkerDeploymentOptions(
                 deployment_name="nexusgw",
                 build_id=self._temporal.build,

@@ -50,6 +50,11 @@ TASK_QUEUE_SHARED = Code(
     "blocker",
     "Let the open work of one of the two gateways end, then give it another task_queue setting.",
 )
+POLLED_QUEUE_SHARED = Code(
+    "POLLED_QUEUE_SHARED",
+    "blocker",
+    "A retry that reaches the other gateway runs again. Stop one, or give it another poll queue.",
+)
 MIXED_BUILDS = Code("MIXED_BUILDS", "warning", "Finish the rollout, or stop the old workers.")
 ENDPOINT_NOT_REGISTERED = Code("ENDPOINT_NOT_REGISTERED", "warning", "Run `nexusgw endpoint sync`.")
 ENDPOINT_ELSEWHERE = Code(
