@@ -68,8 +68,10 @@ class PythonSpec(Section):
 
 
 class WorkflowOperation(Section):
-    workflow: Name
-    task_queue: Name
+    workflow: Name | None = None
+    task_queue: Name | None = None
+    signal: Name | None = None
+    update: Name | None = None
     namespace: Name | None = None
     id: Template | None = None
     on_conflict: Literal["fail", "use_existing", "terminate_existing"] = "fail"
@@ -78,6 +80,25 @@ class WorkflowOperation(Section):
     run_timeout: PositiveDuration | None = None
     task_timeout: PositiveDuration | None = None
     description: str = ""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.signal and self.update:
+            raise ValueError("give signal or update, not both")
+        if self.is_start and not self.workflow:
+            raise ValueError("give workflow, signal or update")
+        if self.workflow and not self.task_queue:
+            raise ValueError("workflow needs task_queue")
+        if not self.is_start and not self.id:
+            raise ValueError("a signal or an update needs id, the workflow that it goes to")
+        if not self.is_start and self.on_conflict == "terminate_existing":
+            raise ValueError("a signal or an update goes to the workflow that is running")
+        return self
+
+    @property
+    def is_start(self) -> bool:
+        """Whether the operation's outcome is that of a workflow."""
+        return not (self.signal or self.update)
 
 
 class WorkflowSpec(Section):

@@ -28,6 +28,7 @@ from nexusgw.protocol.templates import fill_in
 from nexusgw.registry.targets import WorkflowOperation, WorkflowSpec
 from nexusgw.targets.backed import WorkflowBacked
 from nexusgw.targets.forwarding import forwarded
+from nexusgw.targets.signals import Signaling
 from nexusgw.targets.target import Call, Signature, StartResult, answer_to
 from nexusgw.temporal import sdk, workflows
 from nexusgw.temporal.connection import RPC_TIMEOUT, Temporal, handler_error_for
@@ -67,7 +68,7 @@ class WorkflowTarget(WorkflowBacked):
 
     async def describe(self) -> list[Signature]:
         return [
-            Signature(service, name, declared.description, asynchronous=True)
+            Signature(service, name, declared.description, asynchronous=declared.is_start)
             for service, operations in self._services.items()
             for name, declared in operations.items()
         ]
@@ -76,7 +77,8 @@ class WorkflowTarget(WorkflowBacked):
         self._declared(route)
 
     def starts_workflow(self, route: Route) -> bool:
-        return True
+        declared = self._services.get(route.service, {}).get(route.operation)
+        return declared is None or declared.is_start
 
     async def prepare(self, route: Route, decoded: common.Payload, caller: Caller) -> _Launch:
         declared = self._declared(route)
@@ -93,8 +95,11 @@ class WorkflowTarget(WorkflowBacked):
             request, metadata = self._request(call, client), authorization(self._spec.credential)
         except HandlerError as error:
             raise NotReached(error) from None
+        declared: WorkflowOperation = call.value.declared
         try:
-            return await self._start(call, client, request, metadata)
+            if declared.is_start:
+                return await self._start(call, client, request, metadata)
+            return await Signaling(call, declared, request, client, metadata, self.workflows).run()
         except NotReached:
             raise
         except WorkflowAlreadyStartedError as clash:
@@ -140,8 +145,11 @@ class WorkflowTarget(WorkflowBacked):
             identity=client.identity,
             memo=common.Memo(fields={workflows.MARK: workflows.mark(call.operation)}),
             links=filter(None, map(sdk.temporal_link, call.links)),
+            workflow_id_conflict_policy=_CONFLICT["use_existing"],
+            workflow_id_reuse_policy=_REUSE[declared.on_reuse],
         )
-        request.workflow_type.name, request.task_queue.name = declared.workflow, declared.task_queue
+        request.workflow_type.name = declared.workflow or ""
+        request.task_queue.name = declared.task_queue or ""
         if encoding_of(launch.input) != NULL:
             request.input.payloads.append(launch.input)
         for name, value in forwarded(call.headers, self._spec.headers).items():
@@ -178,7 +186,7 @@ class WorkflowTarget(WorkflowBacked):
                 )
             except RPCError as error:
                 if error.status == RPCStatusCode.ALREADY_EXISTS:
-                    raise WorkflowAlreadyStartedError(intent.id, declared.workflow) from None
+                    raise WorkflowAlreadyStartedError(intent.id, "") from None
                 raise
             joined = None if reply.started else await self.workflows.describe(intent, reply.run_id)
             first_run_id = joined.workflow_execution_info.first_run_id if joined else reply.run_id
