@@ -35,7 +35,7 @@ async def with_document(spec: HttpSpec, outbound: OutboundClient) -> HttpSpec:
         data = await _fetch(spec.openapi, RestService(spec, outbound), outbound)
     else:
         data = await asyncio.to_thread(_read_file, spec.openapi)
-    return spec.model_copy(update={"document": await asyncio.to_thread(_pack, data)})
+    return spec.model_copy(update={"document": await asyncio.to_thread(pack, data)})
 
 
 async def _fetch(url: str, service: RestService, outbound: OutboundClient) -> bytes:
@@ -48,7 +48,9 @@ async def _fetch(url: str, service: RestService, outbound: OutboundClient) -> by
     except Unreachable as error:
         raise bad_request(f"The OpenAPI document cannot be fetched: {error}.") from None
     if reply.status != 200:
-        raise bad_request(f"The OpenAPI document's URL answered HTTP {reply.status}.")
+        raise bad_request(
+            f"There is no OpenAPI document at {url}: it answered HTTP {reply.status}."
+        )
     if reply.truncated:
         raise bad_request(_TOO_LARGE)
     return reply.body
@@ -64,14 +66,20 @@ def _read_file(name: str) -> bytes:
         ) from None
 
 
-def _pack(data: bytes) -> bytes:
+def pack(data: bytes) -> bytes:
     """From JSON or YAML. Equal documents give equal bytes."""
     if len(data) > _DOCUMENT_BYTES:
         raise bad_request(_TOO_LARGE)
     try:
         text = data.decode(json.detect_encoding(data))
         document = json.loads(text) if text.lstrip().startswith("{") else parse_yaml(text)
-        return gzip.compress(json.dumps(document, default=str).encode(), mtime=0)
+        written = bytearray()
+        # A piece at a time, since YAML's aliases let a small file stand for a huge value.
+        for piece in json.JSONEncoder(default=str, separators=(",", ":")).iterencode(document):
+            written += piece.encode()
+            if len(written) > _DOCUMENT_BYTES:
+                raise bad_request(_TOO_LARGE)
+        return gzip.compress(written, mtime=0)
     except BadYAML as error:
         raise bad_request(f"The OpenAPI document{error}") from None
     except (ValueError, TypeError, RecursionError) as error:
