@@ -17,7 +17,8 @@ def create(
         list[str] | None, Option(metavar="ENDPOINT/SERVICE/OPERATION", help="Any part may be *.")
     ] = None,
     organisation: Annotated[list[str] | None, Option(metavar="ID", help="For pipelines.")] = None,
-    admin: Annotated[bool, Option("--admin", help="Allow everything.")] = False,
+    role: Annotated[str | None, Option(help="viewer, operator or admin.")] = None,
+    admin: Annotated[bool, Option("--admin", help="Allow everything, as --role admin.")] = False,
     temporal: Annotated[
         bool, Option("--temporal", help="A Temporal cluster will hold it.")
     ] = False,
@@ -34,7 +35,7 @@ def create(
         "organisations": organisation or [],
         "admin": admin,
         "temporal": temporal,
-    }
+    } | ({} if role is None else {"role": role})
     import asyncio
 
     if database is None:
@@ -49,8 +50,8 @@ def list_(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     keys = list(Api(url).items("/admin/keys"))
     if as_json:
         return print_json(keys)
-    fields = ("name", "active", "admin", "temporal", "allow", "organisations")
-    rows = ([key[field] for field in fields] for key in keys)
+    fields = ("name", "active", "admin", "role", "temporal", "allow", "organisations")
+    rows = ([key.get(field) for field in fields] for key in keys)
     return print_table([field.capitalize() for field in fields], rows, "There are no keys.")
 
 

@@ -108,15 +108,18 @@ class OutboundClient:
         body: bytes = b"",
         *,
         to_temporal: bool = False,
+        to_provider: bool = False,
         timeout: float = TIMEOUT_SECONDS,
         reply_bytes: int | None = None,
     ) -> Reply:
         """`to_temporal` is for a URL that matched `temporal_callback_url`, and for no other.
+        `to_provider` is for the identity provider, which is left out of `outbound.allow` so that
+        callers cannot send callbacks there.
 
         Without `reply_bytes` the status is the answer, whatever follows it.
         """
         parsed = parse_url(url)
-        if parsed is None or not (to_temporal or self.allows(parsed)):
+        if parsed is None or not (to_temporal or to_provider or self.allows(parsed)):
             raise NotAllowed("the URL is not in outbound.allow")
         basic = basic_authorization(url)
         if basic and "authorization" not in map(str.lower, headers):

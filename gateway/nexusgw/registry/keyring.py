@@ -11,6 +11,7 @@ from nexusgw.registry.audit import AuditRecord
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.keys import Credential, Key, KeySpec
 from nexusgw.registry.mirror import Mirror
+from nexusgw.registry.principals import ANYONE, Principal
 from nexusgw.registry.registry import Registry
 from nexusgw.registry.tables import RegistryTables
 from nexusgw.store.database import Database
@@ -42,28 +43,35 @@ class Keyring:
             raise unauthorized(f"There is no key named {quoted(name)}.")
         return key
 
-    def held_by(self, caller: Caller, endpoint_id: str) -> Key | None:
-        """None for someone on loopback who needs no key, and may do anything."""
+    def principal_of(self, caller: Caller, endpoint_id: str) -> Principal:
+        """For a call that has been let in already."""
         if caller.key is not None:
-            return self.named(caller.key)
-        return Key(name="polled", allow=(f"{endpoint_id}/*",)) if caller.polled else None
+            return self.named(caller.key).principal()
+        return (
+            Principal(Caller("polled"), allow=(f"{endpoint_id}/*/*",)) if caller.polled else ANYONE
+        )
 
     def authorize(self, caller: Caller, endpoint: Endpoint, service: str, name: str) -> None:
         """For a call that acts as a key, and shows no secret."""
         if caller.key is not None:
             key = self.named(caller.key)
-            if not (key.is_active(self._now()) and key.allows(endpoint, service, name)):
+            principal = key.principal()
+            if not (key.is_active(self._now()) and principal.allows(endpoint, service, name)):
                 wanted = quoted(f"{endpoint.name}/{service}/{name}")
-                raise unauthorized(f"Key {key.name!r} is revoked, or has no grant for {wanted}.")
+                raise principal.refused(f"is revoked, or has no grant for {wanted}.")
 
-    async def authenticate(self, secret: str) -> Key | None:
-        found = await self._by_digest.get(digest := _digest(secret))
+    async def authenticate(self, secret: str) -> Principal | None:
+        return await self.holder_of(digest_of(secret))
+
+    async def holder_of(self, digest: str) -> Principal | None:
+        """None unless the secret with this digest still works."""
+        found = await self._by_digest.get(digest)
         if found is None:
             if any(digest in record for record in self._unreadable.values()):
                 raise UnreadableRecord("api_keys")  # A 401 would be final.
             return None
-        key, expires_at = found
-        return key if expires_at is None or expires_at > self._now() else None
+        principal, expires_at = found
+        return principal if expires_at is None or expires_at > self._now() else None
 
     async def create(self, spec: KeySpec, actor: str) -> tuple[Key, str]:
         """Return the key and its secret, which is not stored. A revoked name may be used again."""
@@ -72,7 +80,9 @@ class Keyring:
         if old is not None and old.is_active(self._now()):
             raise conflict(f"A key named {spec.name!r} exists. Rotate it, or revoke it first.")
         allow = tuple([await self._pinned(grant) for grant in spec.allow])
-        key = Key(**{**dict(spec), "allow": allow}, version=old.version if old else 0)
+        role = "admin" if spec.admin else spec.role
+        fields = dict(spec) | {"allow": allow, "role": role, "admin": role == "admin"}
+        key = Key(**fields, version=old.version if old else 0)
         return await self._issue(key, (), "key.create", actor)
 
     async def rotate(self, name: str, overlap: float, actor: str) -> tuple[Key, str]:
@@ -111,7 +121,7 @@ class Keyring:
         self, key: Key, kept: tuple[Credential, ...], action: str, actor: str
     ) -> tuple[Key, str]:
         secret = SECRET_PREFIX + secrets.token_hex(32)
-        credential = Credential(digest=_digest(secret), created_at=self._now())
+        credential = Credential(digest=digest_of(secret), created_at=self._now())
         return await self._save(key, (*kept, credential), action, actor), secret
 
     async def _save(
@@ -120,25 +130,23 @@ class Keyring:
         key = key.model_copy(update={"credentials": credentials, "version": key.version + 1})
         detail = key.model_dump_json(exclude={"credentials"})
         audit = AuditRecord(self._now(), actor, action, key.name, detail)
-        # With no defaults, so that an older release can read it until a newer field is set.
-        record = key.model_dump_json(exclude_defaults=True)
-        if not await self._tables.save_key(key.name, key.version, record, audit):
+        if not await self._tables.save_key(key.name, key.version, key.stored(), audit):
             raise conflict(f"Key {key.name!r} has just been changed. Try again.")
         await self.refresh()
         return key
 
-    async def _load(self) -> Mapping[str, tuple[Key, int | None]]:
+    async def _load(self) -> Mapping[str, tuple[Principal, int | None]]:
         rows = await self._tables.keys()
         keys = self._records.readable(rows)
         self._by_name = {key.name: key for key in keys}
         self._unreadable = {name: record for name, record in rows if name not in self._by_name}
-        return {c.digest: (key, c.expires_at) for key in keys for c in key.credentials}
+        return {c.digest: (key.principal(), c.expires_at) for key in keys for c in key.credentials}
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 @lru_cache(maxsize=4096)  # The table is read every second, and seldom changes.
 def _parse(record: str) -> Key:
-    return Key.model_validate_json(record)
+    return Key.from_stored(record)

@@ -16,11 +16,12 @@ from nexusgw.ledger.records import DeadLetter, Input, Message, Operation, Outcom
 from nexusgw.ledger.tables import dead_letters, outbox
 from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.outbound.client import OutboundClient
-from nexusgw.protocol.errors import quoted, unauthorized
+from nexusgw.protocol.errors import quoted
+from nexusgw.registry.audit import AuditLog
 from nexusgw.registry.deployment import Deployment
-from nexusgw.registry.endpoints import MAIN
+from nexusgw.registry.endpoints import MAIN, Endpoint
 from nexusgw.registry.keyring import Keyring
-from nexusgw.registry.keys import Key
+from nexusgw.registry.principals import Principal, role_for
 from nexusgw.registry.registry import Registry
 from nexusgw.server.doctor.cluster import pollers_of
 from nexusgw.server.service import LetterKind
@@ -46,6 +47,9 @@ class Host:
     letter_kinds: dict[str, LetterKind] = field(default_factory=dict)
     engine: Engine = field(init=False)
     """Set once the services are known: they start operations, and operations run their handlers."""
+
+    def __post_init__(self) -> None:
+        self._audit = AuditLog(self.database)
 
     def settings_of(self, model: type[OwnSettings]) -> OwnSettings:
         """The settings that a service added. `model` is its `SETTINGS`."""
@@ -115,33 +119,47 @@ class Host:
         """The operation that the running handler was called for."""
         return starting.get().call.operation
 
-    def key(self) -> Key | None:
-        """The caller's key. None for someone on loopback who needs none, and may do anything."""
+    def principal(self) -> Principal:
+        """The caller, with their rights."""
         operation = self.operation()
-        return self._keyring.held_by(operation.caller, operation.route.endpoint_id)
+        return self._keyring.principal_of(operation.caller, operation.route.endpoint_id)
 
-    def has_named_grant(self) -> bool:
-        """Whether the caller is an admin, or has a grant that names this very operation."""
-        key, route = self.key(), self.operation().route
-        return key is None or key.names(route.endpoint_id, route.service, route.operation)
+    def is_trusted(self) -> bool:
+        """Whether the caller has this operation's role, or a grant that spells it out."""
+        return self.principal().is_trusted_with(*self._called())
 
     def require_named_grant(self) -> None:
-        if not self.has_named_grant():
-            operation = self.operation()
-            grant = (
-                f"{operation.route.endpoint}/{operation.route.service}/{operation.route.operation}"
-            )
-            raise unauthorized(
-                f"Key {operation.caller.key!r} must be an admin key, or have the grant {grant}. "
-                "A grant with * is not enough here."
+        if not self.is_trusted():
+            endpoint, service, name = self._called()
+            raise self.principal().refused(
+                f"needs the role {role_for(endpoint, service, name)}, or the grant "
+                f"{endpoint.name}/{service}/{name}. A grant with * is not enough here."
             )
 
     def require_organisation(self, organisation: str) -> None:
-        key = self.key()
-        if key and not key.admin and not {"*", organisation} & set(key.organisations):
-            raise unauthorized(
-                f"Key {key.name!r} has no grant for organisation {quoted(organisation)}."
-            )
+        """A role holds in every organisation."""
+        principal = self.principal()
+        by_role = principal.has(role_for(*self._called()))
+        if not (by_role or {"*", organisation} & set(principal.organisations)):
+            raise principal.refused(f"has no grant for organisation {quoted(organisation)}.")
+
+    def may_read_payloads(self) -> bool:
+        """Whether this operation may show other callers' payloads. See also `audit_read`."""
+        principal = self.principal()
+        return principal.has("operator") or principal.names(*self._called())
+
+    async def audit(self, action: str, subject: str, /, **detail: object) -> None:
+        """Record what the caller does, whether they came by the API, a command or the console."""
+        await self._audit.note(self.principal().actor, action, subject, **detail)
+
+    async def audit_read(self, subject: str) -> None:
+        """Record that this operation is about to show the caller somebody else's payloads."""
+        _, service, name = self._called()
+        await self._audit.note_read(self.principal().actor, subject, f"{service}/{name}")
+
+    def _called(self) -> tuple[Endpoint, str, str]:
+        route = self.operation().route
+        return next(e for e in self._registry.all() if e.built_in), route.service, route.operation
 
     # Other operations.
 

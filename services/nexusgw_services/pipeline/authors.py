@@ -12,7 +12,7 @@ from nexusgw_services.pipeline.versions import Version
 
 def with_own_key(host: Host, definition: Definition) -> Definition:
     """A `nexus` target that names no key calls as its author."""
-    if (author := host.key()) is None:
+    if (author := host.principal()).name is None:
         return definition
     targets = {
         name: target | {"key": author.name}
@@ -44,8 +44,7 @@ def _check_address(host: Host, target: PipelineTarget) -> None:
 
 
 def _check_rights(host: Host, target: PipelineTarget, organisation: str) -> None:
-    author = host.key()
-    if author is None or author.admin:
+    if (author := host.principal()).admin:
         return
     if isinstance(target, Nexus) and target.key != author.name:
         raise unauthorized(f"Only an admin may name another key than {author.name!r}.")

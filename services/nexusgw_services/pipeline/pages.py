@@ -7,6 +7,7 @@ from nexusrpc import HandlerError
 
 from nexusgw.extension.pages import ConsoleSection, Visit, failure_of
 from nexusgw.extension.protocol import Refusal
+from nexusgw.extension.roles import needs
 from nexusgw_services.pipeline.layout import lay_out
 
 _ADDRESS = ("organisationId", "projectId", "pipelineId")
@@ -65,9 +66,9 @@ SECTION = ConsoleSection(
     "pipelines",
     "Pipelines",
     [
-        ("GET", "", listing),
-        ("GET", "/graph", graph),
-        ("POST", "/graph", trial),
+        ("GET", "", needs("admin", listing)),
+        ("GET", "/graph", needs("admin", graph)),
+        ("POST", "/graph", needs("admin", trial)),
     ],
     categories={
         "event": ("Pipeline events that failed", "Mend the pipeline, then merge."),

@@ -8,6 +8,7 @@ from nexusrpc import HandlerError
 
 from nexusgw.extension.pages import ConsoleSection, Visit, failure_of, redirect, url
 from nexusgw.extension.protocol import Refusal, bad_request
+from nexusgw.extension.roles import needs
 
 _RUNS, _ENTRIES = 50, 200
 
@@ -49,7 +50,6 @@ async def raise_event(visit: Visit) -> web.Response:
         await visit.start(visit.main, "runs", "raise_event", body)
     except (HandlerError, Refusal) as error:
         return await run(visit, *failure_of(error))
-    await visit.audit("run.event", run_id, name=name, event_id=event_id)
     return redirect(url("/runs/run", id=run_id))
 
 
@@ -57,9 +57,9 @@ SECTION = ConsoleSection(
     "runs",
     "Runs",
     [
-        ("GET", "", listing),
-        ("GET", "/run", run),
-        ("POST", "/run", raise_event),
+        ("GET", "", needs("viewer", listing)),
+        ("GET", "/run", needs("viewer", run)),
+        ("POST", "/run", needs("operator", raise_event)),
     ],
     categories={
         "run": (

@@ -24,7 +24,7 @@ from nexusgw_services.runs.records import Entry, RunRecord, digest
 from nexusgw_services.runs.settings import RunSettings
 from nexusgw_services.runs.store import NOTICE_MESSAGE, RunStore
 from nexusgw_services.runs.upkeep import ExhaustedRuns, RunUpkeep
-from nexusgw_services.runs.views import Views
+from nexusgw_services.runs.views import Sight, Views
 
 _EXPIRY_SECONDS = 5
 _WORKER_OPTIONS = {
@@ -94,6 +94,10 @@ class Runs:
         )
         while (earlier := await self._store.entry(run, event.key)) is None:
             if await self._store.commit(rules.raise_event(run, self._store.now(), event)):
+                if self._host.principal().has("operator"):
+                    await self._host.audit(
+                        "run.event", run.id, name=event.name, event_id=event.event_id
+                    )
                 return {"duplicate": False}
             run = await self._run(request)
         if earlier.name != event.name:
@@ -106,14 +110,14 @@ class Runs:
     ) -> contract.RunDetail:
         """A run's state, attempts and progress, and its result or latest error."""
         run = await self._run(request)
-        return await self._views.detail(run, for_operator=self._host.has_named_grant())
+        return await self._views.detail(run, await self._sight_of(run))
 
     @sync_operation
     async def list(
         self, ctx: StartOperationContext, request: contract.RunsRequest
     ) -> contract.RunsPage:
         """List runs, newest first."""
-        owner = None if self._host.has_named_grant() else self._host.operation().caller
+        owner = None if self._host.is_trusted() else self._host.operation().caller
         return await self._views.runs(request or contract.RunsRequest(), owner)
 
     @sync_operation
@@ -122,14 +126,25 @@ class Runs:
     ) -> contract.HistoryPage:
         """A run's payload, steps, waits, events, log, artifacts and errors, oldest first."""
         run = await self._run(request)
-        return await self._views.history(run, request, for_operator=self._host.has_named_grant())
+        return await self._views.history(run, request, await self._sight_of(run))
 
     @sync_operation
     async def artifact(
         self, ctx: StartOperationContext, request: contract.ArtifactRequest
     ) -> contract.ArtifactPart:
         """Read an artifact, a mebibyte at a time."""
-        return await self._views.artifact(await self._run(request), request.name, request.offset)
+        run = await self._run(request)
+        await self._sight_of(run)  # A viewer does not get this far.
+        return await self._views.artifact(run, request.name, request.offset)
+
+    async def _sight_of(self, run: RunRecord) -> Sight:
+        host = self._host
+        if run.caller == host.operation().caller:
+            return Sight.ALL if host.may_read_payloads() else Sight.PAYLOADS
+        if not host.may_read_payloads():
+            return Sight.OUTLINE
+        await host.audit_read(run.id)
+        return Sight.ALL
 
     async def _run(self, request: contract.RunRequest | None) -> RunRecord:
         if request is None:

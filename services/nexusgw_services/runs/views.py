@@ -2,6 +2,7 @@
 
 import base64
 import json
+from enum import Enum, auto
 from typing import Any, cast
 
 from nexusgw import Caller
@@ -17,24 +18,33 @@ _RUNS_AT_ONCE = 200
 _SCANNED_PER_PAGE = 10_000
 
 
-class Views:
-    """`for_operator` adds the text of unexpected exceptions."""
+class Sight(Enum):
+    """How much of a run its reader is shown."""
 
+    OUTLINE = auto()
+    """What happened and when, with the messages of errors and progress, but no payload."""
+    PAYLOADS = auto()
+    ALL = auto()
+    """Also the text of unexpected exceptions."""
+
+
+class Views:
     def __init__(self, store: RunStore, bodies: Bodies) -> None:
         self._store = store
         self._bodies = bodies
 
-    async def detail(self, run: RunRecord, *, for_operator: bool) -> contract.RunDetail:
+    async def detail(self, run: RunRecord, sight: Sight) -> contract.RunDetail:
         async def value(key: str, exists: bool) -> Any:
             entry = await self._store.entry(run, key) if exists else None
-            return await self._value(entry, for_operator) if entry else None
+            return await self._value(entry, sight) if entry else None
 
         report = await value("progress", run.progress is not None) or {}
+        has_payloads = sight is not Sight.OUTLINE
         return {
             **self._summary(run),
             "progressMessage": report.get("message"),
-            "progressDetails": report.get("details"),
-            "result": await value("result", run.state == "succeeded"),
+            "progressDetails": report.get("details") if has_payloads else None,
+            "result": await value("result", run.state == "succeeded" and has_payloads),
             "error": await value(
                 rules.error_key(run), run.failures > 0 and run.state != "succeeded"
             ),
@@ -59,14 +69,14 @@ class Views:
         return {"runs": found, "nextPageToken": None}
 
     async def history(
-        self, run: RunRecord, request: contract.HistoryRequest, *, for_operator: bool
+        self, run: RunRecord, request: contract.HistoryRequest, sight: Sight
     ) -> contract.HistoryPage:
         """The state is read first, so after a final one there is nothing more to come."""
         found: list[contract.HistoryEntry] = []
         after, size = request.after, 0
         while page := await self._store.history(run, after, _IN_MEMORY):
             for entry in page:
-                shown = await self._entry(entry, for_operator)
+                shown = await self._entry(entry, sight)
                 size += len(json.dumps(shown))
                 if len(found) == request.page_size or (found and size > limits.PAGE_BYTES):
                     return {"entries": found, "hasMore": True, "state": run.state}
@@ -135,7 +145,7 @@ class Views:
             return [{"kind": "concurrencyKey", "name": run.concurrency_key, "until": None}]
         return []
 
-    async def _entry(self, entry: Entry, for_operator: bool) -> contract.HistoryEntry:
+    async def _entry(self, entry: Entry, sight: Sight) -> contract.HistoryEntry:
         fields: dict[str, Any] = {
             "position": entry.position,
             "kind": entry.kind,
@@ -152,13 +162,13 @@ class Views:
         shown = {name: value for name, value in fields.items() if value is not None}
         if file := entry.artifact:
             shown |= {"size": file.size, "sha256": file.sha256, "contentType": file.content_type}
-        elif entry.body is not None:
-            shown["value"] = await self._value(entry, for_operator)
+        elif entry.body is not None and (sight is not Sight.OUTLINE or entry.kind == "error"):
+            shown["value"] = await self._value(entry, sight)
         return cast(contract.HistoryEntry, shown)
 
-    async def _value(self, entry: Entry, for_operator: bool) -> Any:
+    async def _value(self, entry: Entry, sight: Sight) -> Any:
         value = await self._bodies.value(entry)
-        if entry.kind == "error" and not for_operator:
+        if entry.kind == "error" and sight is not Sight.ALL:
             value.pop("text", None)
         return value
 

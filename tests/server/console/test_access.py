@@ -1,4 +1,4 @@
-"""Off loopback the console needs an admin key, and anywhere it takes forms only from itself."""
+"""Off loopback the console needs a role, and anywhere it takes forms only from itself."""
 
 import re
 
@@ -31,13 +31,13 @@ async def sign_in(gateway, secret, headers=OURS, **query):
     return await anyone.post("/console/sign-in", data=form, headers=headers, **query)
 
 
-async def test_no_page_opens_without_an_admin_key(gateway):
+async def test_no_page_opens_without_a_role(gateway):
     visitors = [(gateway.using(None), 401), (gateway.using("ngw_x"), 401)]
     visitors.append((await new_key(gateway), 403))
     for method, path in routes_of(gateway):
         for visitor, status in visitors if "/sign-" not in path else ():
             reply = await visitor.request(method, path, headers=OURS)
-            assert (reply.status, b"Admin key" in reply.body) == (status, True), (method, path)
+            assert (reply.status, b"API key" in reply.body) == (status, True), (method, path)
 
 
 @pytest.mark.parametrize(
@@ -95,12 +95,12 @@ async def test_every_answer_carries_the_policy(gateway):
 async def test_signing_in_returns_to_the_page_and_lasts_until_the_key_is_revoked(page, gateway):
     admin, other = await new_key(gateway, admin=True), await new_key(gateway)
     await page.goto(CALL)
-    for secret, said in [("hunter2", "not an active API key"), (other.key, "not an admin key")]:
-        await page.get_by_label("Admin key").fill(secret)
+    for secret, said in [("hunter2", "not an active API key"), (other.key, "has no role")]:
+        await page.get_by_label("API key").fill(secret)
         await press(page, "Sign in")
         await sees(page, said)
 
-    await page.get_by_label("Admin key").fill(f" {admin.key} ")
+    await page.get_by_label("API key").fill(f" {admin.key} ")
     await press(page, "Sign in")
 
     await expect(page).to_have_url(CALL)
@@ -118,12 +118,12 @@ async def test_signing_in_returns_to_the_page_and_lasts_until_the_key_is_revoked
 
 async def test_signing_out_drops_the_cookie(bare_page, gateway):
     await bare_page.goto("/console")
-    await bare_page.get_by_label("Admin key").fill(gateway.key)
+    await bare_page.get_by_label("API key").fill(gateway.key)
     await press(bare_page, "Sign in")
 
     await press(bare_page, "Sign out")
 
-    await sees(bare_page, "Admin key")
+    await sees(bare_page, "API key")
     assert not await bare_page.context.cookies()
 
 

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from nexusgw.registry.endpoints import Endpoint
-from nexusgw.registry.keys import Key
+from nexusgw.registry.principals import ANYONE, Principal
 from nexusgw.server.catalogue.examples import accepted_example
 from nexusgw.server.catalogue.schemas import schema_of
 from nexusgw.server.gateway import Gateway
@@ -15,9 +15,9 @@ from nexusgw.targets.target import Signature
 
 
 async def services_of(
-    gateway: Gateway, endpoint: Endpoint, key: Key | None = None
+    gateway: Gateway, endpoint: Endpoint, principal: Principal = ANYONE
 ) -> list[dict[str, Any]]:
-    """With a key, only what it may call."""
+    """Only what the principal may call."""
     target = gateway.targets.of(endpoint)
     built_in = gateway.services if isinstance(target, PythonTarget) else ()
     examples = {name: given for s in built_in for name, given in s.examples().items()}
@@ -25,11 +25,9 @@ async def services_of(
 
     def may_call(signature: Signature) -> bool:
         route = (signature.service, signature.operation)
-        if key is None:
-            return True
         if "/".join(route) in named:
-            return key.names(endpoint.id, *route)
-        return key.allows(endpoint, *route)
+            return principal.is_trusted_with(endpoint, *route)
+        return principal.allows(endpoint, *route)
 
     return list_services(filter(may_call, await target.describe()), examples)
 

@@ -9,24 +9,29 @@ from nexusgw.base import services
 from nexusgw.protocol.errors import not_found
 from nexusgw.server.console import endpoints, operations, overview, session
 from nexusgw.server.console.rendering import asset, failure_of, render
+from nexusgw.server.console.roles import GuardedPage, needs
 from nexusgw.server.console.visit import Page, Visit
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access, Principal
+from nexusgw.server.http.access import Access, Principal, declared
 from nexusgw.server.http.bodies import read_body
 
 _PAGES: list[tuple[str, str, Page]] = [
-    ("GET", "", overview.overview),
-    ("GET", "/", overview.overview),
-    ("GET", "/callbacks", overview.callbacks),
-    ("GET", "/doctor", overview.doctor),
-    ("GET", "/operations", operations.search),
-    ("GET", "/operations/{token}", operations.operation),
-    ("GET", "/operations/{token}/{part:input|outcome}", operations.payload),
-    ("POST", "/operations/{token}/cancel", operations.cancel),
-    ("POST", "/operations/{token}/callbacks/{position:[0-9]{1,2}}", operations.send_again),
-    ("GET", "/endpoints", endpoints.listing),
-    ("GET", "/endpoints/{endpoint}", endpoints.catalogue),
-    ("POST", "/endpoints/{endpoint}", endpoints.call),
+    ("GET", "", needs("viewer", overview.overview)),
+    ("GET", "/", needs("viewer", overview.overview)),
+    ("GET", "/callbacks", needs("viewer", overview.callbacks)),
+    ("GET", "/doctor", needs("viewer", overview.doctor)),
+    ("GET", "/operations", needs("viewer", operations.search)),
+    ("GET", "/operations/{token}", needs("viewer", operations.operation)),
+    ("GET", "/operations/{token}/{part:input|outcome}", needs("operator", operations.payload)),
+    ("POST", "/operations/{token}/cancel", needs("operator", operations.cancel)),
+    (
+        "POST",
+        "/operations/{token}/callbacks/{position:[0-9]{1,2}}",
+        needs("operator", operations.send_again),
+    ),
+    ("GET", "/endpoints", needs("admin", endpoints.listing)),
+    ("GET", "/endpoints/{endpoint}", needs("admin", endpoints.catalogue)),
+    ("POST", "/endpoints/{endpoint}", needs("admin", endpoints.call)),
 ]
 
 
@@ -46,28 +51,32 @@ class ConsoleRoutes:
             web.post("/console/sign-in", self._sign_in),
             web.post("/console/sign-out", self._sign_out),
             *(web.route(how, f"/console{path}", self._admit(page)) for how, path, page in pages),
-            web.route("*", "/console/{rest:.*}", self._admit(_nowhere)),
+            web.route("*", "/console/{rest:.*}", self._admit(needs("viewer", _nowhere))),
         ]
 
     def _admit(self, page: Page) -> Handler:
+        guarded = page if isinstance(page, GuardedPage) else needs("admin", page)
+
         async def handle(request: web.Request) -> web.Response:
             principal = None
             try:
                 # A cookie knows no port, so another gateway's may arrive where none is needed.
                 needed = self._gateway.settings.keys_required
                 secret = session.secret_in(request) if needed else ""
-                principal = await self._access.admin(request, otherwise=secret)
+                principal = (await self._access.authenticate(request.headers, secret)).require(
+                    "viewer"
+                )
                 form = await self._form(request)
-                return await page(Visit(self._gateway, self._access, request, principal, form))
+                return await guarded(Visit(self._gateway, self._access, request, principal, form))
             except Exception as error:
                 return self._error_page(request, error, principal)
 
-        return handle
+        return declared(page.role, handle) if isinstance(page, GuardedPage) else handle
 
     async def _sign_in(self, request: web.Request) -> web.Response:
         try:
             secret = (await self._form(request)).get("key", "").strip()
-            (await self._access.holder_of(secret)).as_admin()
+            (await self._access.holder_of(secret)).require("viewer")
             return session.signed_in(request, secret)
         except Exception as error:
             return self._error_page(request, error, None)

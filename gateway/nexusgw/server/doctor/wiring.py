@@ -41,7 +41,8 @@ async def endpoints(gateway: Gateway) -> AsyncIterator[Report]:
 async def _polled(gateway: Gateway, step: SyncStep) -> Report:
     endpoint, now = step.endpoint, gateway.ledger.now()
     name = f"Endpoint {endpoint.name!r}"
-    usable = (k.name for k in gateway.keyring.all() if k.is_active(now) and k.reaches(endpoint))
+    active = (key.principal() for key in gateway.keyring.all() if key.is_active(now))
+    usable = (principal.name for principal in active if principal.reaches(endpoint))
     if endpoint.poll_key and endpoint.poll_key not in usable:
         return Report(findings.POLL_KEY_INVALID, f"{name} refuses every polled call.")
     if step.action == "none" and step.existing is not None:

@@ -1,55 +1,27 @@
 """Who is asking, and whether they may."""
 
 import base64
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import lru_cache
-from typing import Self
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from yarl import URL
 
 from nexusgw.app.caller import Caller
+from nexusgw.base.roles import Role
 from nexusgw.ledger.records import Operation
 from nexusgw.protocol.callbacks import TemporalCallbackURL, is_loopback
 from nexusgw.protocol.errors import not_found, quoted, unauthenticated, unauthorized
 from nexusgw.protocol.headers import Headers
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.keyring import SECRET_PREFIX
-from nexusgw.registry.keys import Key
+from nexusgw.registry.principals import ANYONE, role_for
+from nexusgw.registry.principals import Principal as Principal
 from nexusgw.server.gateway import Gateway
 
-
-@dataclass(frozen=True, slots=True)
-class Principal:
-    key: Key | None
-    """None for someone on loopback who needs no key, and may do anything."""
-
-    @property
-    def name(self) -> str | None:
-        return self.key.name if self.key else None
-
-    @property
-    def actor(self) -> str:
-        return self.name or "(loopback)"
-
-    @property
-    def admin(self) -> bool:
-        return self.key is None or self.key.admin
-
-    def as_admin(self) -> Self:
-        if not self.admin:
-            raise unauthorized(f"Key {self.name!r} is not an admin key.")
-        return self
-
-    def reaches(self, endpoint: Endpoint) -> bool:
-        return self.key is None or self.key.reaches(endpoint)
-
-    def allows(self, endpoint: Endpoint, service: str, operation: str) -> bool:
-        return self.key is None or self.key.allows(endpoint, service, operation)
-
-
-_ANYONE = Principal(None)
-_caller = lru_cache(maxsize=1024)(Caller)
+RoleHandler = Callable[[web.Request, Principal], Awaitable[web.StreamResponse]]
 
 
 class Access:
@@ -77,14 +49,23 @@ class Access:
                     "An API key is needed. Send it as `Authorization: Bearer KEY`, "
                     "or as the password in the URL."
                 )
-            return _ANYONE
-        key = await self._gateway.keyring.authenticate(secret)
-        if key is None:
+            return ANYONE
+        principal = await self._gateway.keyring.authenticate(secret)
+        if principal is None:
             raise unauthenticated("The API key is unknown, revoked or expired. Ask for a new one.")
-        return Principal(key)
+        return principal
 
-    async def admin(self, request: web.Request, otherwise: str = "") -> Principal:
-        return (await self.authenticate(request.headers, otherwise)).as_admin()
+    async def admin(self, request: web.Request) -> Principal:
+        return (await self.authenticate(request.headers)).require("admin")
+
+    def needs(self, role: Role, handler: RoleHandler) -> Handler:
+        """A route for those who have this role, or a higher one."""
+
+        async def guarded(request: web.Request) -> web.StreamResponse:
+            principal = await self.authenticate(request.headers)
+            return await handler(request, principal.require(role))
+
+        return declared(role, guarded)
 
     async def endpoint_for(
         self, principal: Principal, id_or_name: str, service: str, operation: str
@@ -92,23 +73,39 @@ class Access:
         endpoint = await self._gateway.registry.resolve(id_or_name, principal.reaches)
         if not principal.allows(endpoint, service, operation):
             wanted = quoted(f"{endpoint.name}/{service}/{operation}")
-            raise unauthorized(f"Key {principal.name!r} has no grant for {wanted}.")
+            role = role_for(endpoint, service, operation)
+            otherwise = "" if role == "admin" else f", and lacks the role {role}"
+            raise principal.refused(f"has no grant for {wanted}{otherwise}.")
         return endpoint
 
     def caller(self, principal: Principal, callback_url: str | None) -> Caller:
         """The one test of whether the caller is Temporal. If it is, it has a namespace."""
-        believed = not self._keys_required or (principal.key and principal.key.temporal)
+        believed = not self._keys_required or principal.temporal
         namespace = (
             self._temporal_url.namespace_in(callback_url) if callback_url and believed else None
         )
-        return _caller(principal.name, namespace)
+        return (
+            principal.caller
+            if namespace is None
+            else replace(principal.caller, namespace=namespace)
+        )
 
-    async def operation_for(self, principal: Principal, token: str) -> Operation:
-        """Another key's token is answered like one that never existed."""
+    async def operation_for(
+        self, principal: Principal, token: str, role: Role = "admin"
+    ) -> Operation:
+        """Their own, or anyone's with that role. With no role, another's seems not to exist."""
         operation = await self._gateway.ledger.by_token(token.strip())
-        if operation is None or not (principal.admin or operation.caller.key == principal.name):
+        if operation is None or not (principal.role or principal.owns(operation.caller)):
             raise not_found("No operation has this token. It may have passed out of retention.")
+        if not principal.owns(operation.caller):
+            principal.require(role)
         return operation
+
+
+def declared(role: Role, handler: Handler) -> Handler:
+    """Mark a handler that enforces this role. A test refuses a route that has no such mark."""
+    vars(handler)["role"] = role
+    return handler
 
 
 def _secret_in(authorization: str) -> str:

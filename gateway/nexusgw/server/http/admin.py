@@ -8,7 +8,7 @@ from aiohttp import web
 from nexusgw.registry.audit import AuditRecord
 from nexusgw.server.doctor.doctor import examine
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access
+from nexusgw.server.http.access import Access, Principal
 from nexusgw.server.http.bodies import json_response
 from nexusgw.server.http.paging import Paged
 from nexusgw.server.http.searching import Search
@@ -23,26 +23,24 @@ class AdminRoutes:
         self._access = access
 
     def routes(self) -> list[web.RouteDef]:
+        needs = self._access.needs
         return [
-            web.get("/admin/operations", self.operations),
-            web.get("/admin/audit", self.audit),
-            web.get("/admin/doctor", self.doctor),
+            web.get("/admin/operations", needs("viewer", self.operations)),
+            web.get("/admin/audit", needs("admin", self.audit)),
+            web.get("/admin/doctor", needs("viewer", self.doctor)),
         ]
 
-    async def operations(self, request: web.Request) -> web.Response:
-        await self._access.admin(request)
+    async def operations(self, request: web.Request, principal: Principal) -> web.Response:
         search = Search.model_validate(dict(request.query))
         found = await search.run(self._gateway)
         return search.response(found, lambda operation: operation.id, operation_view)
 
-    async def audit(self, request: web.Request) -> web.Response:
-        await self._access.admin(request)
+    async def audit(self, request: web.Request, principal: Principal) -> web.Response:
         paged = Paged.model_validate(dict(request.query))
         found = await self._audit.read(paged.before_id, paged.limit + 1)
         return paged.response(found, lambda row: row[0], lambda row: _audit_view(row[1]))
 
-    async def doctor(self, request: web.Request) -> web.Response:
-        await self._access.admin(request)
+    async def doctor(self, request: web.Request, principal: Principal) -> web.Response:
         return json_response({"findings": [asdict(f) for f in await examine(self._gateway)]})
 
 

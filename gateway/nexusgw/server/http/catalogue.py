@@ -4,7 +4,6 @@ from typing import Any
 
 from aiohttp import web
 
-from nexusgw.protocol.errors import unauthorized
 from nexusgw.server.catalogue.listing import services_of
 from nexusgw.server.catalogue.openapi import openapi
 from nexusgw.server.gateway import Gateway
@@ -37,8 +36,8 @@ class CatalogueRoutes:
         principal, gateway = await self._access.authenticate(request.headers), self._gateway
         endpoint = await gateway.registry.resolve(request.match_info["endpoint"], principal.reaches)
         if not principal.reaches(endpoint):
-            raise unauthorized(f"Key {principal.name!r} has no grant on {endpoint.name!r}.")
+            raise principal.refused(f"has no grant on {endpoint.name!r}.")
         return {
             "endpoint": endpoint.model_dump(include={"id", "name", "version", "description"}),
-            "services": await services_of(gateway, endpoint, principal.key),
+            "services": await services_of(gateway, endpoint, principal),
         }

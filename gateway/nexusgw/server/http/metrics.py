@@ -9,7 +9,6 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric
 from prometheus_client.core import GaugeMetricFamily
 
 from nexusgw.base.tasks import Outage
-from nexusgw.protocol.errors import unauthorized
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.health import OK
 from nexusgw.server.http.access import Access
@@ -34,11 +33,11 @@ class MetricsRoutes:
 
     async def scrape(self, request: web.Request) -> web.Response:
         """It names every endpoint, so it needs a key, though not one that can change anything."""
-        key = (await self._access.authenticate(request.headers)).key
+        principal = await self._access.authenticate(request.headers)
         main = next(endpoint for endpoint in self._gateway.registry.all() if endpoint.built_in)
-        if key is not None and not key.names(main.id, *_GRANT):
+        if not (principal.has("viewer") or principal.names(main, *_GRANT)):
             grant = "/".join((main.name, *_GRANT))
-            raise unauthorized(f"Metrics need an admin key, or one with the grant {grant}.")
+            raise principal.refused(f"needs a role, or the grant {grant}, to read metrics.")
         gauges = [self._checks(), self._stalls(), *await self._from_database()]
         body = await asyncio.to_thread(exposition, gauges)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})

@@ -81,6 +81,7 @@ def key_view(gateway: Gateway, key: Key) -> View:
     return {
         "name": key.name,
         "active": key.is_active(now),
+        "role": key.role,
         "admin": key.admin,
         "temporal": key.temporal,
         "allow": [f"{names.get(endpoint, endpoint)}/{rest}" for endpoint, _, rest in grants],
