@@ -23,6 +23,8 @@ _FOR_TESTS = {
     "system.refreshNexusEndpointsMinWait": "10ms",
     "history.outboundQueue.circuitBreakerSettings": {"Timeout": "1s"},
 }
+# Its one connection would spend most of its time on syncs, and only a power cut needs those.
+_NO_SYNC = ["--sqlite-pragma=journal_mode=wal", "--sqlite-pragma=synchronous=off"]
 
 both_routes = pytest.mark.parametrize(
     "cluster",
@@ -41,7 +43,9 @@ class TemporalServer(Child):
         dev = DevServer(free_port(10), folder)
         settings = ({} if bare else dev.dynamic_config() | _FOR_TESTS) | (config or {})
         options = dev.options({name: v for name, v in settings.items() if v is not None})
-        if not persistent:
+        if persistent:
+            options += _NO_SYNC
+        else:
             options = [option for option in options if not option.startswith("--db-filename")]
         command = [await find_temporal(), "server", "start-dev", "--headless", f"--port={dev.port}"]
         server = cls([*command, "--ip=127.0.0.1", *options], folder / "temporal.log")
