@@ -166,6 +166,22 @@ def test_a_model_that_is_kept_comes_back_whole():
     assert json.loads(AS_SDK.write(model)) == {"sender": "a", "total": 2, "double": 4}
 
 
+def test_a_model_with_methods_of_its_own_is_written_as_the_sdk_would():
+    class Account(BaseModel):
+        name: str
+        pin: str
+
+        def __iter__(self):
+            return iter(self.name)
+
+    class Discreet(Account):
+        def dict(self):
+            return {"name": self.name}
+
+    assert AS_SDK.write(Account(name="a", pin="1")) == b'{"name":"a","pin":"1"}'
+    assert AS_SDK.write([Discreet(name="a", pin="1")]) == b'[{"name":"a"}]'
+
+
 def test_a_secret_that_is_only_shown_stays_masked():
     login = kinds.Login(token=SecretStr("tok_1"), spares={})
     assert b"tok_1" not in Writer(masked=True).write([login, login.token])

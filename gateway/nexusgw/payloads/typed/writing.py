@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -24,7 +25,7 @@ class Writer:
     """Raises `TypeError`, `ValueError` or `RecursionError` for a value with no form in JSON."""
 
     def __init__(self, *, as_sdk: bool = False, typed: bool = False, masked: bool = False) -> None:
-        """`as_sdk` writes whatever the SDK's converter can write to the same bytes as it does.
+        """`as_sdk` spells things as the SDK's converter does: sorted keys, bytes as arrays.
 
         `typed` is for what the gateway will itself read back into the same type.
         `masked` is for what is only shown, and hides pydantic's secrets.
@@ -66,6 +67,8 @@ class Writer:
         """One step from a value that `json` does not know towards one that it does."""
         if (names := _field_names(value.__class__)) is not None:
             return {name: getattr(value, name) for name in names}
+        if self._as_sdk and _has_own_dict(value):
+            return value.dict()
         match value:
             case BaseModel():
                 return self._model(value)
@@ -92,7 +95,7 @@ class Writer:
             return self.plain(BASES[base](value))
         if isinstance(value, (BaseModel, *_SECRETS)):
             return self.plain(value)
-        if callable(getattr(value, "dict", None)):  # A model of pydantic 1.
+        if _has_own_dict(value):
             return self.plain(value.dict())
         if isinstance(value, Mapping):
             return self.plain(dict(value))
@@ -119,7 +122,7 @@ class Writer:
         if isinstance(value, RootModel):
             return self._mended(dumped, value.root)
         if dumped is None and isinstance(value, float):
-            return value if value - value else dumped  # NaN, or an infinity.
+            return dumped if math.isfinite(value) else value
         if isinstance(dumped, bytes):
             return list(dumped)  # A model would take base64 for the bytes themselves.
         if isinstance(dumped, dict):
@@ -130,19 +133,14 @@ class Writer:
 
     def _mended_object(self, dumped: dict[Any, Any], value: Any) -> dict[Any, Any]:
         if isinstance(value, Mapping) and len(value) == len(dumped):
-            return {  # Half an emoji in a key becomes U+FFFD.
-                own if isinstance(own, str) and "\ufffd" in key else key: self._mended(
-                    item, value.get(key, value[own]) if type(value) is dict else value[own]
-                )
-                for (key, item), own in zip(dumped.items(), value, strict=True)
-            }
+            return dict(self._mended_items(dumped, value))
         for name in _field_names(value.__class__) or ():
             if name in dumped:
                 dumped[name] = self._mended(dumped[name], getattr(value, name))
         if not isinstance(value, BaseModel):
             return dumped
         fields, renamed = type(value).model_fields, {}
-        for name, item in value:
+        for name, item in (vars(value) | (value.model_extra or {})).items():
             field = fields.get(name) or FieldInfo()
             key = field.serialization_alias if field.serialization_alias in dumped else name
             if key in dumped:
@@ -150,6 +148,20 @@ class Writer:
             if self._typed and (key in dumped or field.exclude):
                 renamed[name_read(type(value), name, field)] = dumped.pop(key, item)
         return dumped | renamed
+
+    def _mended_items(self, dumped: dict[Any, Any], value: Mapping[Any, Any]) -> Iterator[Any]:
+        for (key, item), own in zip(dumped.items(), value, strict=True):
+            if key in value:
+                own = key  # A serializer may have put them in another order.
+            elif isinstance(own, str) and "\ufffd" in key:
+                key = own  # It held half an emoji.
+            yield key, self._mended(item, value[own])
+
+
+def _has_own_dict(value: Any) -> bool:
+    """As a model of pydantic 1 has, or one that overrides the method to hide a field."""
+    method = getattr(type(value), "dict", None)
+    return callable(method) and method is not BaseModel.dict
 
 
 def name_read(model: type[BaseModel], name: str, field: FieldInfo) -> str:
