@@ -190,6 +190,13 @@ async def test_a_2xx_is_the_answer_whatever_follows_unless_the_body_is_needed(re
         assert not isinstance(raised.value, NotAllowed)
 
 
+@pytest.mark.parametrize("interim", [b"100 Continue", b"103 Early Hints\r\nLink: </a.css>"])
+async def test_a_2xx_may_follow_an_interim_reply(interim):
+    reply = b"HTTP/1.1 %b\r\n\r\nHTTP/1.1 204 OK\r\nno header\r\n\r\n" % interim
+    async with answering(reply) as (url, _), outbound() as client:
+        assert (await client.post(url, {}, b"")).status == 204
+
+
 async def test_a_broken_reply_is_no_success_on_account_of_an_earlier_one(receiver):
     receiver.answers["/hangs"] = lambda _: asyncio.Future()
     async with outbound() as client:

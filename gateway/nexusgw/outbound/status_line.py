@@ -9,8 +9,9 @@ from typing import Any
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 
-_SUCCESS = re.compile(rb"HTTP/1\.[01] (2[0-9][0-9])[ \r\n]")
-_LENGTH = len(b"HTTP/1.1 200 ")
+_INTERIM = rb"HTTP/1\.1 1[0-9][0-9][^\n]*\n(?:[^\r\n][^\n]*\n)*\r?\n"  # Such as 100 Continue.
+_SUCCESS = re.compile(rb"(?:%b)*HTTP/1\.[01] (2[0-9][0-9])[ \r\n]" % _INTERIM)
+_LENGTH = 4096
 
 _awaited: ContextVar[bytearray] = ContextVar("nexusgw.status_line")
 
