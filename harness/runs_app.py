@@ -5,6 +5,7 @@ import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import nexusgw
@@ -54,6 +55,15 @@ async def collect(run, events: int):
     return [await run.wait_for_event("item", timeout=3600) for _ in range(events)]
 
 
+@dataclass
+class Bill:
+    amount: Decimal
+
+
+async def pay(run, bill: Bill):
+    return [bill.amount, *await run.wait_for_event("tips", as_type=list[Decimal])]
+
+
 async def nap(run, naps: int):
     for _ in range(naps):
         await run.sleep(0)
@@ -76,6 +86,6 @@ async def survive(run, folder: str):
     return [first, await run.step("second", lambda: work("second"))]
 
 
-runs = {function.__name__: function for function in (approve, scripted, collect, nap, survive)}
+runs = {function.__name__: function for function in (approve, scripted, collect, pay, nap, survive)}
 hasty = nexusgw.RunHandler(scripted, timeout=timedelta(milliseconds=300))
 app = nexusgw.App(runs=runs | {"hasty": hasty})

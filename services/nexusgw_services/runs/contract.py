@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from nexusgw.extension.protocol import KeepsDigits
 from nexusgw.extension.settings import Duration
 from nexusgw_services.runs import limits
 from nexusgw_services.runs.records import Kind, State
@@ -26,7 +27,7 @@ class RetryPolicy(_Input):
     multiplier: float = Field(default=2, ge=1, le=100)
 
 
-class ExecuteRequest(_Input):
+class ExecuteRequest(_Input, KeepsDigits):
     handler: Name
     payload: Any = None
     run_id: Name | None = None
@@ -40,7 +41,7 @@ class RunRequest(_Input):
     run_id: Name
 
 
-class EventRequest(RunRequest):
+class EventRequest(RunRequest, KeepsDigits):
     name: Name
     event_id: Name
     body: Any = None

@@ -13,7 +13,7 @@ from nexusgw import FinalError
 from nexusgw.extension.protocol import bad_request, conflict, quoted
 from nexusgw.extension.service import Host, Operation
 from nexusgw_services.runs import limits, rules
-from nexusgw_services.runs.bodies import Bodies, to_json
+from nexusgw_services.runs.bodies import PLAIN, Bodies
 from nexusgw_services.runs.contract import ExecuteRequest, RetryPolicy
 from nexusgw_services.runs.handlers import Handlers
 from nexusgw_services.runs.records import Entry, Notice, RetrySchedule, RunChange, RunRecord
@@ -23,9 +23,10 @@ from nexusgw_services.runs.store import RunStore
 def accept(what: str, value: Any) -> bytes:
     """A caller's value as JSON, or a 400."""
     try:
-        return to_json(what, value)
+        limits.check_size(what, data := PLAIN.write_as_read(value), limits.BODY_BYTES)
     except FinalError as error:
         raise bad_request(str(error)) from None
+    return data
 
 
 class Execute(OperationHandler[ExecuteRequest, Any]):

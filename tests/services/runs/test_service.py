@@ -68,7 +68,7 @@ async def test_a_run_is_named_by_its_token_unless_the_caller_names_it(runs, gate
 @pytest.mark.parametrize(
     ("fields", "said"),
     [
-        ({"handler": "aprove"}, "Known handlers: approve, collect, hasty, nap, scripted, survive."),
+        ({"handler": "aprove"}, "Known handlers: approve, collect, hasty, nap, pay, scripted"),
         ({"payload": {"cents": 1.5}}, "payload.cents: expected an integer"),
         ({"payload": None}, "payload: expected an object"),
         ({"handler": "scripted", "payload": "x" * MIB}, "the limit is 1 MiB"),

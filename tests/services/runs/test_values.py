@@ -42,6 +42,17 @@ async def test_steps_and_checkpoints_come_back_equal_before_and_after_a_resume(r
     assert (await run.history("step"))[-1]["value"] == "Infinity"
 
 
+async def test_no_digit_of_a_number_is_lost_on_its_way_to_a_decimal(runs):
+    body = '{"sku": "\\ud83d", "amount": 12345678901234567.891}'
+    start = f'{{"handler": "pay", "runId": "digits", "payload": {body}}}'
+    started = await runs.http.start("runs/execute", data=start.encode())
+    event = '{"runId": "digits", "name": "tips", "eventId": "1", "body": [1.000000000000000001, 2]}'
+    assert (await runs.http.call("runs/raise_event", data=event.encode())).status == 200
+
+    paid = await runs.http.result(started.token)
+    assert paid.json == ["12345678901234567.891", "1.000000000000000001", "2"]
+
+
 async def test_half_an_emoji_passes_as_a_payload(runs):
     run = await runs.script(lambda run: run.step("echo", lambda: {CUT: CUT}), payload=CUT)
     assert await run.result() == {CUT: CUT}

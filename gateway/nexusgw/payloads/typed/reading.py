@@ -3,16 +3,16 @@
 import json
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 from pydantic import ValidationError
 
+from nexusgw.payloads.typed.digits import KeepsDigits, read_with_digits
 from nexusgw.payloads.typed.hints import is_a, name_of, parts
 from nexusgw.payloads.typed.scalars import expected
 from nexusgw.payloads.typed.schemas import validator_of
 
-_FLOAT_DIGITS = 15  # A float keeps every number that has no more.
 _WANTED = {
     "int_type": "an integer",
     "float_type": "a number",
@@ -36,11 +36,11 @@ class TypedReader:
     def __init__(self, hint: Any) -> None:
         self._hint = hint
         self._validate = validator_of(hint).validate_python
-        self._has_decimals = any(is_a(part.hint, Decimal) for part in parts(hint))
+        self._needs_digits = any(is_a(part.hint, Decimal | KeepsDigits) for part in parts(hint))
 
     def read(self, data: bytes) -> Any:
-        if self._has_decimals:
-            return self.convert(_with_digits(data.decode()))
+        if self._needs_digits:
+            return self.convert(read_with_digits(data.decode()))
         try:
             value = msgspec.json.decode(data)
         except (msgspec.DecodeError, ValueError):  # Only the slower `json` takes half an emoji.
@@ -69,29 +69,6 @@ def reader_of(hint: Any) -> TypedReader:
 def _reader(hint: Any, spelling: str) -> TypedReader:
     """The spelling is part of the key: `A | B` equals `B | A`, but is not read like it."""
     return TypedReader(hint)
-
-
-class _Rounded(float):
-    """A number with more digits than a float keeps. A `Decimal` is made of its text."""
-
-    def __new__(cls, text: str) -> Self:
-        number = super().__new__(cls, text)
-        number._text = text
-        return number
-
-    _text: str
-
-    def __str__(self) -> str:
-        return self._text
-
-
-def _number(text: str) -> float:
-    number = float(text)
-    is_exact = len(text) <= _FLOAT_DIGITS or Decimal(repr(number)) == Decimal(text)
-    return number if is_exact else _Rounded(text)
-
-
-_with_digits = json.JSONDecoder(parse_float=_number).decode
 
 
 def _first_problem(error: ValidationError) -> WrongField:

@@ -15,6 +15,7 @@ import msgspec
 from pydantic import BaseModel, RootModel, Secret, SecretBytes, SecretStr
 from pydantic.fields import FieldInfo
 
+from nexusgw.payloads.typed.digits import write_with_digits
 from nexusgw.payloads.typed.leaves import BASES, adapter_of
 
 _SECRETS = (Secret, SecretStr, SecretBytes)
@@ -44,7 +45,11 @@ class Writer:
             text = self._encode(value)
         except TypeError:  # `json` offers no hook for keys, and cannot sort keys of two types.
             text = self._encode(self.plain(value))
-        return text.encode(errors="backslashreplace")  # Half an emoji, as JSON escapes it.
+        return _utf8(text)
+
+    def write_as_read(self, value: Any) -> bytes:
+        """JSON that a model which `KeepsDigits` has carried."""
+        return _utf8(write_with_digits(value, self._encode))
 
     def plain(self, value: Any) -> Any:
         """The value in JSON's own types."""
@@ -156,6 +161,10 @@ class Writer:
             elif isinstance(own, str) and "\ufffd" in key:
                 key = own  # It held half an emoji.
             yield key, self._mended(item, value[own])
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")  # Half an emoji, as JSON escapes it.
 
 
 def _has_own_dict(value: Any) -> bool:
