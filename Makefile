@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ON_NEWEST := tests/app tests/base tests/payloads tests/store tests/targets/python \
+	tests/temporal tests/engine/test_idempotency.py tests/services/test_example.py \
+	tests/services/pipeline/test_ingest.py tests/services/runs/test_values.py
 
-.PHONY: run quick test slow oldest interop lint bench results load chaos proto lock
+.PHONY: run quick test slow oldest newest interop lint bench results load chaos proto lock
 
 run: .venv/.run
 	$(BIN)/nexusgw dev $(ARGS)
@@ -19,6 +22,11 @@ slow: .venv/.dev
 oldest: .venv/.oldest
 	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -n 3 --dist loadfile -m "not slow" \
 		$(or $(ARGS),tests/temporal tests/targets tests/payloads tests/server/catalogue tests/services)
+
+# A part of the tests, on the Python of the image.
+newest: .venv/.newest
+	.venv/newest/bin/pytest -n 3 --dist loadfile -m "not slow" $(or $(ARGS),$(ON_NEWEST))
+	.venv/newest/bin/pytest tests/deploy/test_image.py
 
 # Needs Go, a JDK with Maven, Node.js and curl.
 interop: .venv/.dev interop/typescript/node_modules/.package-lock.json
@@ -70,4 +78,9 @@ interop/typescript/node_modules/.package-lock.json: interop/typescript/package-l
 .venv/.oldest: .venv/.dev requirements.oldest
 	rm -rf .venv/oldest
 	$(BIN)/pip install --quiet --no-deps --target .venv/oldest --requirement requirements.oldest
+	touch $@
+
+.venv/.newest: .venv/.run Dockerfile
+	"$$($(BIN)/python -m harness.newest)" -m venv --clear .venv/newest
+	.venv/newest/bin/pip install --quiet --no-compile --requirement requirements.lock --editable .
 	touch $@

@@ -231,7 +231,9 @@ def _small_row(cursor: sqlite3.Cursor, sql: str, key: object) -> Row | None:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(
+        path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
     connection.executescript(
         f"""
         PRAGMA synchronous = FULL;
