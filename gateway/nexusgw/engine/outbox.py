@@ -51,15 +51,28 @@ class Outbox:
             note_progress()
         self._behind = len(self.tasks) >= _AT_ONCE or _PER_DESTINATION in self._sending.values()
 
-    async def send_again(self, operation: Operation, position: int, letter: Letter | None) -> None:
-        """Queue a finished callback once more. Its dead letter goes in the same commit."""
-        failures = letter.record.failures if letter else 0
-        again = outcomes.redelivery(operation, self._ledger.now(), position, failures)
-        if letter is None:
-            await self._table.add(again)
-        else:
-            await self._ledger.dead_letters.delete(letter, [insertion(again)])
+    async def send_again(self, operation: Operation, position: int, letter: Letter | None) -> bool:
+        """Queue a callback that was given up. Whoever deletes its dead letter sends it."""
+        assert letter is not None
+        again = outcomes.redelivery(operation, self._ledger.now(), position, letter.record.failures)
+        queued = await self._ledger.dead_letters.delete(letter, [insertion(again)])
         self.wake.set()
+        return queued
+
+    async def repeat(self, operation: Operation, position: int, queued_at: int) -> bool:
+        """Queue a finished callback once more, unless it has been queued since `queued_at`."""
+        # Letters first: if a repeat has taken the letter, its delivery is then seen as well.
+        letters = await self._ledger.dead_letters.about(operation.id)
+        sent = [d for d in await self._table.of(operation.id) if d.position == position]
+        if not sent or (last := sent[-1]).state == "pending" or last.created_at != queued_at:
+            return False
+        for letter in letters:
+            if letter.record.callback == last.callback:
+                return await self.send_again(operation, position, letter)
+        again = outcomes.redelivery(operation, self._ledger.now(), position)
+        queued = await self._table.add_after(last, again)
+        self.wake.set()
+        return queued
 
     def _reserve(self, entry: Entry) -> bool:
         has_room = self._sending[entry.destination] < _PER_DESTINATION

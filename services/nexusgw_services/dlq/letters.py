@@ -11,13 +11,24 @@ from temporalio import activity
 from nexusgw.extension.service import Host, Letter, Outage, QueueKey, log_fault
 from nexusgw_proto.dlq.v1.dlq_pb2 import Filter, Job, JobRequest, Key, Message, Progress
 from nexusgw_services.dlq.job import BATCH_ACTIVITY
+from nexusgw_services.dlq.reasons import general
 
 _IN_MEMORY = 100  # Letters, each of which may hold megabytes.
 _HEARTBEAT_SECONDS = 2
+_NAMES = ("requestId", "runId", "messageId", "token")
 
 
 def queue_key(key: Key) -> QueueKey:
     return QueueKey(key.category, key.source, key.target)
+
+
+def names_in(payload: str) -> dict[str, str]:
+    """What a letter is about, by the names that its sender knows."""
+    with suppress(ValueError, TypeError, AttributeError):
+        fields = json.loads(payload)
+        fields = fields.get("metadata", {}) | fields
+        return {name: fields[name] for name in _NAMES if name in fields}
+    return {}
 
 
 class Letters:
@@ -36,7 +47,7 @@ class Letters:
             yield page
             after_id, limit = page[-1].id, limit - len(page)
 
-    async def matches(self, letter: Letter, filter: Filter) -> bool:
+    async def matches(self, letter: Letter, filter: Filter, *, in_payload: bool = True) -> bool:
         created, reason = letter.record.created_at, letter.record.reason.casefold()
         if filter.HasField("since") and created < filter.since.ToMilliseconds():
             return False
@@ -44,8 +55,12 @@ class Letters:
             return False
         if filter.reason.casefold() not in reason:
             return False
+        if filter.same_reason and general(filter.same_reason) != general(letter.record.reason):
+            return False
         if (text := filter.text.casefold()) in reason:
             return True
+        if not in_payload:
+            return False
         payload = await self._payload(letter)
         with suppress(ValueError):  # Text is found however its JSON escapes it.
             payload += json.dumps(json.loads(payload), ensure_ascii=False)

@@ -2,7 +2,7 @@
 
 ROLES = {
     "dlq/list": "viewer",
-    "dlq/read": "operator",
+    "dlq/read": "viewer",
     "dlq/progress": "viewer",
     "dlq/merge": "operator",
     "dlq/delete": "operator",

@@ -1,11 +1,18 @@
 """The Nexus service `dlq`. Its contract is `nexusgw_proto/dlq/v1/dlq.proto`."""
 
+import json
 import math
 from datetime import timedelta
+from typing import Any
 
 from nexusrpc.handler import StartOperationContext, service_handler, sync_operation
 from temporalio import nexus
-from temporalio.client import WorkflowExecutionStatus
+from temporalio.client import (
+    Client,
+    WorkflowExecutionStatus,
+    WorkflowHandle,
+    WorkflowHistoryEventFilterType,
+)
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -13,11 +20,13 @@ from nexusgw.extension.protocol import bad_request, conflict, not_found, unavail
 from nexusgw.extension.service import Host, Policy, Service, WorkerSpec
 from nexusgw_proto.dlq.v1 import dlq_pb2 as pb
 from nexusgw_services.dlq.job import DlqJob
-from nexusgw_services.dlq.letters import Letters, queue_key
+from nexusgw_services.dlq.letters import Letters, names_in, queue_key
+from nexusgw_services.dlq.reasons import commonest
 
 _DEFAULT_SIZE, _MAX_SIZE = 100, 1000
 _PAGE_BYTES = 1024 * 1024  # Half of what Temporal takes as a result.
 _SCANNED_PER_PAGE = 10_000
+_REASONS = 20
 _NO_MAXIMUM = 2**63 - 1
 _QUERY_TIMEOUT = timedelta(seconds=5)
 
@@ -60,6 +69,7 @@ class Dlq:
                 max_message_id=found.max_id,
                 oldest_age_seconds=max(now - found.oldest, 0) // 1000,
             )
+            queue.job_token = await self._job_token(queue.key)
             queue.oldest.FromMilliseconds(found.oldest)
             queue.newest.FromMilliseconds(found.newest)
         return response
@@ -69,17 +79,24 @@ class Dlq:
         """Read a page of a queue's messages, oldest first."""
         self._host.require_named_grant()
         key, size = _key_of(request), _size(request.page_size, "pageSize")
-        after_id = _after(request.page_token)
+        after_id = max(_after(request.page_token), request.min_message_id - 1)
         max_id = request.max_message_id if request.HasField("max_message_id") else _NO_MAXIMUM
         response, scanned, gathered = pb.ReadResponse(), 0, 0
+        if with_payloads := self._host.may_read_payloads():
+            await self._host.audit_read(_subject(key))
+        if request.with_summary:
+            response.summary.CopyFrom(await self._summary(key))
         async for page in self._letters.pages(key, after_id, max_id, _SCANNED_PER_PAGE + 1):
             for letter in page:
                 is_full = len(response.messages) == size or gathered >= _PAGE_BYTES
                 if is_full or scanned == _SCANNED_PER_PAGE:
                     response.next_page_token = str(after_id)
                     return response
-                if await self._letters.matches(letter, request.filter):
-                    response.messages.append(await self._letters.message(letter))
+                if await self._letters.matches(letter, request.filter, in_payload=with_payloads):
+                    message = await self._letters.message(letter)
+                    if not with_payloads:
+                        message.payload = json.dumps(names_in(message.payload))
+                    response.messages.append(message)
                     gathered += response.messages[-1].ByteSize()
                 after_id, scanned = letter.id, scanned + 1
         return response
@@ -102,28 +119,43 @@ class Dlq:
     async def progress(
         self, ctx: StartOperationContext, request: pb.ProgressRequest
     ) -> pb.Progress:
-        """How far the queue's running or latest job has come."""
+        """How far a job has come: the one that is named, or else the queue's latest."""
         self._host.require_named_grant()
-        workflow_id, client = self._workflow_id(request), await self._host.temporal.connected()
+        key, client = _key_of(request), await self._host.temporal.connected()
         try:
-            handle = client.get_workflow_handle(workflow_id)
-            status = (await handle.describe(rpc_timeout=_QUERY_TIMEOUT)).status
-            progress = await handle.query(DlqJob.progress, rpc_timeout=_QUERY_TIMEOUT)
+            handle, status = await _last_run(client, self._workflow_id(key), request.run_id)
+            progress: pb.Progress = await handle.query(DlqJob.progress, rpc_timeout=_QUERY_TIMEOUT)
         except RPCError as error:
             if error.status == RPCStatusCode.NOT_FOUND:
                 raise not_found("This queue has had no job lately.") from None
             raise unavailable("No worker answered for the job. Run `nexusgw doctor`.") from None
         if status is WorkflowExecutionStatus.TERMINATED and progress.state == "running":
             progress.state = "canceled"  # It ran no code that could have said so.
-        for operation in await self._host.open_on_workflow(workflow_id):
-            progress.token = operation.token
+        if status is WorkflowExecutionStatus.RUNNING or not request.run_id:
+            progress.token = await self._job_token(key)
         return progress
+
+    async def _summary(self, key: pb.Key) -> pb.Summary:
+        table = self._host.dead_letters
+        count, _ = await table.extent(queue_key(key), _NO_MAXIMUM)
+        summary = pb.Summary(count=count, job_token=await self._job_token(key))
+        reasons = await table.reasons(queue_key(key), _SCANNED_PER_PAGE)
+        for reason, count in commonest(reasons, _REASONS):
+            summary.reasons.add(reason=reason, count=count)
+        return summary
+
+    async def _job_token(self, key: pb.Key) -> str:
+        waiting = await self._host.open_on_workflow(self._workflow_id(key))
+        return next((operation.token for operation in waiting if operation.asynchronous), "")
 
     async def _start(
         self, job_type: str, ctx: nexus.WorkflowRunOperationContext, request: pb.JobRequest
     ) -> nexus.WorkflowHandle[pb.Progress]:
         self._host.require_named_grant()
-        job, workflow_id = await self._job(job_type, request), self._workflow_id(request)
+        job, workflow_id = await self._job(job_type, request), self._workflow_id(request.key)
+        if not request.dry_run:
+            token = self._host.operation().token
+            await self._host.audit(f"dlq.{job_type}", _subject(request.key), token=token)
         try:
             return await ctx.start_workflow(
                 DlqJob.run, job, id=workflow_id, task_queue=self._host.deployment.task_queue
@@ -136,8 +168,8 @@ class Dlq:
                 break
         raise conflict(f"This queue already has a job: {first}. Wait for it, or cancel it.")
 
-    def _workflow_id(self, request: pb.JobRequest | pb.ProgressRequest) -> str:
-        return f"dlq-job-{queue_key(_key_of(request)).digest}{self._host.deployment.id_suffix}"
+    def _workflow_id(self, key: pb.Key) -> str:
+        return f"dlq-job-{queue_key(key).digest}{self._host.deployment.id_suffix}"
 
     async def _job(self, job_type: str, asked: pb.JobRequest) -> pb.Job:
         key = _key_of(asked)
@@ -150,16 +182,21 @@ class Dlq:
         if request.max_message_id < 0:
             raise bad_request("maxMessageId must not be negative.")
         # A batch goes out at once, so it holds no more than a second's worth.
-        request.batch_size = min(size, math.ceil(request.rate)) if request.rate else size
+        is_paced = request.rate and not request.dry_run
+        request.batch_size = min(size, math.ceil(request.rate)) if is_paced else size
 
         # The maximum is fixed now, so a message that fails again is not met a second time.
         limit = request.max_message_id if request.HasField("max_message_id") else _NO_MAXIMUM
         total, max_id = await self._host.dead_letters.extent(queue_key(key), limit)
+        after_id = max(request.min_message_id - 1, 0)
+        passed_over, _ = await self._host.dead_letters.extent(queue_key(key), after_id)
+        request.ClearField("min_message_id")  # As a cursor, it binds a worker of any release.
         progress = pb.Progress(
             key=key,
             job_type=job_type,
             max_message_id=max_id,
-            total=total,
+            last_processed_message_id=after_id,
+            total=max(total - passed_over, 0),
             dry_run=request.dry_run,
             state="running",
         )
@@ -167,10 +204,33 @@ class Dlq:
         return job
 
 
+async def _last_run(
+    client: Client, workflow_id: str, first_run_id: str
+) -> tuple[WorkflowHandle[Any, Any], WorkflowExecutionStatus | None]:
+    """A long job is a chain of runs, and a later job has the same workflow ID."""
+    handle = client.get_workflow_handle(workflow_id)
+    latest = await handle.describe(rpc_timeout=_QUERY_TIMEOUT)
+    if first_run_id in ("", latest.raw_info.first_run_id):
+        return handle, latest.status
+    run_id = first_run_id
+    while run_id:
+        handle = client.get_workflow_handle(workflow_id, run_id=run_id)
+        ending = await handle.fetch_history(
+            event_filter_type=WorkflowHistoryEventFilterType.CLOSE_EVENT, rpc_timeout=_QUERY_TIMEOUT
+        )
+        continued = ending.events[-1].workflow_execution_continued_as_new_event_attributes
+        run_id = continued.new_execution_run_id
+    return handle, (await handle.describe(rpc_timeout=_QUERY_TIMEOUT)).status
+
+
 def _key_of(request: pb.ReadRequest | pb.JobRequest | pb.ProgressRequest | None) -> pb.Key:
     if request is None or not request.key.category:
         raise bad_request("key is required. Copy one from the answer to `list`.")
     return request.key
+
+
+def _subject(key: pb.Key) -> str:
+    return " ".join(filter(None, queue_key(key)))
 
 
 def _size(size: int, name: str) -> int:

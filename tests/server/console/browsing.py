@@ -7,7 +7,14 @@ OURS = {"Sec-Fetch-Site": "same-origin"}
 
 
 async def press(page, name):
-    await page.get_by_role("button", name=name).click()
+    await page.get_by_role("button", name=name, exact=True).click()
+
+
+async def second_tab(page):
+    """The same page, as another person has it open."""
+    other = await page.context.new_page()
+    await other.goto(page.url)
+    return other
 
 
 async def follow(page, name):

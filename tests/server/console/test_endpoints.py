@@ -40,7 +40,7 @@ async def test_the_example_is_called_as_it_stands_and_a_reload_is_a_replay(bare_
     assert json.loads(await page.locator("#answer pre").inner_text()) == example
     assert (await audited(gateway, "operation.call"))[0]["subject"] == "main/shop/order"
     await page.reload()
-    await sees(page, "replayed", "#answer")
+    await sees(page, "Nothing ran.", "#answer")
     await press(page, "Call")
     await expect(page.locator("#answer .badge")).to_have_text(["succeeded"])
 

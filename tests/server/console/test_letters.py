@@ -1,6 +1,8 @@
 """Merging and deleting dead letters: a dry run, a confirmation, and live progress."""
 
+import asyncio
 import re
+from urllib.parse import urlencode
 
 import pytest
 from playwright.async_api import expect
@@ -9,7 +11,16 @@ from harness.queues import Dlq
 from harness.scripted import Script, endpoint_with
 from harness.waiting import eventually
 from nexusgw.server.console.formats import url
-from tests.server.console.browsing import MARKUP, OURS, audited, follow, press, sees, stays_text
+from tests.server.console.browsing import (
+    MARKUP,
+    OURS,
+    audited,
+    follow,
+    press,
+    second_tab,
+    sees,
+    stays_text,
+)
 
 
 @pytest.fixture
@@ -29,21 +40,25 @@ async def test_a_merge_is_counted_first_and_confirming_twice_does_it_once(
     await press(page, "Merge…")
     await sees(page, "3 letters would be merged.")
     assert not receiver.requests
-    dry_run = page.url.removeprefix(gateway.url)
+    stale = await second_tab(page)
     await press(page, "Merge 3 letters")
 
     await sees(page, "3 letters merged.")
     assert {request.json for request in await receiver.got("/hook", 3)} == {1, 2, MARKUP}
     assert key["source"] in (await audited(gateway, "dlq.merge"))[0]["subject"]
     job = page.url.removeprefix(gateway.url)
-    assert (await gateway.post(dry_run, headers=OURS)).headers["Location"] == job
+    await press(stale, "Merge 3 letters")
+    await sees(stale, "confirmed already, so nothing more was done", "#notice")
+    await page.go_back()
+    await sees(page, "It was confirmed")
+    await expect(page.locator("main").get_by_role("button")).to_have_count(0)
     assert (await gateway.post(job, headers=OURS)).status == 409
 
 
 async def test_one_reason_is_deleted_without_javascript(bare_page, gateway, dlq, receiver):
-    page, key = bare_page, await dlq.fill(receiver.url, "abc", reason="HTTP 41{n}")
+    page, key = bare_page, await dlq.fill(receiver.url, range(11), reason="Timeout{n}")
     await page.goto(url("/dead-letters/queue", **key))
-    await page.get_by_role("heading", name="HTTP 411").get_by_role("link").click()
+    await page.get_by_role("heading", name="Timeout1 1 letter").get_by_role("link").click()
 
     await press(page, "Delete…")
     await page.wait_for_url("**/jobs/*")
@@ -52,7 +67,7 @@ async def test_one_reason_is_deleted_without_javascript(bare_page, gateway, dlq,
     await press(page, "Delete 1 letter for good")
 
     async def only_the_others_are_left():
-        return await dlq.results(key) == ["a", "c"]
+        return await dlq.results(key) == [0, *range(2, 11)]
 
     await eventually(only_the_others_are_left)
 
@@ -70,7 +85,7 @@ async def test_an_unknown_outcome_runs_again_only_if_ticked_and_only_those_count
     await expect(page.locator("main").get_by_role("button")).to_have_count(0)
 
     await page.goto(queue)
-    await page.get_by_label("Run it again").check()
+    await page.locator("#jobs").get_by_label("Run it again").check()
     await press(page, "Merge…")
     await sees(page, "1 letter would be merged.")
     await later.start()
@@ -81,16 +96,61 @@ async def test_an_unknown_outcome_runs_again_only_if_ticked_and_only_those_count
     assert later.dispatches == 1
 
 
-async def test_a_slow_merge_shows_its_progress_and_can_be_canceled(page, dlq, receiver):
+async def test_a_slow_merge_is_seen_everywhere_holds_up_others_and_keeps_its_count(
+    page, dlq, receiver
+):
     key = await dlq.fill(receiver.url, range(3))
     await page.goto(url("/dead-letters/queue", **key))
+    other, late = await second_tab(page), await second_tab(page)
+    await press(other, "Delete…")
+    await sees(other, "3 letters would be deleted.")
     await page.get_by_label("Letters a second").fill("0.001")
     await press(page, "Merge…")
     await press(page, "Merge 3 letters")
     await sees(page, "1 letter merged so far.")
 
+    await press(other, "Delete 3 letters for good")
+    await sees(other, "Another job was running", "#notice")
+    await press(late, "Merge…")
+    await sees(late, "A job is running on this queue")
+    await late.goto("/console/dead-letters")
+    await expect(late.get_by_role("row", name=key["source"])).to_contain_text("job running")
     await page.get_by_text("Cancel…").click()
     await press(page, "Cancel the job")
 
-    await sees(page, re.compile("canceled.*1 of 3 examined.*1 letter merged\\.", re.DOTALL))
+    canceled = re.compile("canceled.*1 of 3 examined.*1 letter merged\\.", re.DOTALL)
+    await sees(page, canceled)
     assert await dlq.results(key) == [1, 2]
+    await press(other, "Delete 3 letters for good")
+    await sees(other, "2 letters deleted.")
+    await page.reload()
+    await sees(page, canceled)
+
+
+async def test_a_job_acts_on_what_is_typed_or_on_one_letter(page, dlq, receiver):
+    reason = "Internal error (error ID 0123456789a{n})."
+    key = await dlq.fill(receiver.url, ["tea", "café", "juice"], reason=reason)
+    await page.goto(queue := url("/dead-letters/queue", **key))
+    await sees(page, "3 letters in all")
+    await expect(page.locator("#reasons td")).to_have_text(["Internal error.", "3"])
+    await sees(page, '"café"')
+
+    await page.get_by_label("Anywhere").fill("juice")
+    await press(page, "Delete…")
+    await sees(page, "1 letter would be deleted.")
+
+    await page.goto(queue)
+    await page.locator("summary").nth(1).click()
+    await press(page, "Merge this one…")
+    await press(page, "Merge 1 letter")
+    await sees(page, re.compile("1 of 1 examined.*1 letter merged\\.", re.DOTALL))
+    assert await dlq.results(key) == ["tea", "juice"]
+
+
+async def test_a_form_that_arrives_twice_starts_one_dry_run(gateway, dlq, receiver):
+    form = urlencode(await dlq.fill(receiver.url, "a") | {"job": "merge", "form_id": "one"})
+    clicks = (gateway.post("/console/dead-letters/queue", data=form, headers=OURS) for _ in "12")
+
+    [job] = {reply.headers["Location"] for reply in await asyncio.gather(*clicks)}
+
+    assert "/jobs/" in job

@@ -1,16 +1,28 @@
 """Did it run, what came of it, and did the caller hear? One search answers, in a real browser."""
 
+import asyncio
 import re
 
+import pytest
 from aiohttp import web
 from nexusrpc import OperationError, OperationErrorState
 from playwright.async_api import expect
+from temporalio.exceptions import ApplicationError
 
 from harness.names import unique
 from harness.scripted import Script, endpoint_with, letters_about
 from harness.waiting import eventually
 from nexusgw.protocol.errors import unavailable
-from tests.server.console.browsing import MARKUP, audited, follow, press, sees, stays_text
+from tests.server.console.browsing import (
+    MARKUP,
+    OURS,
+    audited,
+    follow,
+    press,
+    second_tab,
+    sees,
+    stays_text,
+)
 from tests.server.console.conftest import TEMPORAL_UI
 
 
@@ -111,10 +123,17 @@ async def test_a_dead_callback_is_sent_again_from_its_operation(page, gateway, r
     await sees(page, "given up: HTTP 410", "#heard")
 
     receiver.answers["/done"] = 200
-    await press(page, "Send again")
+    stale = await second_tab(page)
+    await page.get_by_role("button", name="Send again").dblclick()
 
+    await sees(page, "The callback is queued", "#notice")
     await sees(page, "delivered: HTTP 200", "#heard")
+    await press(stale, "Send again")
+    await sees(stale, "nothing more was sent", "#notice")
     assert [request.json for request in receiver.at("/done")] == ["paid", "paid"]
+    form = await stale.locator("#story form").get_attribute("action")
+    await asyncio.gather(*(gateway.post(form, headers=OURS) for _ in range(5)))
+    assert len(await gateway.parts.ledger.outbox.of((await script.row()).id)) == 3
     assert not await letters_about(gateway, token)
     assert (await audited(gateway, "callback.send"))[0]["subject"] == token
 
@@ -181,6 +200,74 @@ async def test_the_overview_counts_and_then_fills_in_the_doctors_findings(page, 
     await expect(cells).to_have_text([endpoint, "1", "2", "0", "0"])
     await sees(page, waiting.id)
     await sees(page, f"Endpoint '{endpoint}' is not in Temporal's registry", ".findings")
+
+
+async def test_a_live_page_says_when_it_is_out_of_date(page, gateway):
+    script = Script(gateway, "external")
+    await page.goto(here := f"/console/operations/{await script.accepted()}")
+
+    await page.route(f"**{here}", lambda route: route.abort())
+    await sees(page, "The gateway does not answer", "#stale")
+    await page.unroute(f"**{here}")
+    await page.get_by_text("Cancel…").click()
+    await script.complete()
+    await sees(page, "It waits while you use it", "#stale")
+    await page.keyboard.press("Escape")
+
+    await sees(page, "Succeeded", "#came")
+    await expect(page.locator("#stale")).to_be_hidden()
+
+
+async def call_from_the_box(page, script):
+    await page.goto(f"/console/endpoints/{script.on}?service=scripted&operation=sync")
+    await page.get_by_label("Input").fill(f'"{script.id}"')
+    await press(page, "Call")
+
+
+@pytest.mark.parametrize(
+    ("error", "told"),
+    [
+        (ApplicationError("No such account.", non_retryable=True), "500, which is final"),
+        (unavailable("No such account."), "503, which may pass if you call again"),
+    ],
+)
+async def test_the_box_gives_a_handlers_own_error_and_takes_a_correction(
+    page, gateway, error, told
+):
+    await page.set_viewport_size({"width": 360, "height": 500})
+    wrong = Script(gateway, "sync", error)
+    await call_from_the_box(page, wrong)
+
+    await sees(page, f"Error {told}. No such account.", "#answer")
+    await expect(page.locator("#answer .notice")).to_be_in_viewport()
+    await follow(page, "See the operation")
+    await page.go_back()
+    await sees(page, "No such account.", "#answer")
+    await expect(page.get_by_label("Input")).to_have_value(f'"{wrong.id}"')
+
+    await page.get_by_label("Input").fill(f'"{Script(gateway, "sync", "paid").id}"')
+    await press(page, "Call")
+    await sees(page, '"paid"', "#answer")
+    assert wrong.dispatches == 1
+
+
+async def test_the_box_never_calls_a_retryable_error_non_retryable(page, gateway):
+    await call_from_the_box(page, Script(gateway, "sync", ApplicationError("The bank is busy.")))
+
+    await sees(page, "may pass if you call again. The bank is busy.", "#answer")
+
+
+async def test_after_an_unknown_outcome_the_box_charges_again_only_if_asked(page, gateway):
+    endpoint = await endpoint_with(gateway, idempotency="at_most_once")
+    script = Script(gateway, "sync", OSError(), "paid", on=endpoint)
+    await call_from_the_box(page, script)
+    await sees(page, "The work may have been done", "#answer")
+
+    await press(page, "Call")
+    await sees(page, "Nothing ran.", "#answer")
+    assert script.dispatches == 1
+    await press(page, "Call under a new request ID")
+    await sees(page, '"paid"', "#answer")
 
 
 async def test_both_themes_are_drawn(page):

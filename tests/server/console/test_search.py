@@ -94,7 +94,7 @@ async def test_one_hit_leads_straight_to_it_but_a_filter_with_one_row_does_not(g
         ("/dead-letters/queue", 400, "key is required"),
         ("/dead-letters/jobs/{token}", 404, "not a merge or a delete"),
         ("/callbacks", 200, "No callback is waiting"),
-        ("/dead-letters/queue?category=run&last=x", 400, "maxMessageId"),
+        ("/dead-letters/queue?category=run&letter=x", 400, "MessageId"),
         ("/pipelines", 200, "There are no pipelines yet"),
         ("/pipelines/graph?organisationId=a&projectId=b&pipelineId=c", 404, "a/b/c"),
         ("/runs", 200, "There are no runs yet"),

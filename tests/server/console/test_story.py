@@ -92,5 +92,7 @@ def test_a_span_is_never_rounded_up():
 
 def test_json_is_laid_out_exactly_and_what_is_not_json_is_left_alone():
     assert indented('{"a":1.10000000000000000001}') == '{\n  "a": 1.10000000000000000001\n}'
+    assert indented(r'"\u00e9\ud83d\ude00"') == '"é😀"'
+    assert indented(r'"\\u00e9 \u202e\ud83d\u0022"') == r'"\\u00e9 \u202e\ud83d\""'
     assert indented("[NaN]") == "[NaN]"
     assert indented("7" * 200_005).endswith("and 5 more characters, which the API gives.")

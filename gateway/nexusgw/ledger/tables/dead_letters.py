@@ -1,6 +1,7 @@
 """The `dead_letters` table."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,6 +24,11 @@ _QUEUES = """
         FROM dead_letters GROUP BY queue
     ) AS queues ON id = max_id
 """
+# The reason as JSON. PostgreSQL's JSON functions refuse a whole record for a NUL in any text.
+_REASON = {
+    "sqlite": "json_quote(json_extract(record, '$.reason'))",
+    "postgres": r"""substring(record FROM '"reason":("(?:[^"\\]|\\.)*")')""",
+}
 
 _decode, _decode_input = decoder(DeadLetter), decoder(Input)
 
@@ -76,6 +82,14 @@ class DeadLetterTable:
         )
         [(count, highest)] = await self._database.fetch(sql, key.digest, max_id)
         return count, highest
+
+    async def reasons(self, key: QueueKey, limit: int) -> dict[str, int]:
+        """How many of a queue's oldest letters have each reason."""
+        reason = _REASON[self._database.dialect]
+        oldest = f"SELECT {reason} AS reason FROM dead_letters WHERE queue = $1 ORDER BY id"
+        sql = f"SELECT reason, count(*) FROM ({oldest} LIMIT $2) AS oldest GROUP BY reason"
+        rows = await self._database.fetch(sql, key.digest, limit)
+        return {json.loads(reason): count for reason, count in rows}
 
     async def page(self, key: QueueKey, after_id: int, max_id: int, limit: int) -> list[Letter]:
         sql = f"{_SELECT} WHERE queue = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT $4"

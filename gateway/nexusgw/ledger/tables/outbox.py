@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from msgspec.structs import replace
+
 from nexusgw.ledger.records import DeadLetter, Delivery, Message
 from nexusgw.ledger.tables import dead_letters
 from nexusgw.store.columns import as_json, as_text
@@ -50,6 +52,12 @@ class OutboxTable:
         statement = insertion(entry)
         async with self._database.transaction() as transaction:
             await transaction.run(statement.sql, [statement.args])
+
+    async def add_after(self, finished: Delivery, again: Delivery) -> bool:
+        """Of several who have read `finished`, one adds its successor."""
+        columns = _columns(replace(finished, revision=finished.revision + 1))
+        guard = Statement(_UPDATE, columns)
+        return await self._database.write(guard, tuple(columns[:2]), [insertion(again)])
 
     async def update(self, entry: Entry, letter: DeadLetter | None = None) -> bool:
         """Store a revision, unless the row has moved on from the one before it."""

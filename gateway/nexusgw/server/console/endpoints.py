@@ -4,24 +4,27 @@ import json
 import secrets
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 import msgspec
 from aiohttp import web
 from nexusrpc import HandlerError
+from temporalio.api.failure.v1 import Failure
 
 from nexusgw.base.settings import Settings
 from nexusgw.engine.display import show_outcome
-from nexusgw.protocol.errors import StillRunning
-from nexusgw.protocol.failures import Refusal
+from nexusgw.ledger.records import Operation, Phase
+from nexusgw.protocol.errors import RequestIdReused, StillRunning
+from nexusgw.protocol.explaining import explained
+from nexusgw.protocol.failures import Refusal, is_retryable, status_of
 from nexusgw.protocol.start import check_name
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.server.catalogue.listing import services_of
 from nexusgw.server.console.formats import url
-from nexusgw.server.console.rendering import failure_of, redirect
+from nexusgw.server.console.rendering import redirect
 from nexusgw.server.console.visit import Visit
+from nexusgw.server.failures import failure_of
 from nexusgw.server.http.views import endpoint_view
 from nexusgw_services import SERVICES
 
@@ -50,6 +53,44 @@ class _Box:
         return " \\\n  ".join(words)
 
 
+@dataclass(frozen=True, slots=True)
+class _Answer:
+    operation: Operation | None
+    """None if the call was refused before anything was stored."""
+    error: Failure | None = None
+    replayed: bool = False
+    reused: bool = False
+    """The request ID belongs to an earlier call, with another input."""
+
+    @property
+    def status(self) -> int:
+        return status_of(self.error) if self.error else 200
+
+    @property
+    def message(self) -> str:
+        return explained(self.error) if self.error else ""
+
+    @property
+    def retryable(self) -> bool:
+        return self.error is not None and is_retryable(self.error)
+
+    @property
+    def in_doubt(self) -> bool:
+        """The work may have been done, so only the person may choose a new request ID."""
+        operation = self.operation
+        if operation is None or operation.state == "succeeded":
+            return False
+        outcome = operation.outcome
+        kind = outcome.failure.application_failure_info.type if outcome else ""
+        return operation.may_have_worked or kind in ("OutcomeUnknown", "OperationTimeout")
+
+    @property
+    def is_over(self) -> bool:
+        """The next call from the box is another call."""
+        closed = self.operation is not None and self.operation.outcome is not None
+        return closed and not self.in_doubt and not self.reused
+
+
 async def listing(visit: Visit) -> web.Response:
     gateway = visit.gateway
     views = [endpoint_view(gateway, endpoint) for endpoint in gateway.registry.all()]
@@ -57,33 +98,60 @@ async def listing(visit: Visit) -> web.Response:
 
 
 async def catalogue(visit: Visit) -> web.Response:
-    return await _page(visit, await _endpoint(visit), None)
+    """With `answer`, the page as a call left it. That is where Back and a reload lead."""
+    endpoint, token = await _endpoint(visit), visit.query.get("answer")
+    if token is None or (operation := await visit.gateway.ledger.by_token(token)) is None:
+        return await _page(visit, endpoint, None, None)
+    error = Failure.FromString(operation.error) if operation.error else None
+    if operation.refused and operation.outcome:
+        error = operation.outcome.failure
+    return await _page(visit, endpoint, None, _Answer(operation, error))
 
 
 async def call(visit: Visit) -> web.Response:
-    """The form brings its request ID, so a reload or a double click is a replay."""
+    """The form brings its request ID, so a double click is a replay."""
     endpoint = await _endpoint(visit)
     box = _Box(
         check_name(visit.required("service"), "service"),
         check_name(visit.required("operation"), "operation"),
         visit.form.get("body", ""),
-        visit.form.get("request_id", "").strip(),
+        visit.form.get("new_request_id") or visit.form.get("request_id", "").strip(),
     )
     if "only_curl" in visit.form:
-        return await _page(visit, endpoint, box)
+        return await _page(visit, endpoint, box, None)
+    try:
+        answer = await _call(visit, endpoint, box)
+        if answer.reused and _did_nothing(answer) and visit.form.get("corrects") == box.request_id:
+            box = replace(box, request_id=f"console-{visit.required('form_id')}")
+            answer = await _call(visit, endpoint, box)
+    except StillRunning as running:
+        return redirect(url(f"/operations/{running.token}"))
+    if answer.operation and not answer.operation.outcome and not answer.error:
+        return redirect(url(f"/operations/{answer.operation.token}"))
+    return await _page(visit, endpoint, box, answer)
+
+
+async def _call(visit: Visit, endpoint: Endpoint, box: _Box) -> _Answer:
     subject = f"{endpoint.name}/{box.service}/{box.operation}"
     await visit.audit("operation.call", subject, request_id=box.request_id)
     try:
         reply = await visit.start(endpoint, box.service, box.operation, box.body, box.request_id)
-    except StillRunning as running:
-        return redirect(url(f"/operations/{running.token}"))
+    except StillRunning:
+        raise
     except (HandlerError, Refusal) as error:
-        status, message = failure_of(error)
-        return await _page(visit, endpoint, box, status, refusal=message)
-    if (outcome := reply.operation.outcome) is None:
-        return redirect(url(f"/operations/{reply.operation.token}"))
-    text = await show_outcome(visit.gateway.targets.of(endpoint), reply.operation, outcome)
-    return await _page(visit, endpoint, box, reply=reply, outcome=text)
+        named = await visit.operations_named(endpoint, box.service, box.operation, box.request_id)
+        operation = next((found for found in named if found.caller == visit.caller), None)
+        replayed = isinstance(error, Refusal) and error.replayed
+        return _Answer(operation, failure_of(error), replayed, isinstance(error, RequestIdReused))
+    return _Answer(reply.operation, replayed=reply.replayed)
+
+
+def _did_nothing(answer: _Answer) -> bool:
+    """Whether the earlier call ended in a retryable error, and nobody will try it again."""
+    earlier = answer.operation
+    if earlier is None or answer.in_doubt:
+        return False
+    return earlier.phase is Phase.RELEASED and earlier.accepted_at is None
 
 
 async def _endpoint(visit: Visit) -> Endpoint:
@@ -91,7 +159,7 @@ async def _endpoint(visit: Visit) -> Endpoint:
 
 
 async def _page(
-    visit: Visit, endpoint: Endpoint, box: _Box | None, status: int = 200, **answer: Any
+    visit: Visit, endpoint: Endpoint, box: _Box | None, answer: _Answer | None
 ) -> web.Response:
     gateway, trouble = visit.gateway, None
     try:
@@ -106,20 +174,24 @@ async def _page(
         names = asked if any(asked) else next(iter(offered), asked)
         example = offered[names]["example"] if names in offered else None
         body = "" if example is None else json.dumps(example, indent=2, ensure_ascii=False)
-        box = _Box(names[0], names[1], body, _new_request_id())
+        called = answer and answer.operation
+        box = _Box(names[0], names[1], body, called.request_id if called else _new_request_id())
+    operation, outcome = answer and answer.operation, None
+    if answer and not answer.error and operation and operation.outcome:
+        target = await gateway.targets.behind(operation)
+        outcome = await show_outcome(target, operation, operation.outcome)
     return visit.page(
         "endpoint",
-        status,
+        answer.status if answer and visit.form else 200,
         endpoint=endpoint_view(gateway, endpoint),
         services=services,
         trouble=trouble,
         chosen=offered.get((box.service, box.operation)),
         box=box,
         curl=box.curl(gateway.settings, endpoint),
-        # After an error the same ID stays, since the work may have begun under it.
-        request_id=_new_request_id() if "reply" in answer else box.request_id,
-        code=status,
-        **answer,
+        request_id=_new_request_id() if answer and answer.is_over else box.request_id,
+        answer=answer,
+        outcome=outcome,
     )
 
 

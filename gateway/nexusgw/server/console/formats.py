@@ -1,6 +1,7 @@
 """Times, counts, JSON and URLs, as pages write them."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ Time = int | str
 
 _UNITS = (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1000))
 _SHOWN_CHARACTERS = 200_000
+_ESCAPES = re.compile(r"(?:\\\\|\\u[0-9a-fA-F]{4})+")
 
 
 def url(path: str, /, **query: object) -> str:
@@ -69,8 +71,16 @@ def indented(text: str) -> str:
         left = counted(len(text) - _SHOWN_CHARACTERS, "more character")
         return f"{text[:_SHOWN_CHARACTERS]}\n… and {left}, which the API gives."
     with suppress(ValueError, RecursionError):  # Python's SDK writes NaN.
-        return msgspec.json.format(text, indent=2)
-    return text
+        text = msgspec.json.format(text, indent=2)
+    return _ESCAPES.sub(_unescaped, text)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    """What cannot be seen, or would end the string, stays an escape."""
+    characters = json.loads(f'"{found[0]}"')
+    return "".join(
+        c if c.isprintable() and c not in '"\\' else json.dumps(c)[1:-1] for c in characters
+    )
 
 
 def as_json(value: object) -> str:

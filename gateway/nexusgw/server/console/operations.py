@@ -46,6 +46,7 @@ async def payload(visit: Visit) -> web.Response:
     """A page of its own, so that nobody's data is decoded or sent until it is asked for."""
     gateway, found, part = visit.gateway, await visit.operation(), visit.request.match_info["part"]
     target = await gateway.targets.behind(found)
+    await gateway.audit.note_read(visit.principal.actor, found.token, part)
     if part == "outcome" and found.outcome is not None:
         text = await show_outcome(target, found, found.outcome)
     elif part == "input" and (input := await gateway.ledger.operations.input_of(found.id)):
@@ -66,6 +67,9 @@ async def send_again(visit: Visit) -> web.Response:
     found, position = await visit.operation(), int(visit.request.match_info["position"])
     if position >= len(found.callbacks):
         raise not_found("This operation has no such callback.")
-    await visit.gateway.engine.send_again(found, position)
+    back, queued_at = url(f"/operations/{found.token}"), visit.number("queued_at")
+    if not await visit.gateway.engine.outbox.repeat(found, position, queued_at):
+        said = "That callback had been sent again already, so nothing more was sent."
+        return redirect(back, said, "doubt")
     await visit.audit("callback.send", found.token, url=found.callbacks[position].destination)
-    return redirect(url(f"/operations/{found.token}"))
+    return redirect(back, "The callback is queued, and is sent at once.")

@@ -4,7 +4,8 @@ import hashlib
 import json
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, Literal
+from urllib.parse import quote, unquote
 
 from aiohttp import web
 from jinja2 import ChoiceLoader, Environment, PackageLoader, PrefixLoader, StrictUndefined
@@ -22,6 +23,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
 }
+_NOTICE = "nexusgw_notice"
 _ASSETS = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
@@ -33,8 +35,27 @@ def render(template: str, status: int = 200, /, **values: Any) -> web.Response:
     )
 
 
-def redirect(path: str) -> web.Response:
-    return web.Response(status=303, headers={**_HEADERS, "Location": path})
+def redirect(
+    path: str, notice: str = "", tone: Literal["good", "doubt", "bad"] = "good"
+) -> web.Response:
+    """The next page shows the notice. It is a cookie, so that a reload or Back does not."""
+    response = web.Response(status=303, headers={**_HEADERS, "Location": path})
+    if notice:
+        value = quote(f"{tone} {notice}".encode(errors="replace")[:1000], safe="")
+        response.set_cookie(_NOTICE, value, path="/console", max_age=60, httponly=True)
+    return response
+
+
+def render_with_notice(
+    request: web.Request, template: str, status: int, /, **values: Any
+) -> web.Response:
+    """What a script fetches in the background leaves the notice for the page that it is for."""
+    if "Nexusgw-Script" in request.headers or _NOTICE not in request.cookies:
+        return render(template, status, request=request, **values)
+    notice = unquote(request.cookies[_NOTICE]).partition(" ")[::2]
+    response = render(template, status, request=request, notice=notice, **values)
+    response.del_cookie(_NOTICE, path="/console")
+    return response
 
 
 def failure_of(error: Exception) -> tuple[int, str]:

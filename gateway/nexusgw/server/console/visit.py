@@ -1,6 +1,7 @@
-"""One request by an admin, and all that a page may do for it."""
+"""One request to the console, and all that a page may do for it."""
 
 import json
+import secrets
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,15 +13,14 @@ from nexusgw.engine import reading
 from nexusgw.engine.display import show_input, show_outcome
 from nexusgw.engine.engine import StartResponse
 from nexusgw.ledger.records import Operation, Route
+from nexusgw.ledger.tables.search import Filter
 from nexusgw.protocol.errors import bad_request
 from nexusgw.protocol.json_text import parse_json
 from nexusgw.protocol.start import parse_start
-from nexusgw.registry.audit import AuditRecord
 from nexusgw.registry.endpoints import Endpoint
-from nexusgw.server.console.rendering import render
+from nexusgw.server.console.rendering import render_with_notice
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access, Principal
-from nexusgw.store.columns import as_text
 
 _HOLD = {"request-timeout": "10s", "prefer": "wait=2"}  # Then the operation's own page takes over.
 
@@ -40,17 +40,23 @@ class Visit:
         return {name: value for name, value in self.request.query.items() if value}
 
     @property
+    def caller(self) -> Caller:
+        return self.principal.caller
+
+    @property
     def main(self) -> Endpoint:
         """The endpoint of the built-in services, whatever it has been renamed to."""
         return next(endpoint for endpoint in self.gateway.registry.all() if endpoint.built_in)
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> web.Response:
-        return render(
+        return render_with_notice(
+            self.request,
             template,
             status,
             now=self.gateway.ledger.now(),
-            request=self.request,
+            form_id=secrets.token_hex(6),  # Lets a form's second click be told from a new form.
             principal=self.principal,
+            may_act=self.principal.has("operator"),
             query=self.query,
             temporal_ui=self.gateway.settings.temporal_ui_url,
             **values,
@@ -65,9 +71,23 @@ class Visit:
             return value
         raise bad_request(f"The {name} is missing.")
 
+    def number(self, name: str) -> int:
+        if not (text := self.required(name)).isdecimal() or len(text) > 18:
+            raise bad_request(f"The {name} must be a whole number.")
+        return int(text)
+
     async def operation(self) -> Operation:
         """The one whose token is in the path."""
-        return await self.access.operation_for(self.principal, self.request.match_info["token"])
+        token = self.request.match_info["token"]
+        return await self.access.operation_for(self.principal, token, "viewer")
+
+    async def operations_named(
+        self, endpoint: Endpoint, service: str, name: str, request_id: str
+    ) -> list[Operation]:
+        """Those of any caller that have this request ID, newest first."""
+        filter = Filter(request_id=request_id, endpoint_id=endpoint.id)
+        found = await self.gateway.ledger.operations.search(filter, None, 100)
+        return [o for o in found if (o.route.service, o.route.operation) == (service, name)]
 
     async def input_of(self, operation: Operation) -> Any:
         """The input of a call to a built-in service, or None if it was not stored."""
@@ -85,23 +105,20 @@ class Visit:
     async def read(self, service: str, name: str, input: object) -> Any:
         """Ask a built-in service, and leave no operation behind."""
         gateway, main = self.gateway, self.main
-        route, caller = Route(main.id, main.name, service, name), Caller(self.principal.name)
+        route = Route(main.id, main.name, service, name)
         target = gateway.targets.of(main)
-        return await reading.read(target, route, caller, input, gateway.ledger.now())
+        return await reading.read(target, route, self.caller, input, gateway.ledger.now())
 
     async def start(
         self, endpoint: Endpoint, service: str, name: str, body: str, request_id: str = ""
     ) -> StartResponse:
-        """Call an operation with JSON, as the admin would with curl."""
+        """Call an operation with JSON, as the visitor would with curl."""
         headers = {"content-type": "application/json", "idempotency-key": request_id, **_HOLD}
         request = parse_start(headers, body.encode(), None, from_temporal=False)
-        caller = Caller(self.principal.name)
-        return await self.gateway.engine.start(endpoint, service, name, caller, request)
+        return await self.gateway.engine.start(endpoint, service, name, self.caller, request)
 
     async def audit(self, action: str, subject: str, **detail: object) -> None:
-        ledger, actor = self.gateway.ledger, self.principal.actor
-        record = AuditRecord(ledger.now(), actor, action, as_text(subject), json.dumps(detail))
-        await self.gateway.audit.add(record)
+        await self.gateway.audit.note(self.principal.actor, action, subject, **detail)
 
 
 Page = Callable[[Visit], Awaitable[web.Response]]

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1enexusgw_proto/dlq/v1/dlq.proto\x12\x0enexusgw.dlq.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"7\n\x03Key\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0e\n\x06target\x18\x03 \x01(\t\"|\n\x06\x46ilter\x12)\n\x05since\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\"\r\n\x0bListRequest\"5\n\x0cListResponse\x12%\n\x06queues\x18\x01 \x03(\x0b\x32\x15.nexusgw.dlq.v1.Queue\"\xc4\x01\n\x05Queue\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\x12\r\n\x05\x63ount\x18\x02 \x01(\x03\x12\x16\n\x0emax_message_id\x18\x03 \x01(\x03\x12*\n\x06oldest\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\x06newest\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1a\n\x12oldest_age_seconds\x18\x06 \x01(\x03\"\xae\x01\n\x0bReadRequest\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\x12&\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x16.nexusgw.dlq.v1.Filter\x12\x1b\n\x0emax_message_id\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\tB\x11\n\x0f_max_message_id\"R\n\x0cReadResponse\x12)\n\x08messages\x18\x01 \x03(\x0b\x32\x17.nexusgw.dlq.v1.Message\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"t\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\x03\x12+\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\x0f\n\x07payload\x18\x04 \x01(\t\x12\x10\n\x08\x66\x61ilures\x18\x05 \x01(\x05\"\xc8\x01\n\nJobRequest\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\x12\x1b\n\x0emax_message_id\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x12\n\nbatch_size\x18\x03 \x01(\x05\x12&\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x16.nexusgw.dlq.v1.Filter\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12\x0c\n\x04rate\x18\x06 \x01(\x01\x12\r\n\x05rerun\x18\x07 \x01(\x08\x42\x11\n\x0f_max_message_id\"3\n\x0fProgressRequest\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\"\x82\x02\n\x08Progress\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\x12\x10\n\x08job_type\x18\x02 \x01(\t\x12\x16\n\x0emax_message_id\x18\x03 \x01(\x03\x12!\n\x19last_processed_message_id\x18\x04 \x01(\x03\x12\x11\n\tprocessed\x18\x05 \x01(\x03\x12\x0f\n\x07skipped\x18\x06 \x01(\x03\x12\x13\n\x0bskip_reason\x18\x07 \x01(\t\x12\r\n\x05total\x18\x08 \x01(\x03\x12\x10\n\x08\x65xamined\x18\t \x01(\x03\x12\x0f\n\x07\x64ry_run\x18\n \x01(\x08\x12\r\n\x05state\x18\x0b \x01(\t\x12\r\n\x05token\x18\x0c \x01(\t\"^\n\x03Job\x12+\n\x07request\x18\x01 \x01(\x0b\x32\x1a.nexusgw.dlq.v1.JobRequest\x12*\n\x08progress\x18\x02 \x01(\x0b\x32\x18.nexusgw.dlq.v1.ProgressB\x18P\x01Z\x14nexusgw/dlq/v1;dlqv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1enexusgw_proto/dlq/v1/dlq.proto\x12\x0enexusgw.dlq.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"7\n\x03Key\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0e\n\x06target\x18\x03 \x01(\t\"\x91\x01\n\x06\x46ilter\x12)\n\x05since\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x13\n\x0bsame_reason\x18\x05 \x01(\t\"\r\n\x0bListRequest\"5\n\x0cListResponse\x12%\n\x06queues\x18\x01 \x03(\x0b\x32\x15.nexusgw.dlq.v1.Queue\"\xd7\x01\n\x05Queue\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\x12\r\n\x05\x63ount\x18\x02 \x01(\x03\x12\x16\n\x0emax_message_id\x18\x03 \x01(\x03\x12*\n\x06oldest\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\x06newest\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1a\n\x12oldest_age_seconds\x18\x06 \x01(\x03\x12\x11\n\tjob_token\x18\x07 \x01(\t\"\xdc\x01\n\x0bReadRequest\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\x12&\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x16.nexusgw.dlq.v1.Filter\x12\x1b\n\x0emax_message_id\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x16\n\x0emin_message_id\x18\x06 \x01(\x03\x12\x14\n\x0cwith_summary\x18\x07 \x01(\x08\x42\x11\n\x0f_max_message_id\"|\n\x0cReadResponse\x12)\n\x08messages\x18\x01 \x03(\x0b\x32\x17.nexusgw.dlq.v1.Message\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12(\n\x07summary\x18\x03 \x01(\x0b\x32\x17.nexusgw.dlq.v1.Summary\"T\n\x07Summary\x12\r\n\x05\x63ount\x18\x01 \x01(\x03\x12\'\n\x07reasons\x18\x02 \x03(\x0b\x32\x16.nexusgw.dlq.v1.Reason\x12\x11\n\tjob_token\x18\x03 \x01(\t\"\'\n\x06Reason\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x03\"t\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\x03\x12+\n\x07\x63reated\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\x0f\n\x07payload\x18\x04 \x01(\t\x12\x10\n\x08\x66\x61ilures\x18\x05 \x01(\x05\"\xe0\x01\n\nJobRequest\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\x12\x1b\n\x0emax_message_id\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x12\n\nbatch_size\x18\x03 \x01(\x05\x12&\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x16.nexusgw.dlq.v1.Filter\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12\x0c\n\x04rate\x18\x06 \x01(\x01\x12\r\n\x05rerun\x18\x07 \x01(\x08\x12\x16\n\x0emin_message_id\x18\x08 \x01(\x03\x42\x11\n\x0f_max_message_id\"C\n\x0fProgressRequest\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\x12\x0e\n\x06run_id\x18\x02 \x01(\t\"\x82\x02\n\x08Progress\x12 \n\x03key\x18\x01 \x01(\x0b\x32\x13.nexusgw.dlq.v1.Key\x12\x10\n\x08job_type\x18\x02 \x01(\t\x12\x16\n\x0emax_message_id\x18\x03 \x01(\x03\x12!\n\x19last_processed_message_id\x18\x04 \x01(\x03\x12\x11\n\tprocessed\x18\x05 \x01(\x03\x12\x0f\n\x07skipped\x18\x06 \x01(\x03\x12\x13\n\x0bskip_reason\x18\x07 \x01(\t\x12\r\n\x05total\x18\x08 \x01(\x03\x12\x10\n\x08\x65xamined\x18\t \x01(\x03\x12\x0f\n\x07\x64ry_run\x18\n \x01(\x08\x12\r\n\x05state\x18\x0b \x01(\t\x12\r\n\x05token\x18\x0c \x01(\t\"^\n\x03Job\x12+\n\x07request\x18\x01 \x01(\x0b\x32\x1a.nexusgw.dlq.v1.JobRequest\x12*\n\x08progress\x18\x02 \x01(\x0b\x32\x18.nexusgw.dlq.v1.ProgressB\x18P\x01Z\x14nexusgw/dlq/v1;dlqv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,26 +25,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'P\001Z\024nexusgw/dlq/v1;dlqv1'
   _globals['_KEY']._serialized_start=83
   _globals['_KEY']._serialized_end=138
-  _globals['_FILTER']._serialized_start=140
-  _globals['_FILTER']._serialized_end=264
-  _globals['_LISTREQUEST']._serialized_start=266
-  _globals['_LISTREQUEST']._serialized_end=279
-  _globals['_LISTRESPONSE']._serialized_start=281
-  _globals['_LISTRESPONSE']._serialized_end=334
-  _globals['_QUEUE']._serialized_start=337
-  _globals['_QUEUE']._serialized_end=533
-  _globals['_READREQUEST']._serialized_start=536
-  _globals['_READREQUEST']._serialized_end=710
-  _globals['_READRESPONSE']._serialized_start=712
-  _globals['_READRESPONSE']._serialized_end=794
-  _globals['_MESSAGE']._serialized_start=796
-  _globals['_MESSAGE']._serialized_end=912
-  _globals['_JOBREQUEST']._serialized_start=915
-  _globals['_JOBREQUEST']._serialized_end=1115
-  _globals['_PROGRESSREQUEST']._serialized_start=1117
-  _globals['_PROGRESSREQUEST']._serialized_end=1168
-  _globals['_PROGRESS']._serialized_start=1171
-  _globals['_PROGRESS']._serialized_end=1429
-  _globals['_JOB']._serialized_start=1431
-  _globals['_JOB']._serialized_end=1525
+  _globals['_FILTER']._serialized_start=141
+  _globals['_FILTER']._serialized_end=286
+  _globals['_LISTREQUEST']._serialized_start=288
+  _globals['_LISTREQUEST']._serialized_end=301
+  _globals['_LISTRESPONSE']._serialized_start=303
+  _globals['_LISTRESPONSE']._serialized_end=356
+  _globals['_QUEUE']._serialized_start=359
+  _globals['_QUEUE']._serialized_end=574
+  _globals['_READREQUEST']._serialized_start=577
+  _globals['_READREQUEST']._serialized_end=797
+  _globals['_READRESPONSE']._serialized_start=799
+  _globals['_READRESPONSE']._serialized_end=923
+  _globals['_SUMMARY']._serialized_start=925
+  _globals['_SUMMARY']._serialized_end=1009
+  _globals['_REASON']._serialized_start=1011
+  _globals['_REASON']._serialized_end=1050
+  _globals['_MESSAGE']._serialized_start=1052
+  _globals['_MESSAGE']._serialized_end=1168
+  _globals['_JOBREQUEST']._serialized_start=1171
+  _globals['_JOBREQUEST']._serialized_end=1395
+  _globals['_PROGRESSREQUEST']._serialized_start=1397
+  _globals['_PROGRESSREQUEST']._serialized_end=1464
+  _globals['_PROGRESS']._serialized_start=1467
+  _globals['_PROGRESS']._serialized_end=1725
+  _globals['_JOB']._serialized_start=1727
+  _globals['_JOB']._serialized_end=1821
 # @@protoc_insertion_point(module_scope)
