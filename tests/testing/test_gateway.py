@@ -232,6 +232,13 @@ async def test_settings_come_from_keywords_alone(monkeypatch):
         assert await gw.client().call(Bank.charge, Charge(1)) == Receipt(1)
 
 
+async def test_keys_can_be_required():
+    async with gateway(BankHandler().app, require_keys=True) as gw:
+        assert await gw.client(key="shop").call(Bank.charge, Charge(1)) == Receipt(1, "shop")
+        with pytest.raises(HandlerError, match="An API key is needed"):
+            await gw.client().call(Bank.charge, Charge(1))
+
+
 async def test_an_app_that_cannot_start_raises():
     with pytest.raises(SetupError, match="Approval, which is not registered"):
         await gateway(nexusgw.App(handlers=[Approvals()])).__aenter__()

@@ -73,10 +73,10 @@ async def serve(
 ) -> None:
     async with assemble(settings, app, stop) as assembly:
         gateway = assembly.gateway
-        _require_a_key(gateway)
         _check_polling(gateway)
         if prepare is not None:
             await prepare(gateway)
+        _require_a_key(gateway)
         with_workers = settings.workers and gateway.temporal.configured
         if with_workers:
             gateway.health.checks["workers"] = "starting"
