@@ -15,6 +15,8 @@ async def test_curl_gets_every_kind_of_answer(gateway, cluster):
     failure = application_failure(declined)
     assert failure["type"] == "CardDeclined"
     assert json.loads(b64decode(failure["details"]["payloads"][0]["data"])) == {"limit": 100_000}
+    readable = {"type": "CardDeclined", "details": [{"limit": 100_000}]}
+    assert declined["details"]["causes"] == [readable]
 
     assert canceled["details"]["state"] == "canceled"
     assert application_failure(timed_out)["type"] == "OperationTimeout"

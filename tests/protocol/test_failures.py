@@ -1,4 +1,5 @@
 import json
+import math
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,6 +43,30 @@ def test_a_failed_operation_keeps_its_type_details_and_causes_in_both_forms(fail
 @given(chains(handler_failures()))
 def test_a_handler_error_keeps_its_type_override_and_causes(failure):
     assert failures.read_failure(json.loads(failures.write_handler_error(failure))) == failure
+
+
+def test_details_have_a_readable_copy_along_the_whole_chain():
+    failure = failures.handler_failure(bad_request("no"))
+    failure.cause.CopyFrom(failures.application_failure("Declined", "no", {"short_by": 7}, "Zoë"))
+    failure.cause.cause.CopyFrom(failures.application_failure("Plain", "no"))
+    failure.cause.cause.cause.CopyFrom(failures.application_failure("Odd", "no", math.nan, 1, 2))
+    _, broken, sealed = failure.cause.cause.cause.application_failure_info.details.payloads
+    broken.data, sealed.metadata["encoding"] = b"{", b"binary/encrypted"
+
+    for body in (
+        failures.write_handler_error(failure),
+        failures.write_operation_error("failed", failure.cause),
+    ):
+        assert json.loads(body)["details"]["causes"] == [
+            {"type": "Declined", "details": [{"short_by": 7}, "Zoë"]},
+            {"type": "Odd", "details": [None, None, None]},
+        ]
+
+
+def test_large_details_are_sent_only_once():
+    failure = failures.application_failure("Declined", "no", "x" * 70_000)
+    body = failures.write_operation_error("failed", failure)
+    assert json.loads(body)["details"] == {"state": "failed"}
 
 
 def test_the_current_form_wraps_what_the_old_form_sends_bare():

@@ -13,6 +13,7 @@ the old form.
 import base64
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from google.protobuf import json_format
@@ -21,8 +22,9 @@ from temporalio.api.common.v1 import Payload
 from temporalio.api.enums.v1 import NexusHandlerErrorRetryBehavior as Behavior
 from temporalio.api.failure.v1 import ApplicationFailureInfo, Failure, NexusHandlerFailureInfo
 
-from nexusgw.protocol.content import json_payload
+from nexusgw.protocol.content import JSON, PROTO_JSON, encoding_of, json_payload
 from nexusgw.protocol.errors import STATUS, bad_request
+from nexusgw.protocol.json_text import parse_json, refuse_nan
 
 Wire = dict[str, Any]
 
@@ -36,6 +38,7 @@ _BEHAVIORS = {
 }
 _OVERRIDES = {behavior: override for override, behavior in _BEHAVIORS.items()}
 _LONGEST_CHAIN = 32  # Protobuf refuses to parse messages that are nested much deeper.
+_READABLE_BYTES = 64 * 1024  # So that a second copy adds little to a body, and costs little.
 
 
 class Refusal(Exception):
@@ -117,14 +120,16 @@ def write_operation_error(state: str, failure: Failure, *, old_form: bool = Fals
         {
             "message": failure.message,
             "metadata": {"type": _OPERATION_ERROR, "unwrap-error": "true"},
-            "details": {"state": state},
+            "details": {"state": state, **_readable_details(failure)},
             "cause": _to_wire(failure),
         }
     )
 
 
 def write_handler_error(failure: Failure) -> bytes:
-    return _dump(_to_wire(failure))
+    wire = _to_wire(failure)
+    wire["details"] |= _readable_details(failure)
+    return _dump(wire)
 
 
 def read_failure(wire: object) -> Failure:
@@ -137,6 +142,34 @@ def read_failure(wire: object) -> Failure:
 
 def _dump(wire: Wire) -> bytes:
     return json.dumps(wire, separators=(",", ":")).encode()
+
+
+def _readable_details(failure: Failure) -> Wire:
+    """Temporal's form has details as base64. This is a copy in plain JSON, for other readers."""
+    carried = [
+        (link, payloads)
+        for link in chain(failure)
+        if (
+            payloads := link.application_failure_info.details.payloads
+            or link.canceled_failure_info.details.payloads
+        )
+    ]
+    if not 0 < sum(p.ByteSize() for _, payloads in carried for p in payloads) <= _READABLE_BYTES:
+        return {}
+    return {
+        "causes": [
+            {"type": link.application_failure_info.type, "details": list(map(_as_json, payloads))}
+            for link, payloads in carried
+        ]
+    }
+
+
+def _as_json(payload: Payload) -> Any:
+    if encoding_of(payload) in (JSON, PROTO_JSON):
+        with suppress(HandlerError):
+            refuse_nan(payload.data)
+            return parse_json(payload.data)
+    return None
 
 
 def _to_wire(failure: Failure) -> Wire:
