@@ -10,6 +10,8 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
+from nexusgw.server.catalogue.openapi import openapi
+
 SERVICES, OPENAPI = "/nexus/endpoints/main/services", "/nexus/endpoints/main/openapi.json"
 
 
@@ -44,7 +46,11 @@ async def test_a_key_sees_only_what_it_may_call(gateway):
     narrow = await key_for(gateway, "narrow", "main/shop/refund", "main/trouble/fail")
     assert set(await operations_of(narrow)) == {"shop/refund", "trouble/fail"}
     document = (await narrow.get(OPENAPI)).json
-    assert set(document["components"]["schemas"]) == {"Refund", "nexus.Failure"}
+    assert set(document["components"]["schemas"]) == {
+        "Refund",
+        "nexus.Failure",
+        "nexus.OperationInfo",
+    }
     assert "shop/order" not in json.dumps(document)
     for route in ("services", "openapi.json"):
         assert (await narrow.get(f"/nexus/endpoints/other/{route}")).status == 403
@@ -57,6 +63,20 @@ async def test_the_document_is_valid_openapi(gateway):
     assert f"{SERVICES}/shop/order" in document["paths"]
 
 
+def test_operation_ids_are_words_that_stay_distinct_in_any_case():
+    plain = {"description": "", "input": {}, "output": {}, "example": None}
+    names = ["get order", "getOrder", "get_order/cancel", "注文"]
+    service = {"name": "my.shop", "operations": [{"name": name, **plain} for name in names]}
+    endpoint = {"name": "main", "description": "", "version": 1}
+    paths = openapi({"endpoint": endpoint, "services": [service]}, server="/", keys_required=True)
+    assert [item["post"]["operationId"] for item in paths["paths"].values() if "post" in item] == [
+        *("my_shop_get_order", "my_shop_get_order_cancel"),
+        *("my_shop_getOrder_2", "my_shop_getOrder_cancel_2"),
+        *("my_shop_get_order_cancel_3", "my_shop_get_order_cancel_cancel"),
+        *("my_shop", "my_shop_cancel"),
+    ]
+
+
 @pytest.mark.parametrize("mode", GenerationMode)
 @pytest.mark.slow
 async def test_schemathesis_finds_no_500_and_no_reply_that_breaks_the_document(gateway, mode):
@@ -65,11 +85,7 @@ async def test_schemathesis_finds_no_500_and_no_reply_that_breaks_the_document(g
     for path, item in list(document["paths"].items()):
         if "echo_late" in path or (path.endswith("/cancel") and "order" not in path):
             del document["paths"][path]
-        elif "requestBody" in (start := item.get("post", {})):
-            # It cannot write these two. And a made-up callback URL might be somebody's.
-            for media_type in ("application/msgpack", "application/x-protobuf"):
-                start["requestBody"]["content"].pop(media_type, None)
-        for described in item.values():
+        for described in item.values():  # A made-up callback URL might be somebody's.
             described["parameters"] = [
                 p for p in described["parameters"] if p["name"] != "callback"
             ]
