@@ -20,4 +20,4 @@ def test_an_excerpt_is_verbatim_but_for_its_indentation(path, code):
 
 
 def test_only_commands_and_the_dotnet_caller_are_not_excerpts():
-    assert {language for path, language, _ in BLOCKS if not path} == {"console", "csharp"}
+    assert {language for path, language, _ in BLOCKS if not path} == {"console", "sh", "csharp"}
