@@ -79,7 +79,8 @@ async def test_caller_names_the_key_also_when_the_gateway_retries(sqlite, receiv
         script = Script(gateway, "sync", ConnectionError(), lambda _: nexusgw.caller(), held=True)
         token = await script.accepted(receiver.url)
         script.release()
-        assert (await gateway.result(token)).json == {"key": "billing", "namespace": None}
+        who = (await gateway.result(token)).json
+        assert (who["key"], who["namespace"]) == ("billing", None)
         assert not any("authorization" in ctx.headers for ctx in script.contexts)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 
 import pytest
 from temporalio.client import WorkflowFailureError
@@ -93,5 +94,6 @@ async def test_a_cancel_ends_the_same(callers, endpoints, operation):
 @pytest.mark.parametrize("operation", ["who", "who_in_a_thread"])
 async def test_only_the_gateway_knows_the_calling_namespace(callers, endpoints, operation):
     on_gateway, on_worker = await on_both(callers, endpoints, operation, "")
-    assert await on_gateway.result() == {"key": None, "namespace": callers.client.namespace}
-    assert await on_worker.result() == {"key": None, "namespace": None}
+    who = itemgetter("key", "namespace", "claimed_namespace")
+    assert who(await on_gateway.result()) == (None, *[callers.client.namespace] * 2)
+    assert who(await on_worker.result()) == (None, None, None)
