@@ -120,7 +120,7 @@ class PythonTarget(WorkflowBacked):
 
     def offer(self) -> Offer:
         return {
-            name: None if service.dynamic_handler else sorted(service.operation_handlers)
+            name: None if sdk.has_dynamic_handler(service) else sorted(service.operation_handlers)
             for name, service in self.services.items()
         }
 
