@@ -1,9 +1,11 @@
 """A new operation, and things that can happen to it."""
 
+from msgspec.structs import replace
+
 from nexusgw import Caller
 from nexusgw.base.policy import Policy
 from nexusgw.ledger import identifiers
-from nexusgw.ledger.records import Input, Lease, Operation, Outcome, Route, Terms
+from nexusgw.ledger.records import Input, Lease, Operation, Outcome, Route, Terms, Turn
 from nexusgw.protocol.callbacks import Callback, Reader
 from nexusgw.protocol.failures import application_failure
 
@@ -28,6 +30,12 @@ def new_operation(now, **policy):
         created_at=now,
         lease=Lease("first", now + LEASE_MS),
     )
+
+
+def in_line(operation, now, stage):
+    """As if it had been made under `serialize_by`, with no attempt yet."""
+    turn = Turn(stage, now + 60_000 * (stage == "delayed"), b"key", waited=stage == "delayed")
+    return replace(operation, turn=turn, lease=None, attempts=0, has_input=True)
 
 
 def callback(name, *, temporal=False):

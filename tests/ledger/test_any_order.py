@@ -1,6 +1,7 @@
 """Under any order of events an operation has one outcome, and every reader sees it.
 
 It is also true: it hides no work that may have been done, and doubts none that never began.
+If it takes turns, its line knows whether it has one, and no handler begins without it.
 """
 
 import asyncio
@@ -11,11 +12,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from nexusgw.ledger import outcomes, phases, rules
-from nexusgw.ledger.ledger import Ledger
+from nexusgw.ledger import outcomes, phases, rules, turns
+from nexusgw.ledger.ledger import Ledger, revised
+from nexusgw.ledger.line_limits import LineLimits
 from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import Change, Phase, Started, Workflow
-from tests.ledger.examples import INPUT, LEASE_MS, callback, new_operation, outcome
+from tests.ledger.examples import INPUT, LEASE_MS, callback, in_line, new_operation, outcome
 
 STATES = st.sampled_from(["succeeded", "failed", "canceled"])
 WORKFLOW = Workflow("gateway", "workflow", intended_at=0)
@@ -30,16 +32,27 @@ class AnyOrder(RuleBasedStateMachine):
         idempotency=st.sampled_from(["on", "at_most_once"]),
         timeout_ms=st.sampled_from([None, 1, 2 * 86_400_000]),
         broke=st.sampled_from([None, None, rules.release_broken, rules.release_unanswered]),
+        stage=st.sampled_from([None, None, "waiting", "delayed"]),
     )
-    def begin(self, timeout_ms, broke, **policy):
+    def begin(self, timeout_ms, broke, stage, **policy):
         self.now = 1_000_000
         self.operation = new_operation(self.now, max_open_time="1h", **policy)
         self.owners, self.reported = ["first"], set()
         self.outcomes, self.deliveries, self.letters = set(), [], {}
         self.promised, self.successes = set(), set()
+        self.barred = set()
+        """Owners whose attempt may only look for an earlier one's workflow, or give up."""
+        self.played_out = None
         self.began = self.owner_died = False
         self.unaccounted = False
         """Work may have been done, and has not itself said how it ended."""
+        self.place, self.length = None, 0
+        """Its row in the line and the line's count, as they follow from the notices alone."""
+        if stage is not None:
+            self.operation = in_line(self.operation, self.now, stage)
+            self.tell_the_line(turns.with_notice(None, Change(self.operation)))
+            if broke is not None:
+                self.be_given_a_turn(waited=False)
         if timeout_ms is not None:
             self.accept("a", timeout_ms)
         if broke is not None:  # Left to chance, few runs would get as far as a second attempt.
@@ -50,12 +63,26 @@ class AnyOrder(RuleBasedStateMachine):
         for again in False, True:
             before = self.operation
             change = rule(before, self.now, *args, **options) or Change(before)
-            assert not again or (change.operation == before and not change.deliveries)
+            # Time may have run out twice over: for the deadline, and for the lease's owner.
+            is_next_step = rule is rules.expire and before.outcome is not None
+            assert not again or is_next_step or change.operation == before
+            assert not (again and change.deliveries)
             self.operation = change.operation
+            self.tell_the_line(revised(before, change))
             self.deliveries += change.deliveries
             self.letters |= {letter.ref: letter for letter in change.letters}
             if self.operation.outcome is not None:
                 self.outcomes.add((self.operation.outcome, self.operation.closed_at))
+
+    def tell_the_line(self, change):
+        self.length += change.queued
+        if change.notice == "returns":
+            assert self.place[0] in ("begun", "ready"), "it kept a turn that it did not have"
+        if change.notice is not None:
+            stage = "delayed" if change.notice == "delayed" else "ready"
+            self.place = (
+                None if change.notice == "leaves" else (stage, change.operation.turn.ticket)
+            )
 
     def as_owner(self, age, rule, *args, **options):
         owner, before = self.owners[max(-1 - age, -len(self.owners))], self.operation
@@ -80,16 +107,50 @@ class AnyOrder(RuleBasedStateMachine):
     def time_passes(self, milliseconds):
         self.now += milliseconds
 
-    @rule()
-    def claim(self):
+    @rule(paused=st.sampled_from([None, None, "*"]))
+    def claim(self, paused=None):
         owner, before = f"owner-{len(self.owners)}", self.operation
+        if turns.must_join(before, LineLimits(paused=paused)):
+            self.apply(turns.join)
+            return self.note_a_death(before)
         self.apply(rules.claim, owner, LEASE_MS)
         if self.operation.held_by(owner):
             assert before.outcome is None or phases.why_unknown(self.operation)
             assert before.target_token is None
             assert before.lease is None or before.lease.until <= self.now
+            if before.turn and before.turn.key and phases.calls_handler_next(before):
+                assert self.place == ("begun", before.turn.ticket), "it began out of turn"
             self.owners.append(owner)
+            if phases.why_unknown(self.operation):
+                self.barred.add(owner)
             self.note_a_death(before)
+        return None
+
+    @rule(waited=st.booleans())
+    def be_given_a_turn(self, waited):
+        stage, ticket = self.place or (None, None)
+        if stage == "ready" and turns.is_waiting_with(self.operation, ticket):
+            self.owners.append(owner := f"owner-{len(self.owners)}")
+            change = turns.begin(self.operation, self.now, owner, LEASE_MS, waited=waited)
+            self.tell_the_line(revised(self.operation, change))
+            self.operation, self.place = change.operation, ("begun", ticket)
+
+    @rule()
+    def give_its_caller_the_error(self):
+        self.apply(turns.step_out)
+        assert (
+            self.place
+            or self.operation.outcome
+            or self.operation.cancel
+            or not self.operation.has_waited
+        )
+
+    @rule()
+    def advance(self):
+        before = self.operation
+        self.apply(turns.advance)
+        if before.turn and before.turn.stage == "delayed" and before != self.operation:
+            assert before.turn.since <= self.now
 
     @rule()
     def skip_the_handler(self):
@@ -129,7 +190,8 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule(age=OWNERS)
     def ask_for_a_retry(self, age):
-        self.as_handler(age, rules.release, ERROR, dispatched=True)
+        if self.owners[max(-1 - age, -len(self.owners))] not in self.barred:
+            self.as_handler(age, rules.release, ERROR, dispatched=True)
 
     @rule(age=OWNERS, release=st.sampled_from([rules.release_broken, rules.release_unanswered]))
     def break_off(self, age, release):
@@ -149,7 +211,10 @@ class AnyOrder(RuleBasedStateMachine):
     def cancel(self):
         before = self.operation
         self.apply(rules.request_cancel, {})
-        assert self.operation.outcome == before.outcome, "a cancel only asks"
+        if before.phase is Phase.WAITING and not before.attempts:
+            assert self.operation.state == "canceled"
+        elif before.phase is not Phase.WAITING:
+            assert self.operation.outcome == before.outcome, "a cancel only asks"
 
     @rule(step=st.sampled_from([rules.try_cancel, rules.settle_cancel, rules.detach]))
     def pass_the_cancel_on(self, step):
@@ -198,17 +263,23 @@ class AnyOrder(RuleBasedStateMachine):
                     self.skip_the_handler()
                     self.fail_to_reach_the_handler(0)
                     self.now += 1_800_000  # So that a day of retries is soon over.
+                case Step.ADVANCE:
+                    self.advance()
                 case _:
                     self.expire()
         self.lose_track()
 
     @invariant()
     def work_that_may_have_been_done_leaves_an_outcome_or_a_letter_that_says_so(self):
-        left = copy.copy(self)
-        for name in "owners", "reported", "outcomes", "deliveries", "letters":
+        state = (self.operation, self.place, self.unaccounted, self.began, self.owner_died)
+        if state == self.played_out:  # Most steps change nothing, and this is the costly check.
+            return
+        self.played_out, left = state, copy.copy(self)
+        for name in "owners", "barred", "reported", "outcomes", "deliveries", "letters":
             setattr(left, name, copy.copy(getattr(self, name)))
         left.leave_it_to_the_gateway()
         left.what_never_began_is_not_unknown_unless_its_owner_died()
+        assert left.place is None, "it holds up its line for ever"
         operation = left.operation
         if operation.outcome is None:  # Its caller was never answered, and may send it again.
             assert (operation.accepted_at, operation.cancel) == (None, None)
@@ -249,6 +320,20 @@ class AnyOrder(RuleBasedStateMachine):
         if operation.accepted_at is not None and operation.phase is not Phase.CLOSED:
             assert phases.due_at(operation) is not None or phases.awaits_workflow(operation)
             assert phases.expires_at(operation) is None
+
+    @invariant()
+    def the_line_knows_whether_it_waits(self):
+        operation, turn = self.operation, self.operation.turn
+        is_queued = operation.phase is Phase.WAITING and turn.stage == "waiting"
+        assert self.length == is_queued
+        assert not is_queued or self.place == ("ready", turn.ticket)
+        assert self.place is None or phases.expires_at(operation) is None
+
+    @invariant()
+    def it_keeps_its_turn_while_its_handler_may_be_running(self):
+        operation = self.operation
+        if operation.turn and operation.turn.is_held and operation.lease:
+            assert self.place is not None
 
     @invariant()
     def a_row_outlives_its_lease(self):

@@ -27,8 +27,9 @@ class Admission:
         self._full_at: dict[Caller, float] = {}
         """When each caller's bucket will be full again."""
 
-    def admit(self, caller: Caller) -> None:
-        require_place(self._places, caller)
+    def admit(self, caller: Caller, *, begins_now: bool = True) -> None:
+        if begins_now:
+            require_place(self._places, caller)
         self._memory.require_room(caller)
         if (rate := self._limits.rate) is None:
             return

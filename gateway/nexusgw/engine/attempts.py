@@ -4,9 +4,8 @@ import asyncio
 import itertools
 import secrets
 import time
-from collections.abc import Awaitable, Callable
-from functools import partial
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from msgspec.structs import replace
 
@@ -21,8 +20,6 @@ from nexusgw.ledger.records import Change, Lease, Operation
 from nexusgw.protocol.errors import unavailable
 from nexusgw.store.database import CommitUnknown
 from nexusgw.targets.target import Target
-
-T = TypeVar("T")
 
 _RETRY_SECONDS = 0.25
 _PATIENCE_LEASES = 0.2
@@ -55,6 +52,11 @@ class Attempts:
     def __len__(self) -> int:
         return len(self._running) + self._claiming
 
+    def running(self, operation: Operation) -> Attempt | None:
+        """The attempt of this process that holds the operation."""
+        ours = self._running.get(operation.id)
+        return ours if ours is not None and operation.held_by(ours.owner) else None
+
     def new_lease(self) -> Lease:
         if self.stopping:
             raise unavailable("This gateway is shutting down. Try again.")
@@ -65,8 +67,7 @@ class Attempts:
             return False
         if operation.lease is None or operation.lease.handed_back:
             return True
-        ours = self._running.get(operation.id)
-        if ours is not None and operation.held_by(ours.owner):
+        if self.running(operation):
             return False
         return self._stays_lapsed(operation.id, operation.lease) and self._ledger.may_take_over()
 
@@ -81,24 +82,27 @@ class Attempts:
             assert released is not None
             return insert(replace(released, input=change.input))
 
-        inserted = await self._commit_claim(
-            operation, owner, lambda: insert(change), insert_unclaimed
-        )
-        return self._begin(operation, target, prepared) if inserted else None
+        with self._committing(operation, owner, insert_unclaimed):
+            inserted = await insert(change)
+        return self.begin(operation, target, prepared) if inserted else None
 
     async def claim(
         self, operation: Operation, target: Target, prepared: Prepared | None = None
     ) -> Attempt | None:
         """Begin the next attempt. None if the operation has changed since it was read."""
         owner, lease_ms = self.new_lease().owner, self._ledger.lease_ms
-        try_change = partial(self._ledger.try_change, operation)
-        claimed = await self._commit_claim(
-            operation,
-            owner,
-            lambda: try_change(lambda op, now: rules.claim(op, now, owner, lease_ms)),
-            lambda: try_change(lambda op, now: Change(op)),
+        with self.claiming(operation, owner):
+            claimed = await self._ledger.try_change(
+                operation, lambda op, now: rules.claim(op, now, owner, lease_ms)
+            )
+        return self.begin(claimed, target, prepared) if claimed else None
+
+    def claiming(self, operation: Operation, owner: str) -> AbstractContextManager[None]:
+        """To be held while a claim on this revision is committed. `begin` follows if it was."""
+        try_change = self._ledger.try_change
+        return self._committing(
+            operation, owner, lambda: try_change(operation, lambda op, now: Change(op))
         )
-        return self._begin(claimed, target, prepared) if claimed else None
 
     async def renew_leases(self) -> None:
         """Renew each lease that is a third used. It also brings news from other replicas."""
@@ -126,18 +130,15 @@ class Attempts:
         since = self._lapsed_since.setdefault((operation_id, lease.until), now)
         return now - since >= _PATIENCE_LEASES * self._ledger.lease_ms / 1000
 
-    async def _commit_claim(
-        self,
-        operation: Operation,
-        owner: str,
-        commit: Callable[[], Awaitable[T]],
-        rival: Callable[[], Awaitable[object]],
-    ) -> T:
-        """`rival` is a write that cannot succeed together with `commit`, and claims nothing."""
+    @contextmanager
+    def _committing(
+        self, operation: Operation, owner: str, rival: Callable[[], Awaitable[object]]
+    ) -> Iterator[None]:
+        """`rival` is a write that cannot succeed together with the claim, and claims nothing."""
         self._claiming += 1
         self.places.take(operation.caller)
         try:
-            return await commit()
+            yield
         except (CommitUnknown, asyncio.CancelledError):
             self._tasks.spawn(self._undo_claim(operation.id, owner, rival))
             raise
@@ -145,7 +146,7 @@ class Attempts:
             self._claiming -= 1
             self.places.give_back(operation.caller)
 
-    def _begin(self, operation: Operation, target: Target, prepared: Prepared | None) -> Attempt:
+    def begin(self, operation: Operation, target: Target, prepared: Prepared | None) -> Attempt:
         inbox_url = self._inbox_url(operation)
         attempt = Attempt(
             self._ledger,

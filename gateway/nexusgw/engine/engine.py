@@ -7,26 +7,30 @@ from temporalio.api.common.v1 import Payload
 
 from nexusgw.app.caller import Caller
 from nexusgw.base.loops import Loop
-from nexusgw.base.policy import Policies, policy_for
+from nexusgw.base.policy import Policies
 from nexusgw.base.settings import Settings
 from nexusgw.engine import changes, rendering
 from nexusgw.engine.admission import Admission
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.callbacks import Callbacks
 from nexusgw.engine.cancels import Cancels
+from nexusgw.engine.crowding import Crowding
 from nexusgw.engine.endings import Endings
 from nexusgw.engine.hold import Hold
 from nexusgw.engine.intake import Intake
+from nexusgw.engine.lines import Lines
 from nexusgw.engine.memory import Memory
 from nexusgw.engine.outbox import MessageHandlers, Outbox
 from nexusgw.engine.presence import Presence
 from nexusgw.engine.reconciler import Reconciler
 from nexusgw.engine.rendering import Rendered, Undeliverable
+from nexusgw.engine.routes import Routes
 from nexusgw.engine.sweeper import Sweeper
+from nexusgw.engine.waits import Waits
 from nexusgw.ledger import rules
 from nexusgw.ledger.creation import Submission
 from nexusgw.ledger.ledger import Ledger
-from nexusgw.ledger.records import Input, Operation, Outcome, Route, Terms
+from nexusgw.ledger.records import Input, Operation, Outcome
 from nexusgw.outbound.client import OutboundClient
 from nexusgw.outbound.signing import Signer
 from nexusgw.payloads.codec import Codec
@@ -45,7 +49,6 @@ _SWEEP_SECONDS = 0.25  # With the deadline's grace, an operation fails within a 
 _PURGE_SECONDS = 5
 _REPLAYS_SECONDS = 2
 _ENDINGS_SECONDS = 0.5
-_ROUTES = 4096
 
 
 class StartResponse(Struct, frozen=True):
@@ -71,8 +74,8 @@ class Engine:
         self._ledger = ledger
         self._targets = targets
         self._outbound = outbound
-        self._policies = policies
-        self._routes: dict[tuple[object, ...], tuple[Route, Terms]] = {}
+        self.routes = routes = Routes(targets, policies)
+        self.waits = Waits(ledger, routes)
         self.memory = Memory(settings.limits.memory)
         secrets = (settings.outbound.signing_secret, settings.outbound.previous_signing_secret)
         signer, self._completions = Signer([s for s in secrets if s]), Completions(temporal)
@@ -82,9 +85,14 @@ class Engine:
         self.outbox = Outbox(ledger, callbacks, message_handlers)
         self.reconciler = Reconciler(ledger, targets, settings)
         self.endings = Endings(ledger, targets, self.reconciler, settings)
-        self.sweeper = Sweeper(ledger, targets, self.attempts, Cancels(ledger), self.reconciler)
+        self.lines = Lines(ledger, routes, targets, self.attempts, self.outbox.wake)
+        self.sweeper = Sweeper(
+            ledger, targets, self.attempts, self.lines, Cancels(ledger), self.reconciler
+        )
         admission = Admission(settings.limits, self.attempts.places, self.memory)
-        self._intake = Intake(ledger, self.attempts, admission, self.memory)
+        self._intake = Intake(
+            ledger, self.attempts, admission, Crowding(ledger, routes), self.memory
+        )
         ledger.listeners.append(changes.report)
 
     # Starting.
@@ -105,17 +113,25 @@ class Engine:
         reader = request.reader
         if request.callback is not None and not reader.temporal:
             self._outbound.check(request.callback.url, "callback URL")
-        route, terms = self._route(endpoint, service, name, request.called_as)
+        route, terms, limits = self.routes.to(endpoint, service, name, request.called_as)
         target = self._targets.of(endpoint)
         given = request.request_id if terms.idempotency != "off" else None
         request_id = given or str(uuid.uuid4())
         tracing.serving(route, request_id)
         hold = Hold(
-            self._ledger, self.attempts, self.memory, target, request, presence or Presence()
+            self._ledger,
+            self.attempts,
+            self.lines,
+            self.memory,
+            target,
+            request,
+            presence or Presence(),
         )
         self.memory.hold_bytes(caller, len(hold.input.payload))
         form, trace = None if reader.temporal else reader.form, tracing.headers() or None
-        submission = Submission(route, terms, caller, request_id, hold.input, form, trace)
+        submission = Submission(
+            route, terms, caller, request_id, hold.input, form, trace, None, limits, request.delay
+        )
         claim = await self._intake.claim(submission, request.payload, target, may_exist=bool(given))
         try:
             operation = await hold.until_answerable(claim)
@@ -147,8 +163,10 @@ class Engine:
         rerun_of: Operation | None = None,
     ) -> Operation:
         """Start an operation with nobody waiting. Under any policy, a request ID starts one."""
-        route, terms = self._route(endpoint, service, name)
-        submission = Submission(route, terms, caller, request_id, input, rerun_of=rerun_of)
+        route, terms, limits = self.routes.to(endpoint, service, name)
+        submission = Submission(
+            route, terms, caller, request_id, input, rerun_of=rerun_of, limits=limits
+        )
         operation = await self._intake.accept(submission, self._targets.of(endpoint))
         self.sweeper.wake.set()
         return operation
@@ -164,17 +182,17 @@ class Engine:
         headers: dict[str, str],
     ) -> bool:
         """Commit a webhook's event, whose outcome the gateway then owes. False for a repeat."""
-        route, terms = self._route(endpoint, service, name)
+        route, terms, limits = self.routes.to(endpoint, service, name)
         target = self._targets.of(endpoint)
         tracing.serving(route, event_id)
         input = Input((await target.codec(route).encode(event)).SerializeToString(), headers, ())
         trace = tracing.headers() or None
-        submission = Submission(route, terms, caller, event_id, input, trace=trace)
+        submission = Submission(route, terms, caller, event_id, input, trace=trace, limits=limits)
         return await self._intake.receive(submission, event, target)
 
     def codec(self, endpoint: Endpoint, service: str, name: str) -> Codec:
         """What an input for `submit` must have been through."""
-        route, _ = self._route(endpoint, service, name)
+        route = self.routes.to(endpoint, service, name).route
         return self._targets.of(endpoint).codec(route)
 
     # Reading the outcome.
@@ -214,7 +232,7 @@ class Engine:
         headers: dict[str, str],
     ) -> None:
         """Pass on a cancel for work that another server started. Nothing is stored for it."""
-        route, _ = self._route(endpoint, service, name)
+        route = self.routes.to(endpoint, service, name).route
         await self._targets.of(endpoint).cancel_foreign(route, caller, token, headers)
 
     async def complete(self, operation: Operation, outcome: Outcome) -> None:
@@ -246,6 +264,7 @@ class Engine:
         return [
             Loop(self.attempts.renew_leases, self._settings.lease / 15, vital=True),
             Loop(self.sweeper.sweep, _SWEEP_SECONDS, self.sweeper.wake, vital=True),
+            Loop(self.lines.give_turns, self.lines.pause, self.lines.wake, vital=True),
             Loop(self.sweeper.purge, _PURGE_SECONDS),
             Loop(self._ledger.replays.flush, _REPLAYS_SECONDS),
             Loop(self.outbox.send_due, _SWEEP_SECONDS, self.outbox.wake, vital=True),
@@ -286,16 +305,3 @@ class Engine:
             failure = await rendering.readable_failure(operation.outcome.failure, codec, reader)
             raise Refusal(failure, replayed=replayed)
         return await rendering.render(target, operation, reader)
-
-    def _route(
-        self, endpoint: Endpoint, service: str, name: str, called_as: str | None = None
-    ) -> tuple[Route, Terms]:
-        key = (endpoint.id, endpoint.version, service, name, called_as)
-        if (known := self._routes.get(key)) is None:
-            if len(self._routes) >= _ROUTES:  # Callers can invent names.
-                self._routes.clear()
-            policies = self._policies if endpoint.built_in else endpoint.policies
-            terms = Terms.of(policy_for(policies, service, name))
-            route = Route(endpoint.id, endpoint.name, service, name, called_as)
-            known = self._routes[key] = route, terms
-        return known

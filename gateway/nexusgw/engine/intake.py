@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable
+from contextlib import nullcontext
 
 from msgspec import Struct
 from nexusrpc import HandlerError
@@ -11,8 +12,9 @@ from nexusgw.base.offload import offload
 from nexusgw.engine.admission import Admission, require_place
 from nexusgw.engine.attempt import Attempt, Prepared
 from nexusgw.engine.attempts import Attempts
+from nexusgw.engine.crowding import Crowding
 from nexusgw.engine.memory import Memory
-from nexusgw.ledger.creation import Submission, create
+from nexusgw.ledger.creation import Submission, create, create_refused, create_waiting
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
 from nexusgw.payloads.fingerprint import fingerprint
@@ -29,16 +31,24 @@ class Claim(Struct, frozen=True):
     """The first attempt, if the operation is new."""
     decoded: Payload
     """The input, after the app's codec."""
+    prepared: Prepared | None = None
+    """Set if the operation is new, and its first attempt is to begin from its line."""
 
 
 class Intake:
     def __init__(
-        self, ledger: Ledger, attempts: Attempts, admission: Admission, memory: Memory
+        self,
+        ledger: Ledger,
+        attempts: Attempts,
+        admission: Admission,
+        crowding: Crowding,
+        memory: Memory,
     ) -> None:
         self._ledger = ledger
         self._operations = ledger.operations
         self._attempts = attempts
         self._admission = admission
+        self._crowding = crowding
         self._memory = memory
         self._opening: dict[bytes, list[asyncio.Event]] = {}
         """Keys whose first call is on its way in. A duplicate waits, and is never limited."""
@@ -54,8 +64,8 @@ class Intake:
         decoded = await target.codec(route).decode(payload)
         self._memory.hold_value(submission.caller, decoded)
         while found is None:
-            if attempt := await self._open(submission, key, decoded, target):
-                return Claim(attempt.operation, attempt, decoded)
+            if claim := await self._open(submission, key, decoded, target):
+                return claim
             found = await self._operations.by_key(key)
         tracing.link_to(found)
         if found.fingerprint != await _fingerprint(submission, decoded):
@@ -69,16 +79,14 @@ class Intake:
             await target.check(route)
             decoded = await target.codec(route).decode(Payload.FromString(submission.input.payload))
             await target.prepare(route, decoded, submission.caller)
-            digest = await _fingerprint(submission, decoded)
-            change = create(submission, key, digest, self._ledger.now(), None)
-            if await self._operations.insert(change):
-                return change.operation
+            if added := await self._add(submission, key, decoded, held=False):
+                return added
         return found
 
     async def receive(self, submission: Submission, decoded: Payload, target: Target) -> bool:
         """For an event, which is kept even if it is invalid or there is no room to run it now.
 
-        False for a repeat, whatever its input.
+        False for a repeat, whatever its input. Only a line that is full refuses it.
         """
         key = submission.key()
         while await self._operations.by_key(key) is None:
@@ -88,39 +96,74 @@ class Intake:
                 if await self._open(submission, key, decoded, target):
                     return True
             except HandlerError:  # The sweeper begins it, and what is wrong becomes its outcome.
-                digest = await _fingerprint(submission, decoded)
-                change = create(submission, key, digest, self._ledger.now(), None)
-                if await self._operations.insert(change):
+                if await self._keep(submission, key, decoded):
                     return True
         return False
 
+    async def _keep(self, submission: Submission, key: bytes, decoded: Payload) -> bool:
+        try:
+            submission.limits.key_for(decoded)
+        except HandlerError as error:  # With no key it cannot take a turn, so it must not begin.
+            digest, now = await _fingerprint(submission, decoded), self._ledger.now()
+            return await self._ledger.add(create_refused(submission, key, digest, now, error))
+        return await self._add(submission, key, decoded, held=False) is not None
+
+    async def _add(
+        self, submission: Submission, key: bytes, decoded: Payload, *, held: bool
+    ) -> Operation | None:
+        """Commit it with its input, to begin later. None if somebody else has the key."""
+        digest, now = await _fingerprint(submission, decoded), self._ledger.now()
+        if submission.takes_turns:
+            turn = submission.turn(decoded, now)
+            change = create_waiting(submission, key, digest, now, turn, held=held)
+        else:
+            change = create(submission, key, digest, now, None)
+        limit = submission.limits.max_queued if change.queued else None
+        try:
+            async with self._crowding.room(limit) if limit else nullcontext():
+                return change.operation if await self._ledger.add(change) else None
+        except Overloaded:
+            if await self._operations.by_key(key):
+                return None
+            raise
+
     async def _open(
         self, submission: Submission, key: bytes, decoded: Payload, target: Target
-    ) -> Attempt | None:
+    ) -> Claim | None:
         """None if somebody else has the key. No input is read before its call is admitted."""
         if key in self._opening:
             self._opening[key].append(opened := asyncio.Event())
             await opened.wait()
             return None
         try:
-            self._admission.admit(submission.caller)
+            self._admission.admit(submission.caller, begins_now=not submission.takes_turns)
         except Overloaded:
             if await self._operations.by_key(key) or key in self._opening:
                 return None
             raise
-        attempt, self._opening[key] = None, []
+        claim, self._opening[key] = None, []
         try:
-            digest = await _fingerprint(submission, decoded)
-            value = await target.prepare(submission.route, decoded, submission.caller)
-            require_place(self._attempts.places, submission.caller)  # Others may have come since.
-            change = create(submission, key, digest, self._ledger.now(), self._attempts.new_lease())
-            attempt = await self._attempts.open(change, target, Prepared(submission.input, value))
+            claim = await self._create(submission, key, decoded, target)
         finally:
             for opened in self._opening.pop(key):
                 opened.set()
-            if attempt is None:
+            if claim is None:
                 self._admission.refund(submission.caller)
-        return attempt
+        return claim
+
+    async def _create(
+        self, submission: Submission, key: bytes, decoded: Payload, target: Target
+    ) -> Claim | None:
+        value = await target.prepare(submission.route, decoded, submission.caller)
+        prepared = Prepared(submission.input, value)
+        if submission.takes_turns:
+            waiting = await self._add(submission, key, decoded, held=True)
+            return Claim(waiting, None, decoded, prepared) if waiting else None
+        digest = await _fingerprint(submission, decoded)
+        require_place(self._attempts.places, submission.caller)  # Others may have come since.
+        change = create(submission, key, digest, self._ledger.now(), self._attempts.new_lease())
+        attempt = await self._attempts.open(change, target, prepared)
+        return Claim(attempt.operation, attempt, decoded) if attempt else None
 
 
 def _fingerprint(submission: Submission, decoded: Payload) -> Awaitable[bytes]:

@@ -1,4 +1,4 @@
-"""The ledger's timers: deadlines, takeovers, retries, cancels, look-ups and retention."""
+"""The ledger's timers: deadlines, delays, takeovers, retries, cancels, look-ups and retention."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -10,8 +10,9 @@ from nexusgw.base.shares import Shares
 from nexusgw.base.tasks import Tasks, each
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.cancels import Cancels
+from nexusgw.engine.lines import Lines
 from nexusgw.engine.reconciler import Reconciler
-from nexusgw.ledger import pauses, phases, rules
+from nexusgw.ledger import pauses, phases, rules, turns
 from nexusgw.ledger.ledger import Ledger, Rule
 from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import Change, Operation
@@ -29,12 +30,14 @@ class Sweeper:
         ledger: Ledger,
         targets: Targets,
         attempts: Attempts,
+        lines: Lines,
         cancels: Cancels,
         reconciler: Reconciler,
     ) -> None:
         self._ledger = ledger
         self._targets = targets
         self._attempts = attempts
+        self._lines = lines
         self._cancels = cancels
         self._cancel_slots = Shares(_CANCELS_AT_ONCE)
         self._reconciler = reconciler
@@ -57,13 +60,14 @@ class Sweeper:
 
     async def _attend(self, operation: Operation) -> None:
         operation = await self._ledger.change(operation, rules.expire)
+        operation = await self._ledger.change(operation, turns.advance)
         target = await self._targets.behind(operation)
         if not target.hosts(operation.route) or self._attempts.stopping:
             return
         match phases.next_step(operation, self._ledger.now()):
             case Step.ATTEMPT if self._attempts.places.has_room(operation.caller):
                 if self._attempts.may_claim(operation):
-                    await self._attempts.claim(operation, target)
+                    await self._lines.next_attempt(operation, target)
             case Step.PASS_CANCEL:
                 deliver = partial(self._cancels.deliver, target=target)
                 await self._begin(operation, self._cancel_slots, rules.try_cancel, deliver)

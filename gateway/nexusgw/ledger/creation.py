@@ -1,10 +1,16 @@
 """A new operation. Every way in creates one here."""
 
 from msgspec import Struct
+from msgspec.structs import replace
+from nexusrpc import HandlerError
+from temporalio.api.common.v1 import Payload
 
 from nexusgw.app.caller import Caller, is_webhook
-from nexusgw.ledger import identifiers
-from nexusgw.ledger.records import Change, Input, Lease, Operation, Route, Terms
+from nexusgw.ledger import identifiers, outcomes, turns
+from nexusgw.ledger.line_limits import LineLimits
+from nexusgw.ledger.records import Change, Input, Lease, Operation, Outcome, Route, Terms, Turn
+from nexusgw.protocol.delays import Delay
+from nexusgw.protocol.failures import handler_failure
 from nexusgw.protocol.links import linked_run
 
 
@@ -19,9 +25,22 @@ class Submission(Struct, frozen=True):
     form: str | None = None
     trace: dict[str, str] | None = None
     rerun_of: Operation | None = None
+    limits: LineLimits = LineLimits()
+    delay: Delay | None = None
 
     def key(self) -> bytes:
         return identifiers.idempotency_key(self.route, self.caller, self.request_id)
+
+    @property
+    def takes_turns(self) -> bool:
+        return self.delay is not None or self.limits.take_turns
+
+    def turn(self, decoded: Payload, now: int) -> Turn:
+        """Raises a 400 if the input lacks a path, or the delay is too long."""
+        key = self.limits.key_for(decoded)
+        if self.delay is None:
+            return Turn("waiting", now, key)
+        return Turn("delayed", self.delay.ends_at(now), key, waited=True)
 
 
 def create(
@@ -60,3 +79,22 @@ def create(
         accepted_at=now if accepted else None,
     )
     return Change(operation, input=submission.input if has_input else None)
+
+
+def create_waiting(
+    submission: Submission, key: bytes, fingerprint: bytes, now: int, turn: Turn, *, held: bool
+) -> Change:
+    """It begins in its line. A caller who is `held` has not been promised anything yet."""
+    change = create(submission, key, fingerprint, now, None)
+    accepted_at = None if held and not is_webhook(submission.caller) else now
+    waiting = replace(change.operation, turn=turn, retry_at=None, accepted_at=accepted_at)
+    return turns.with_notice(None, replace(change, operation=waiting))
+
+
+def create_refused(
+    submission: Submission, key: bytes, fingerprint: bytes, now: int, error: HandlerError
+) -> Change:
+    """An event that is kept, though it can never begin. It has failed from the start."""
+    change = create(submission, key, fingerprint, now, None)
+    closed = outcomes.close(change.operation, now, Outcome.of_failure(handler_failure(error)))
+    return replace(closed, input=change.input)

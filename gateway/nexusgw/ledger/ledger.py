@@ -4,14 +4,17 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Self
 
 from msgspec.structs import replace
 
+from nexusgw.ledger import turns
 from nexusgw.ledger.identifiers import id_in, same_secret
 from nexusgw.ledger.records import Change, Operation
 from nexusgw.ledger.tables.cursors import CursorTable
 from nexusgw.ledger.tables.dead_letters import DeadLetterTable
+from nexusgw.ledger.tables.lines import LineTable
 from nexusgw.ledger.tables.operations import OperationTable
 from nexusgw.ledger.tables.outbox import OutboxTable
 from nexusgw.ledger.tables.replays import ReplayTable
@@ -32,6 +35,11 @@ _SHORTEST_STALL_SECONDS = 0.5  # Any less is only a busy machine.
 _POLLS_A_SECOND = 2000  # With thousands of waiters, each polls more slowly still.
 
 
+class _Waiter(asyncio.Event):
+    news: Operation | None = None
+    """The latest revision that this process has committed since the waiter last looked."""
+
+
 class Ledger:
     def __init__(self, database: Database, lease: float) -> None:
         self.database = database
@@ -41,12 +49,13 @@ class Ledger:
         self.dead_letters = DeadLetterTable(database)
         self.cursors = CursorTable(database)
         self.replays = ReplayTable(database)
+        self.lines = LineTable(database)
         self.now = database.now
         self.retention_clock = RetentionClock(database)
         self.lease_ms = round(lease * 1000)
         self.listeners: list[Callable[[Change], None]] = []
-        """Called after each change that this process commits to an existing operation."""
-        self._waiters: dict[int, set[asyncio.Event]] = defaultdict(set)
+        """Called after this process commits a change, unless that both creates and claims."""
+        self._waiters: dict[int, set[_Waiter]] = defaultdict(set)
         self._waiting = 0
 
     @classmethod
@@ -76,26 +85,34 @@ class Ledger:
 
     async def change(self, operation: Operation, rule: Rule) -> Operation:
         """Apply a rule to the latest revision, and return the operation as it then stands."""
-        return await revise(operation, lambda op: rule(op, self.now()), self._commit, self.reload)
+        return await revise(operation, partial(self._apply, rule), self._commit, self.reload)
 
     async def try_change(self, operation: Operation, rule: Rule) -> Operation | None:
         """Apply a rule to this very revision. Of several who try, only one gets an answer."""
-        change = rule(operation, self.now())
+        change = self._apply(rule, operation)
         return await self._commit(change) if change else None
 
     async def wait(
-        self, operation: Operation, seconds: float, until: Callable[[Operation], object]
+        self,
+        operation: Operation,
+        seconds: float,
+        until: Callable[[Operation], object],
+        *,
+        just_written: bool = False,
     ) -> Operation:
         """Return the operation as soon as `until` holds for it, or when the time is up."""
         loop = asyncio.get_running_loop()
         give_up, pause = loop.time() + seconds, _FIRST_POLL_SECONDS
         waiters = self._waiters[operation.id]
-        waiters.add(changed := asyncio.Event())
+        waiters.add(changed := _Waiter())
+        changed.news = operation if just_written else None
         self._waiting += 1
         try:
             while True:
                 changed.clear()
-                operation = await self.reload(operation)
+                news, changed.news = changed.news, None
+                is_current = news is not None and news.revision >= operation.revision
+                operation = news if news and is_current else await self.reload(operation)
                 if until(operation) or (left := give_up - loop.time()) <= 0:
                     return operation
                 with suppress(TimeoutError):
@@ -108,17 +125,36 @@ class Ledger:
             if not waiters:
                 del self._waiters[operation.id]
 
+    async def add(self, change: Change) -> bool:
+        """Commit an operation that begins with no attempt. False if its key or ID is taken."""
+        if added := await self.operations.insert(change):
+            self.announce(change)
+        return added
+
+    def announce(self, change: Change) -> None:
+        """Tell this process's waiters and listeners of a change that it has committed."""
+        for waiter in self._waiters.get(change.operation.id, ()):
+            waiter.news = change.operation
+            waiter.set()
+        for listener in self.listeners:
+            listener(change)
+
+    def _apply(self, rule: Rule, operation: Operation) -> Change | None:
+        change = rule(operation, self.now())
+        return change and revised(operation, change)
+
     async def _named_in(self, token: str) -> Operation | None:
         operation_id = id_in(token)
         return None if operation_id is None else await self.operations.get(operation_id)
 
     async def _commit(self, change: Change) -> Operation | None:
-        revised = replace(change.operation, revision=change.operation.revision + 1)
-        change = replace(change, operation=revised)
         if not await self.operations.update(change):
             return None
-        for waiter in self._waiters.get(revised.id, ()):
-            waiter.set()
-        for listener in self.listeners:
-            listener(change)
-        return revised
+        self.announce(change)
+        return change.operation
+
+
+def revised(before: Operation, change: Change) -> Change:
+    """What a rule made of an operation, as it is committed."""
+    change = replace(change, operation=replace(change.operation, revision=before.revision + 1))
+    return change if change.operation.turn is None else turns.with_notice(before, change)

@@ -7,6 +7,8 @@ handler, and a start request asks what its caller is owed.
 from collections.abc import Callable
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from nexusgw.ledger.records import Operation, Phase
 
 # A handler that kills its process must not take down replica after replica.
@@ -26,6 +28,8 @@ class Step(Enum):
     """Ask the target to stop its work. Until that work has started, attempts see to a cancel."""
     LOOK_UP = auto()
     """Ask the target whether its work has ended."""
+    ADVANCE = auto()
+    """Join the line at the end of a delay, or give up a turn that only a dead owner still holds."""
 
 
 def _deadline(operation: Operation) -> int | None:
@@ -37,7 +41,7 @@ def _attempt_at(operation: Operation) -> int | None:
         return operation.lease.until
     # Before a 201 the input may not be stored. Only an attempt that skips the handler needs none.
     skips_handler = operation.cancel is not None or why_unknown(operation) is not None
-    return operation.retry_at if operation.accepted_at is not None or skips_handler else None
+    return operation.retry_at if operation.is_owed or skips_handler else None
 
 
 def _unattended_at(operation: Operation) -> int | None:
@@ -45,9 +49,23 @@ def _unattended_at(operation: Operation) -> int | None:
     return None if since is None else since + operation.terms.max_open_time
 
 
+def _unserved_at(operation: Operation) -> int | None:
+    return operation.turn.since + operation.terms.max_open_time if operation.turn else None
+
+
+def _delay_ends_at(operation: Operation) -> int | None:
+    return operation.turn.since if operation.turn and operation.turn.stage == "delayed" else None
+
+
+def _turn_lapses_at(operation: Operation) -> int | None:
+    """Its work ended before its attempt had reported. No later attempt will end that lease."""
+    is_held = operation.turn is not None and operation.turn.is_held
+    return operation.lease.until if is_held and operation.lease and operation.asynchronous else None
+
+
 def _unreported_at(operation: Operation) -> int | None:
     """A workflow can be asked how it is doing, so it may take as long as it likes."""
-    return None if operation.workflow else operation.created_at + operation.terms.max_open_time
+    return None if operation.workflow else operation.began_at + operation.terms.max_open_time
 
 
 def _orphaned_at(operation: Operation) -> int | None:
@@ -85,6 +103,11 @@ _BEFORE_WORK: Timers = {
 }
 
 _STEPS: dict[Phase, Timers] = {
+    Phase.WAITING: {
+        Step.TIME_OUT: _deadline,
+        Step.GIVE_UP: _unserved_at,
+        Step.ADVANCE: _delay_ends_at,
+    },
     Phase.CLAIMED: _BEFORE_WORK,
     Phase.RELEASED: _BEFORE_WORK,
     Phase.STARTED: {
@@ -94,6 +117,7 @@ _STEPS: dict[Phase, Timers] = {
         Step.LOOK_UP: _look_up_at,
     },
     Phase.CLOSED: {
+        Step.ADVANCE: _turn_lapses_at,
         Step.PASS_CANCEL: _cancel_at,
         Step.GIVE_UP: _forgotten_at,
         Step.ATTEMPT: _orphaned_at,
@@ -170,6 +194,13 @@ def is_canceled_unstarted(operation: Operation) -> bool:
     return operation.cancel is not None and not operation.in_doubt
 
 
+def calls_handler_next(operation: Operation) -> bool:
+    """Whether its next attempt would do more than close it. Only such a one needs a turn."""
+    if operation.lease is not None:
+        operation = replace(operation, in_doubt=True, interruptions=operation.interruptions + 1)
+    return not (operation.outcome or why_unknown(operation) or is_canceled_unstarted(operation))
+
+
 def why_not_begin(operation: Operation, owner: str) -> str | None:
     """Why an attempt's handler must no longer begin, if it has not yet."""
     if not operation.held_by(owner):
@@ -181,4 +212,5 @@ def why_not_begin(operation: Operation, owner: str) -> str | None:
 
 def owes_token(operation: Operation) -> bool:
     """Whether a caller who asks now is given the token, and the outcome later."""
-    return operation.asynchronous or (operation.accepted_at is not None and not operation.outcome)
+    promised = operation.accepted_at is not None or _delay_ends_at(operation) is not None
+    return operation.asynchronous or (promised and not operation.outcome)

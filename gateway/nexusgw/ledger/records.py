@@ -139,7 +139,35 @@ class Cancel(Record, frozen=True):
     refusal: str | None = None
 
 
+class Turn(Record, frozen=True):
+    """An operation's place in its line. Only one that is delayed, paused or limited has any."""
+
+    stage: Literal["delayed", "waiting", "held", "over"]
+    since: int
+    """When it last joined the line or, while it is delayed, when it will."""
+    key: bytes | None = None
+    """Operations with equal keys run one at a time."""
+    ticket: int = 0
+    """Raised each time that it joins again, so that the line can tell which time it knows of."""
+    kept: bool = False
+    """It waits to make a further attempt, and keeps its key and its slot meanwhile."""
+    waited: bool = False
+    """It could not begin at once, so its caller is never given a retryable error."""
+    began_at: int | None = None
+    """When its first attempt began, plus any time that it has waited since."""
+
+    @property
+    def is_held(self) -> bool:
+        return self.stage == "held"
+
+    @property
+    def is_awaited(self) -> bool:
+        return self.stage in ("delayed", "waiting")
+
+
 class Phase(Enum):
+    WAITING = auto()
+    """It is delayed, or in its line. No attempt begins until it is given its turn."""
     CLAIMED = auto()
     """An attempt holds the lease, or held it and died."""
     RELEASED = auto()
@@ -173,6 +201,7 @@ class Operation(Record, frozen=True, kw_only=True):
     """The W3C headers of the span that opened it, if tracing was on."""
 
     has_input: bool = False
+    turn: Turn | None = None
 
     lease: Lease | None = None
     attempts: int = 1
@@ -219,7 +248,24 @@ class Operation(Record, frozen=True, kw_only=True):
             return Phase.CLOSED
         if self.target_token is not None:
             return Phase.STARTED
-        return Phase.RELEASED if self.lease is None else Phase.CLAIMED
+        if self.lease is not None:
+            return Phase.CLAIMED
+        return Phase.WAITING if self.turn and self.turn.is_awaited else Phase.RELEASED
+
+    @property
+    def is_owed(self) -> bool:
+        """Whether the gateway carries it on by itself. Until then, retries are its caller's."""
+        in_line = self.turn is not None and self.turn.stage != "over" and self.has_input
+        return self.accepted_at is not None or in_line
+
+    @property
+    def has_waited(self) -> bool:
+        return self.turn is not None and self.turn.waited
+
+    @property
+    def began_at(self) -> int:
+        """Time spent waiting for a turn counts towards none of the limits on its work."""
+        return (self.turn and self.turn.began_at) or self.created_at
 
     @property
     def state(self) -> str:
@@ -321,6 +367,9 @@ class DeadLetter(Record, frozen=True, kw_only=True):
     """A service's own JSON."""
 
 
+LineNotice = Literal["delayed", "due", "joins", "returns", "leaves"]
+
+
 class Change(Record, frozen=True):
     """An operation's next revision, with all that must commit together with it."""
 
@@ -329,3 +378,6 @@ class Change(Record, frozen=True):
     deliveries: tuple[Delivery, ...] = ()
     letters: tuple[DeadLetter, ...] = ()
     closes: bool = False
+    notice: LineNotice | None = None
+    queued: int = 0
+    """What it adds to the length of its line."""

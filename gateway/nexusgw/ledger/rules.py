@@ -11,6 +11,8 @@ otherwise the rule runs again on the newer one. So each rule may think that it i
         └─────────────────> CLOSED <──────────────────────┘
                      complete, expire, abandon
 
+An operation that must take turns is WAITING before each attempt. `turns.py` has its way in and out.
+
 Five things hold throughout:
 
 - An outcome is set once.
@@ -55,22 +57,34 @@ _NOTES = 20
 def claim(operation: Operation, now: int, owner: str, lease_ms: int) -> Change | None:
     if not phases.is_claimable(operation, now):
         return None
-    interrupted = operation.lease is not None
+    return Change(attempted(operation, now, owner, lease_ms))
+
+
+def attempted(operation: Operation, now: int, owner: str, lease_ms: int) -> Operation:
+    """The operation with its next attempt begun."""
+    died = operation.lease is not None
     began = f"Attempt {operation.attempts + 1} began."
-    note = f"{began} The one before had been interrupted." if interrupted else began
-    return Change(
-        replace(
-            operation,
-            lease=Lease(owner, now + lease_ms),
-            attempts=operation.attempts + 1,
-            notes=_noted(operation, now, note),
-            interruptions=operation.interruptions + interrupted,
-            in_doubt=operation.in_doubt or interrupted,
-            error=None,
-            retry_at=None,
-            not_before=None,
-        )
+    note = f"{began} The one before had been interrupted." if died else began
+    return replace(
+        operation,
+        lease=Lease(owner, now + lease_ms),
+        attempts=operation.attempts + 1,
+        notes=_noted(operation, now, note),
+        interruptions=operation.interruptions + died,
+        in_doubt=operation.in_doubt or died,
+        error=None,
+        retry_at=None,
+        not_before=None,
     )
+
+
+def interrupted(operation: Operation, now: int) -> Operation:
+    """The operation without a lease that has run out, when the next attempt cannot begin yet."""
+    if operation.lease is None:
+        return operation
+    notes = _noted(operation, now, f"Attempt {operation.attempts} had been interrupted.")
+    interruptions = operation.interruptions + 1
+    return replace(operation, lease=None, notes=notes, interruptions=interruptions, in_doubt=True)
 
 
 def renew(operation: Operation, now: int, owner: str, lease_ms: int) -> Change | None:
@@ -204,6 +218,8 @@ def request_cancel(operation: Operation, now: int, headers: dict[str, str]) -> C
     """A cancel only asks. The operation stays open and takes the work's real ending."""
     if operation.outcome is not None or operation.cancel is not None:
         return None
+    if operation.phase is Phase.WAITING:
+        return _cancel_waiting(operation, now, headers)
     retry_at = now if operation.phase is Phase.RELEASED else None
     return Change(replace(operation, cancel=Cancel(now, headers, due_at=now), retry_at=retry_at))
 
@@ -235,7 +251,7 @@ def lose_track(operation: Operation, now: int, reason: str) -> Change | None:
 
 def expire_unreachable(operation: Operation, now: int) -> Change | None:
     """Temporal refuses to say how its workflow is doing. That may last for `max_open_time`."""
-    if now < operation.created_at + operation.terms.max_open_time:
+    if now < operation.began_at + operation.terms.max_open_time:
         return None
     return lose_track(operation, now, "its workflow could not be asked about within max_open_time")
 
@@ -249,6 +265,8 @@ def expire(operation: Operation, now: int) -> Change | None:
             return lateness.if_in_doubt(lateness.time_out(operation, now), now)
         case Step.GIVE_UP if operation.phase is Phase.STARTED:
             return outcomes.close_unknown(operation, now, "no completion came within max_open_time")
+        case Step.GIVE_UP if operation.phase is Phase.WAITING:
+            return outcomes.close_abandoned(operation, now, "no turn came within max_open_time")
         case Step.GIVE_UP if operation.asynchronous:
             return lose_track(operation, now, "no completion came within retention")
         case Step.GIVE_UP:
@@ -312,13 +330,28 @@ def _release(
     if operation.outcome is not None:
         return lateness.if_in_doubt(Change(operation), now)
     operation = replace(operation, error=error)
-    if operation.accepted_at is not None and now - operation.accepted_at >= RETRY_PERIOD_MS:
+    owed_since = max(operation.accepted_at or 0, operation.began_at)
+    if operation.is_owed and now - owed_since >= RETRY_PERIOD_MS:
         return outcomes.close_abandoned(operation, now, "its handler kept failing for a day")
+    if operation.turn is not None and not operation.is_owed:  # Only its caller has the input.
+        operation = replace(operation, turn=replace(operation.turn, stage="over"))
     closes_next = answered and phases.is_canceled_unstarted(operation)
     pause = 0 if closes_next else backoff_ms(operation.attempts)
     why = Failure.FromString(error).message[:200] if error else "Its handler was not reached."
     notes = _noted(operation, now, f"Attempt {operation.attempts} ended with no outcome: {why}")
     return Change(replace(operation, retry_at=now + pause, notes=notes))
+
+
+def _cancel_waiting(operation: Operation, now: int, headers: dict[str, str]) -> Change:
+    """It closes with no attempt, unless an earlier one has left something to find out."""
+    turn = operation.turn
+    assert turn is not None
+    if not operation.may_have_worked and operation.workflow is None:
+        asked = replace(operation, cancel=Cancel(now, headers, due_at=None))
+        return outcomes.close(asked, now, outcomes.canceled("Operation canceled."))
+    turn = replace(turn, stage="held" if turn.kept else "over", kept=False)
+    cancel = Cancel(now, headers, due_at=now)
+    return Change(replace(operation, turn=turn, cancel=cancel, retry_at=now))
 
 
 def _with_work(operation: Operation, now: int, started: Started) -> Operation:

@@ -31,8 +31,9 @@ class Overloaded(HandlerError):
 class StillRunning(HandlerError):
     """The caller's time is up, but the attempt goes on."""
 
-    def __init__(self, token: str) -> None:
-        message = "The handler is still running. Send the same request ID again to wait for it."
+    def __init__(self, token: str, *, waiting: bool = False) -> None:
+        state = "The call is waiting for its turn" if waiting else "The handler is still running"
+        message = f"{state}. Send the same request ID again to wait for it."
         super().__init__(message, type=HandlerErrorType.REQUEST_TIMEOUT)
         self.token = token
 

@@ -17,7 +17,8 @@ _HOP_BY_HOP = frozenset(
     {"connection", "expect", "host", "keep-alive", "proxy-authenticate", "proxy-connection"}
     | {"te", "trailer", "transfer-encoding", "upgrade", "accept-encoding"}
 )
-_NOT_FOR_HANDLERS = _CREDENTIALS | _HOP_BY_HOP | {"nexus-link", "nexus-operation-token"}
+_FOR_THE_GATEWAY = {"nexus-link", "nexus-operation-token", "nexusgw-delay", "nexusgw-start-at"}
+_NOT_FOR_HANDLERS = _CREDENTIALS | _HOP_BY_HOP | _FOR_THE_GATEWAY
 
 # What the gateway itself writes on a callback, and a caller therefore may not.
 _OURS_ON_CALLBACKS = ("content-", "nexus-operation-", "nexus-link", "webhook-")

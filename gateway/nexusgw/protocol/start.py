@@ -18,6 +18,7 @@ from nexusgw.protocol.content import (
     preferred_form,
     to_payload,
 )
+from nexusgw.protocol.delays import Delay, read_delay
 from nexusgw.protocol.durations import parse_duration
 from nexusgw.protocol.errors import bad_request, quoted
 from nexusgw.protocol.headers import Headers, for_callback, for_handler
@@ -47,6 +48,7 @@ class StartRequest(Struct, frozen=True):
     called_as: str | None
     """Temporal's name for the endpoint, if the call came with it."""
     respond_async: bool = False
+    delay: Delay | None = None
 
     @property
     def takes_token(self) -> bool:
@@ -109,6 +111,7 @@ def start_request(
         wait=min(float(wait[1]), limits.WAIT_SECONDS, request_timeout * 0.9) if wait else 0,
         called_as=called_as,
         respond_async=bool(prefer and _PREFER_ASYNC.search(prefer)),
+        delay=read_delay(headers),
     )
 
 

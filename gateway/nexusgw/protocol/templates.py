@@ -18,7 +18,7 @@ from nexusgw.protocol.json_text import parse_json
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
-def _check_path(path: str) -> str:
+def check_path(path: str) -> str:
     if re.search("[{}]", path) or not all(path.split(".")):
         raise ValueError("expected the names of fields with dots between them, as in order.id")
     return path
@@ -31,7 +31,7 @@ def _check_template(template: str) -> str:
 
 
 _Text = Annotated[str, Field(min_length=1, max_length=limits.NAME_BYTES)]
-FieldPath = Annotated[_Text, AfterValidator(_check_path)]
+FieldPath = Annotated[_Text, AfterValidator(check_path)]
 Template = Annotated[_Text, AfterValidator(_check_template)]
 
 

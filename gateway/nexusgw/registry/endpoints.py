@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_serializer, model_validator
 
-from nexusgw.base.policy import Policies
+from nexusgw.base.policy import Pattern, Policies
 from nexusgw.base.settings import Section, TaskQueueName
 from nexusgw.base.webhooks import Webhooks
 from nexusgw.protocol.errors import bad_request, conflict
@@ -74,6 +74,8 @@ class Endpoint(EndpointSpec):
     built_in: bool = False
     """The endpoint that the gateway made for its app. Settings give its other fields."""
     deleted: bool = False
+    paused: tuple[Pattern, ...] = ()
+    """The patterns of the operations that an operator has paused. It is no part of the spec."""
 
     def stored(self) -> str:
         """With no defaults, so that an older release can read it until a newer field is set."""

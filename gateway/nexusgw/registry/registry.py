@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 
 from nexusgw.base.settings import Settings
@@ -82,9 +82,19 @@ class Registry:
         endpoint = seen.model_copy(update={**declared, "version": seen.version + 1})
         return await self._save(endpoint, "endpoint.update", actor)
 
+    async def set_paused(self, seen: Endpoint, patterns: Collection[str], actor: str) -> Endpoint:
+        if set(patterns) == set(seen.paused):
+            return seen
+        changes = {"paused": tuple(sorted(patterns)), "version": seen.version + 1}
+        unstored = dict.fromkeys(self._from_settings) if seen.built_in else {}
+        action = "endpoint.pause" if set(patterns) - set(seen.paused) else "endpoint.resume"
+        return await self._save(seen.model_copy(update=changes | unstored), action, actor)
+
     async def delete(self, seen: Endpoint, actor: str) -> None:
         if seen.built_in:
             raise bad_request(f"Endpoint {seen.name!r} serves the app and cannot be deleted.")
+        if seen.paused:  # Its calls could neither be resumed, nor be safely let go.
+            raise conflict(f"Endpoint {seen.name!r} is paused. Resume it before you delete it.")
         endpoint = seen.model_copy(update={"deleted": True, "version": seen.version + 1})
         await self._save(endpoint, "endpoint.delete", actor)
 
@@ -101,7 +111,9 @@ class Registry:
         raise conflict(f"Endpoint {endpoint.name!r} has just been changed. Read it and try again.")
 
     async def _try_save(self, endpoint: Endpoint, action: str, actor: str) -> bool:
-        detail = json.dumps({"id": endpoint.id, "version": endpoint.version, **endpoint.spec()})
+        state = {"id": endpoint.id, "version": endpoint.version}
+        paused = {"paused": endpoint.paused} if endpoint.paused else {}
+        detail = json.dumps(state | endpoint.spec() | paused)
         return await self._tables.save_endpoint(
             endpoint.id,
             None if endpoint.deleted else endpoint.name,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from yarl import URL
 
 from nexusgw.base.settings import Secret, Settings, SetupError
-from nexusgw.ledger.records import Operation
+from nexusgw.ledger.records import Operation, Route
 from nexusgw.outbound.client import OutboundClient
 from nexusgw.protocol.callbacks import is_loopback
 from nexusgw.protocol.errors import bad_request
@@ -59,9 +59,12 @@ class Targets:
         return target
 
     async def behind(self, operation: Operation) -> Target:
-        endpoint = await self._registry.find(operation.route.endpoint_id)
+        return self.of(await self.endpoint_of(operation.route))
+
+    async def endpoint_of(self, route: Route) -> Endpoint:
+        endpoint = await self._registry.find(route.endpoint_id)
         assert endpoint is not None, "a deleted endpoint keeps its row"
-        return self.of(endpoint)
+        return endpoint
 
     def namespaces_without_inbox(self) -> list[tuple[Workflows, str]]:
         """Where workflows run that report their endings to nobody, each with a way to ask there."""

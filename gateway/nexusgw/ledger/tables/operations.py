@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from nexusgw.ledger import phases
 from nexusgw.ledger.records import Change, Input, Operation
-from nexusgw.ledger.tables import dead_letters, outbox, tallies
+from nexusgw.ledger.tables import dead_letters, notices, outbox, tallies
 from nexusgw.ledger.tables.search import Filter, find_ids
 from nexusgw.store.columns import as_json, as_text
-from nexusgw.store.database import Database, Row, Statement, add_up
+from nexusgw.store.database import Database, Row, Statement, Transaction, Write, add_up
 from nexusgw.store.records import Records, decoder
 
 # The column `followed` is `phases.awaits_workflow`, and `strand` is the ID of a `tallies.Group`.
@@ -105,6 +105,26 @@ class OperationTable:
         new = change.operation
         guard = Statement(_UPDATE, _columns(new), _UPDATE_ALL)
         return self._database.write(guard, (new.id, new.revision), _dependents(change))
+
+    async def read_within(self, transaction: Transaction, ids: Sequence[int]) -> list[Operation]:
+        rows = await transaction.run(_BY_ID, [(id,) for id in ids]) if ids else []
+        return self._records.readable(rows)
+
+    async def begin_within(
+        self, transaction: Transaction, changes: Sequence[Change]
+    ) -> list[Change]:
+        """Store revisions that `turns.begin` made, and give those that came first."""
+        if not changes:
+            return []
+        writes = [
+            Write(Statement(_UPDATE, _columns(new), _UPDATE_ALL), (new.id, new.revision), (), 0)
+            # In the order in which a shared commit takes its locks.
+            for new in sorted((change.operation for change in changes), key=lambda new: new.id)
+        ]
+        won = {write.identity[0] for write in await transaction.guard(_UPDATE, writes)}
+        stored = [change for change in changes if change.operation.id in won]
+        await add_up(transaction, (notices.one_begun(change.operation.route) for change in stored))
+        return stored
 
     async def get(self, operation_id: int) -> Operation | None:
         row = await self._database.lookup(_BY_ID, operation_id)
@@ -204,4 +224,6 @@ def _dependents(change: Change) -> list[Statement]:
         dependents.append(Statement(_INSERT_INPUT, (change.operation.id, as_json(change.input))))
     for letter in change.letters:
         dependents.append(dead_letters.insertion(letter))
+    if change.notice or change.queued:
+        dependents += notices.dependents(change)
     return dependents

@@ -11,6 +11,8 @@ from nexusgw.store.database import Database
 Query = tuple[str, list[object]]
 """Clauses with `?` for each argument."""
 
+_IS_WAITING = "EXISTS (SELECT 1 FROM turns WHERE holder IN (id, -id) AND stage <> 'begun')"
+
 
 @dataclass(frozen=True, slots=True)
 class Filter:
@@ -23,6 +25,8 @@ class Filter:
     caller: str | None = None
     """A key's name, or a namespace."""
     state: str | None = None
+    waiting: bool = False
+    """Only those that are delayed, or wait for a turn."""
     since: int | None = None
     until: int | None = None
 
@@ -91,12 +95,14 @@ def _conditions(filter: Filter) -> Query:
         "? IN (workflow_id, caller_workflow_id)": workflow_id,
     }
     given = {clause: value for clause, value in wanted.items() if value is not None}
-    return "".join(f" AND {clause}" for clause in given), [*given.values()]
+    clauses = [*given, _IS_WAITING] if filter.waiting else given
+    return "".join(f" AND {clause}" for clause in clauses), [*given.values()]
 
 
 def _admits(filter: Filter, group: tallies.Group) -> bool:
     return (
-        filter.endpoint_id in (None, group.endpoint_id)
+        not filter.waiting
+        and filter.endpoint_id in (None, group.endpoint_id)
         and filter.state in (None, group.state)
         and (filter.caller is None or filter.caller in (group.caller_key, group.caller_namespace))
     )

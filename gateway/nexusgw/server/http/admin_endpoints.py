@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from nexusgw.base.policy import Pattern
 from nexusgw.base.settings import Section, SetupError
 from nexusgw.protocol.errors import bad_request, conflict
 from nexusgw.registry.audit import AuditRecord
@@ -11,6 +12,7 @@ from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response, read_model
 from nexusgw.server.http.paging import Paged
 from nexusgw.server.http.views import View, endpoint_view
+from nexusgw.server.pausing import pause, resume
 from nexusgw.server.webhooks.signatures import check_secrets
 from nexusgw.temporal import registry as temporal_registry
 
@@ -21,6 +23,10 @@ class _Update(EndpointSpec):
 
 class _Versioned(Section):
     version: int | None = None
+
+
+class _Paused(Section):
+    pattern: Pattern = "*"
 
 
 class _Apply(Section):
@@ -49,6 +55,8 @@ class EndpointRoutes:
             web.get("/admin/endpoints/{endpoint}", self.show),
             web.put("/admin/endpoints/{endpoint}", self.update),
             web.delete("/admin/endpoints/{endpoint}", self.delete),
+            web.post("/admin/endpoints/{endpoint}/pause", self.pause),
+            web.post("/admin/endpoints/{endpoint}/resume", self.resume),
             web.post("/admin/apply", self.apply),
             web.post("/admin/sync", self.sync),
         ]
@@ -84,6 +92,18 @@ class EndpointRoutes:
         version = _Versioned.model_validate(dict(request.query)).version
         await self._registry.delete(await self._named(request, version), actor)
         return web.Response(status=204)
+
+    async def pause(self, request: web.Request) -> web.Response:
+        actor = (await self._access.admin(request)).actor
+        pattern = (await read_model(request, _Paused, self._read_timeout)).pattern
+        endpoint = await pause(self._gateway, request.match_info["endpoint"], pattern, actor)
+        return json_response(await self._view(endpoint))
+
+    async def resume(self, request: web.Request) -> web.Response:
+        actor = (await self._access.admin(request)).actor
+        pattern = (await read_model(request, _Paused, self._read_timeout)).pattern
+        endpoint = await resume(self._gateway, request.match_info["endpoint"], pattern, actor)
+        return json_response(await self._view(endpoint))
 
     async def apply(self, request: web.Request) -> web.Response:
         """Every declaration is checked before the first is applied."""

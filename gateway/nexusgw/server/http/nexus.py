@@ -16,6 +16,7 @@ from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response, read_body
 from nexusgw.server.http.connection import presence_of
+from nexusgw.server.http.lines import wait_view
 from nexusgw.server.http.metering import ENDPOINT, Meter
 from nexusgw.server.http.views import callbacks_view, operation_view
 from nexusgw.telemetry import tracing
@@ -75,10 +76,13 @@ class NexusRoutes:
         return web.Response(status=202)
 
     async def describe(self, request: web.Request) -> web.Response:
-        operation = await self._named(request)
+        principal = await self._access.authenticate(request.headers)
+        operation = await self._access.operation_for(principal, request.match_info["token"])
+        wait = await self._engine.waits.of(operation)
+        waiting = {"waiting_for": wait_view(wait, operation, names_others=principal.admin)}
         deliveries = await self._gateway.ledger.outbox.of(operation.id)
         callbacks = callbacks_view(operation, deliveries)
-        return json_response({**operation_view(operation), "callbacks": callbacks})
+        return json_response({**operation_view(operation), **waiting, "callbacks": callbacks})
 
     async def result(self, request: web.Request) -> web.Response:
         wait = request.query.get("wait", "")

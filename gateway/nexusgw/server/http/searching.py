@@ -21,6 +21,7 @@ class Search(Paged):
     endpoint: str | None = None
     caller: str | None = None
     state: Literal["running", "succeeded", "failed", "canceled"] | None = None
+    waiting: bool = False
     since: datetime | None = None
     until: datetime | None = None
 
@@ -40,6 +41,7 @@ class Search(Paged):
             endpoint_id=endpoint.id if endpoint else None,
             caller=(self.caller or "").strip() or None,
             state=self.state,
+            waiting=self.waiting,
             since=_milliseconds(self.since),
             until=_milliseconds(self.until),
         )

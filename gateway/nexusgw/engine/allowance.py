@@ -1,0 +1,77 @@
+"""Which operations may begin, in one pass over the lines."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from nexusgw.ledger.line_limits import LineLimits, Scoped
+from nexusgw.ledger.records import Route
+from nexusgw.ledger.tables import rates
+from nexusgw.ledger.tables.lines import LockedLines, Ready
+from nexusgw.protocol.rates import Rate
+
+PAGE = 200
+
+
+class Allowance:
+    """The free slots and the room under each rate. It is true for as long as the lock is held."""
+
+    def __init__(self, lines: LockedLines, limits: Mapping[Route, LineLimits]) -> None:
+        self._lines = lines
+        self._limits = limits
+        self._slots: dict[str, int] = {}
+        self._starts: dict[str, int] = {}
+        self._next_start: dict[str, int] = {}
+        self.more_at: int | None = None
+        """When time alone may let one more begin."""
+
+    async def choose(self) -> list[Ready]:
+        """Those who have been ready the longest, whichever of a scope's lines they are in."""
+        ready: list[Ready] = []
+        for route, limits in self._limits.items():
+            cap = limits.max_concurrency
+            ready += await self._lines.front(route, min(cap.value, PAGE) if cap else PAGE)
+        chosen: list[Ready] = []
+        for row in sorted(ready):
+            if len(chosen) < PAGE and await self._take(row):
+                chosen.append(row)
+        return chosen
+
+    async def spend(self, begun: Iterable[Ready]) -> None:
+        """Record those of the chosen that did begin."""
+        slots, starts = [], Counter[Scoped[Rate]]()
+        for row in begun:
+            cap, rate = self._limits[row.route].max_concurrency, self._limits[row.route].rate
+            slots.append((row.operation_id, cap.scope if cap else None))
+            if rate:
+                starts[rate] += 1
+        await self._lines.mark_begun(slots)
+        for rate, count in starts.items():
+            await rates.book(
+                self._lines.transaction, rate.scope, rate.value, self._lines.now, count
+            )
+
+    async def _take(self, row: Ready) -> bool:
+        cap, rate = self._limits[row.route].max_concurrency, self._limits[row.route].rate
+        if cap and row.slot == cap.scope:  # It has returned for another attempt.
+            cap = None
+        if (cap and await self._free_slots(cap) <= 0) or (rate and not await self._has_start(rate)):
+            return False
+        if cap:
+            self._slots[cap.scope] -= 1
+        if rate:
+            self._starts[rate.scope] -= 1
+        return True
+
+    async def _free_slots(self, cap: Scoped[int]) -> int:
+        if cap.scope not in self._slots:
+            self._slots[cap.scope] = cap.value - await self._lines.slots_taken(cap.scope)
+        return self._slots[cap.scope]
+
+    async def _has_start(self, rate: Scoped[Rate]) -> bool:
+        lines, scope = self._lines, rate.scope
+        if scope not in self._starts:
+            room = await rates.room(lines.transaction, scope, rate.value, lines.now)
+            self._starts[scope], self._next_start[scope] = room
+        if not self._starts[scope]:
+            self.more_at = min(self.more_at or self._next_start[scope], self._next_start[scope])
+        return self._starts[scope] > 0

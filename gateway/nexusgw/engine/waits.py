@@ -1,0 +1,66 @@
+"""What an operation is waiting for, for a person to read."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from nexusgw.engine.routes import Routes
+from nexusgw.ledger.ledger import Ledger
+from nexusgw.ledger.records import Operation, Phase
+
+Reason = Literal[
+    "delay", "pause", "serialize_by", "max_concurrency", "rate", "concurrency_key", "replica"
+]
+
+
+class Wait(Struct, frozen=True):
+    reason: Reason
+    """`replica` means that nothing holds it back, and no replica has begun it yet."""
+    since: int
+    pattern: str | None = None
+    """That of the policy or the pause."""
+    until: int | None = None
+    behind: Operation | None = None
+    """The one that has its key, or has had one of the slots for the longest."""
+
+
+class Waits:
+    def __init__(self, ledger: Ledger, routes: Routes) -> None:
+        self._lines = ledger.lines
+        self._operations = ledger.operations
+        self._routes = routes
+
+    async def of(self, operation: Operation) -> Wait | None:
+        if operation.phase is Phase.WAITING:
+            return await self._for_turn(operation)
+        if operation.phase is not Phase.STARTED or operation.workflow is not None:
+            return None
+        place = await self._lines.place_of(-operation.id)
+        if place is None or place.stage == "begun" or place.key is None:
+            return None
+        return Wait("concurrency_key", place.since, behind=await self._first_with(place.key))
+
+    async def _for_turn(self, operation: Operation) -> Wait:
+        turn = operation.turn
+        assert turn is not None
+        if turn.stage == "delayed":
+            return Wait("delay", operation.created_at, until=turn.since)
+        limits = await self._routes.limits_of(operation.route)
+        if limits.paused is not None:
+            return Wait("pause", turn.since, limits.paused)
+        first = await self._first_with(turn.key) if turn.key else None
+        if first is not None and first.id != operation.id:
+            pattern = limits.serialize_by.pattern if limits.serialize_by else None
+            return Wait("serialize_by", turn.since, pattern, behind=first)
+        if (cap := limits.max_concurrency) and not turn.kept:
+            taken, oldest = await self._lines.slots(cap.scope)
+            if oldest is not None and taken >= cap.value:
+                behind = await self._operations.get(oldest)
+                return Wait("max_concurrency", turn.since, cap.pattern, behind=behind)
+        if limits.rate:
+            return Wait("rate", turn.since, limits.rate.pattern)
+        return Wait("replica", turn.since)
+
+    async def _first_with(self, key: bytes) -> Operation | None:
+        id = await self._lines.first_with(key)
+        return None if id is None else await self._operations.get(id)

@@ -1,0 +1,232 @@
+"""The `turns` table, which holds the lines. Each route has one line, and a key may span several.
+
+One replica at a time changes the table. It reads the notices in order, and begins what may begin,
+in one transaction. So limits are counted exactly, at any level of isolation. A row is:
+
+- `delayed`, until its operation is due;
+- `behind`, while an earlier row has its key;
+- `ready`, when only a slot, a rate or a pause can hold it up;
+- `begun`, until its holder leaves, or returns for another attempt.
+"""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Literal, NamedTuple
+
+from nexusgw.ledger.records import Message, Route
+from nexusgw.ledger.tables import notices, outbox
+from nexusgw.ledger.tables.notices import WORK_LINE, Notice, line_of, route_named
+from nexusgw.store.database import Database, Row, Transaction
+
+_LOCK = "UPDATE line_lock SET taken_at = $1"
+_LEAVE = "DELETE FROM turns WHERE holder = $1 RETURNING key"
+_JOIN = """
+    INSERT INTO turns (holder, ticket, line, route, key, since, ready_at, stage) VALUES (
+        $1, $2, $3, $4, $5, $6, $7,
+        CASE WHEN $8 THEN 'delayed'
+            WHEN EXISTS (SELECT 1 FROM turns WHERE key = $5) THEN 'behind' ELSE 'ready' END
+    ) ON CONFLICT DO NOTHING
+"""
+# It has its slot already, so it must not stand behind those who wait for one.
+_RETURN = (
+    "UPDATE turns SET stage = 'ready', ready_at = 0, ticket = $2, since = $3 WHERE holder = $1"
+)
+# The next of a key goes to the back of those who are ready, so a busy key holds up no other.
+_PASS_KEY_ON = """
+    UPDATE turns SET stage = 'ready', ready_at = $2 WHERE stage = 'behind'
+    AND position = (SELECT position FROM turns WHERE key = $1 ORDER BY position LIMIT 1)
+"""
+_BEGIN = "UPDATE turns SET stage = 'begun', slot = $2 WHERE holder = $1"
+_BEGIN_WORK = f"""
+    UPDATE turns SET stage = 'begun', slot = route WHERE stage = 'ready' AND line = {WORK_LINE}
+    RETURNING holder, route
+"""
+# One step through the index for each line, however long the lines are.
+_READY_LINES = """
+    WITH RECURSIVE found (line) AS (
+        SELECT min(line) FROM turns WHERE stage = 'ready'
+        UNION ALL
+        SELECT (SELECT min(line) FROM turns WHERE stage = 'ready' AND line > found.line)
+        FROM found WHERE line IS NOT NULL
+    )
+    SELECT (
+        SELECT route FROM turns WHERE stage = 'ready' AND line = found.line
+        ORDER BY ready_at, position LIMIT 1
+    ) FROM found WHERE line IS NOT NULL
+"""
+_FRONT = """
+    SELECT ready_at, position, holder, ticket, slot FROM turns
+    WHERE stage = 'ready' AND line = $1 ORDER BY ready_at, position LIMIT $2
+"""
+_SLOTS_TAKEN = "SELECT count(*) FROM turns WHERE slot = $1"
+
+_LENGTHS = """
+    SELECT route, CAST(sum(count) AS BIGINT), CAST(sum(unread) AS BIGINT) FROM (
+        SELECT route, count, 0 AS unread FROM line_lengths
+        UNION ALL SELECT route, 0, 1 FROM line_notices WHERE kind = 'joins' AND holder > 0
+    ) AS parts GROUP BY route
+"""
+_CENSUS = """
+    SELECT min(route), stage, count(*), min(since) FROM turns WHERE stage <> 'begun'
+    GROUP BY line, stage
+"""
+_PLACE = "SELECT holder, stage, key, slot, since FROM turns WHERE holder = $1"
+_FIRST_WITH_KEY = "SELECT holder FROM turns WHERE key = $1 ORDER BY position LIMIT 1"
+_SLOTS = f"""
+    SELECT ({_SLOTS_TAKEN}), (SELECT holder FROM turns WHERE slot = $1 ORDER BY position LIMIT 1)
+"""
+_AWAITED_WORK = """
+    SELECT -holder FROM turns AS t WHERE slot = $1
+    AND EXISTS (SELECT 1 FROM turns WHERE key = t.key AND position > t.position)
+"""
+
+RowStage = Literal["delayed", "behind", "ready", "begun"]
+
+
+class Ready(NamedTuple):
+    """A row at the front of its line. These sort in the order in which they should begin."""
+
+    ready_at: int
+    position: int
+    operation_id: int
+    ticket: int
+    slot: str | None
+    route: Route
+
+
+class Place(NamedTuple):
+    holder: int
+    stage: RowStage
+    key: bytes | None
+    slot: str | None
+    since: int
+
+
+class LineLength(NamedTuple):
+    route: Route
+    operations: int
+    unread: int
+    """How many of them have only just joined, and may be about to begin."""
+
+
+class Crowd(NamedTuple):
+    """The operations of one route that wait at one stage."""
+
+    route: Route
+    stage: RowStage
+    operations: int
+    since: int
+    """When the oldest joined or, if they are delayed, when the first is due."""
+
+
+class LockedLines:
+    """The lines, within a transaction that has them to itself."""
+
+    def __init__(self, transaction: Transaction, now: int) -> None:
+        self.transaction = transaction
+        self.now = now
+        self.sent_messages = False
+
+    async def read_notices(self, limit: int) -> list[Notice]:
+        """Bring `turns` up to date. Only a holder's latest notice counts."""
+        read = await notices.take(self.transaction, limit)
+        latest = _in_order_due(sorted({notice.holder: notice for notice in read}.values()))
+        returning = [(n.holder, n.ticket, n.since) for n in latest if n.kind == "returns"]
+        # Any ticket but the first may have left a row behind.
+        leaving = [
+            (n.holder,) for n in latest if n.kind == "leaves" or (n.ticket and n.kind != "returns")
+        ]
+        joining = [
+            (*n[2:], self.now, n.kind == "delayed")
+            for n in latest
+            if n.kind not in ("leaves", "returns")
+        ]
+        freed = {key for (key,) in await self._run(_LEAVE, leaving) if key is not None}
+        await self._run(_JOIN, joining)
+        await self._run(_RETURN, returning)
+        await self._run(_PASS_KEY_ON, [(key, self.now) for key in freed])
+        if any(notice.line == WORK_LINE for notice in latest):
+            await self._begin_work()
+        return read
+
+    async def with_any_ready(self) -> list[Route]:
+        return [route_named(route) for (route,) in await self.transaction.run(_READY_LINES)]
+
+    async def front(self, route: Route, limit: int) -> list[Ready]:
+        rows = await self._run(_FRONT, [(line_of(route)[0], limit)])
+        return [Ready._make((*row, route)) for row in rows]
+
+    async def slots_taken(self, scope: str) -> int:
+        return int((await self._run(_SLOTS_TAKEN, [(scope,)]))[0][0])
+
+    async def mark_begun(self, slots: Sequence[tuple[int, str | None]]) -> None:
+        """Each is an operation's ID, with the scope in which it takes a slot."""
+        await self._run(_BEGIN, slots)
+
+    async def _begin_work(self) -> None:
+        for holder, route in await self.transaction.run(_BEGIN_WORK):
+            kind, id = turn_message(route_named(route).service), str(-holder)
+            message = Message(
+                ref=f"{kind}/{id}", kind=kind, destination=kind, body=id.encode(), due_at=self.now
+            )
+            insertion, self.sent_messages = outbox.insertion(message), True
+            await self._run(insertion.sql, [insertion.args])
+
+    async def _run(self, sql: str, rows: Sequence[Row]) -> list[Row]:
+        return await self.transaction.run(sql, rows) if rows else []
+
+
+class LineTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    @asynccontextmanager
+    async def locked(self) -> AsyncIterator[LockedLines]:
+        async with self._database.transaction() as transaction:
+            await transaction.run(_LOCK, [(self._database.now(),)])
+            yield LockedLines(transaction, self._database.now())
+
+    async def has_notices(self) -> bool:
+        return (await self._database.fetch("SELECT min(id) FROM line_notices"))[0][0] is not None
+
+    async def with_any_ready(self) -> list[Route]:
+        return [route_named(route) for (route,) in await self._database.fetch(_READY_LINES)]
+
+    async def lengths(self) -> list[LineLength]:
+        """From a running count. A delayed operation is in no line yet."""
+        rows = await self._database.fetch(_LENGTHS)
+        return [LineLength(route_named(route), *counts) for route, *counts in rows]
+
+    async def census(self) -> list[Crowd]:
+        """Its cost grows with the number that wait."""
+        rows = await self._database.fetch(_CENSUS)
+        return [Crowd(route_named(route), *rest) for route, *rest in rows]
+
+    async def place_of(self, holder: int) -> Place | None:
+        row = await self._database.lookup(_PLACE, holder)
+        return Place._make(row) if row else None
+
+    async def first_with(self, key: bytes) -> int | None:
+        """An operation's ID."""
+        rows = await self._database.fetch(_FIRST_WITH_KEY, key)
+        return abs(rows[0][0]) if rows else None
+
+    async def slots(self, scope: str) -> tuple[int, int | None]:
+        """How many are taken, and the ID of the oldest operation that has one."""
+        [(taken, oldest)] = await self._database.fetch(_SLOTS, scope)
+        return taken, oldest
+
+    async def awaited_work(self, route: Route) -> list[int]:
+        """The operations whose work has a turn that other work waits for."""
+        return [id for (id,) in await self._database.fetch(_AWAITED_WORK, line_of(route)[1])]
+
+
+def turn_message(service: str) -> str:
+    """The kind of message that tells a service that the turn of an operation's work has come."""
+    return f"{service}.turn"
+
+
+def _in_order_due(read: list[Notice]) -> list[Notice]:
+    """Delays that end within one sweep share a commit, which keeps no order."""
+    due = iter(sorted((n for n in read if n.kind == "due"), key=lambda n: (n.since, n.holder)))
+    return [next(due) if notice.kind == "due" else notice for notice in read]

@@ -1,0 +1,51 @@
+-- In the first two tables, `holder` is an operation's ID, or its negative for a turn that a service
+-- takes for the operation's work. `line` is a digest of `route`.
+
+-- What holders have to tell their lines. Each row commits with the change that it reports.
+CREATE TABLE line_notices (
+    id      INTEGER PRIMARY KEY,
+    kind    TEXT NOT NULL,
+    holder  BIGINT NOT NULL,
+    ticket  BIGINT NOT NULL,
+    line    BIGINT NOT NULL,
+    route   TEXT NOT NULL,
+    key     BLOB,
+    since   BIGINT NOT NULL
+);
+
+-- Each holder that waits for a turn, or has one.
+CREATE TABLE turns (
+    position  INTEGER PRIMARY KEY,
+    holder    BIGINT NOT NULL UNIQUE,
+    stage     TEXT NOT NULL,
+    ticket    BIGINT NOT NULL,
+    line      BIGINT NOT NULL,
+    route     TEXT NOT NULL,
+    key       BLOB,
+    since     BIGINT NOT NULL,
+    ready_at  BIGINT NOT NULL,
+    slot      TEXT  -- The scope of the `max_concurrency` that it counts towards.
+);
+CREATE INDEX turns_by_key ON turns (key, position) WHERE key IS NOT NULL;
+CREATE INDEX turns_ready ON turns (line, ready_at, position) WHERE stage = 'ready';
+CREATE INDEX turns_by_slot ON turns (slot, position) WHERE slot IS NOT NULL;
+
+-- One row. Whoever changes `turns` updates it first, so they do that one at a time.
+CREATE TABLE line_lock (
+    taken_at  BIGINT NOT NULL
+);
+INSERT INTO line_lock VALUES (0);
+
+CREATE TABLE line_lengths (
+    line   BIGINT NOT NULL,
+    shard  BIGINT NOT NULL,
+    route  TEXT NOT NULL,
+    count  BIGINT NOT NULL,
+    PRIMARY KEY (line, shard)
+);
+
+-- For each rate: the last microsecond that has been booked.
+CREATE TABLE rates (
+    scope      TEXT PRIMARY KEY,
+    booked_at  BIGINT NOT NULL
+);
