@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from typing import Any
 
 from google.protobuf.field_mask_pb2 import FieldMask
 from nexusrpc.handler import StartOperationContext, service_handler, sync_operation
@@ -22,6 +23,14 @@ class Paths:
     paths: list[str]
 
 
+@dataclass
+class Sale:
+    id: int
+    price: float
+    score: float
+    sku: str
+
+
 @service_handler(name="bench")
 class Bench:
     @sync_operation
@@ -31,6 +40,14 @@ class Bench:
     @sync_operation
     async def echo_paths(self, ctx: StartOperationContext, paths: Paths) -> Paths:
         return paths
+
+    @sync_operation
+    async def echo_sales(self, ctx: StartOperationContext, sales: list[Sale]) -> list[Sale]:
+        return sales
+
+    @sync_operation
+    async def echo_any(self, ctx: StartOperationContext, value: Any) -> Any:
+        return value
 
     @sync_operation
     async def echo_message(self, ctx: StartOperationContext, paths: FieldMask) -> FieldMask:

@@ -1,9 +1,10 @@
 -- For wrk, on one thread: posts a body, checks every answer, and prints one line of JSON.
 -- Request IDs are the prefix and a count. With `replays` above zero the count wraps around there.
+-- With a probe's path, every 50th request is a GET of that, which does not count as a call.
 
-local prefix, expected, replays, expected_status
+local prefix, expected, replays, expected_status, id_header, probe, probe_answer
 local sent = 0
-wrong, example = 0, "" -- Global, so that `done` can read them from the thread.
+wrong, probes, example = 0, 0, "" -- Global, so that `done` can read them from the thread.
 
 function init(args)
   wrk.method = "POST"
@@ -12,17 +13,24 @@ function init(args)
   file = assert(io.open(args[2], "rb"))
   expected = file:read("*a")
   prefix, replays, expected_status = args[3], tonumber(args[4]), tonumber(args[5])
+  id_header = args[6]
+  probe, probe_answer = args[7] and wrk.format("GET", args[7], {}, ""), args[8]
 end
 
 function request()
   sent = sent + 1
-  wrk.headers["Nexus-Request-Id"] = prefix .. (replays > 0 and sent % replays or sent)
+  if probe and sent % 50 == 2 then
+    return probe
+  end
+  wrk.headers[id_header] = prefix .. (replays > 0 and sent % replays or sent)
   return wrk.format()
 end
 
 function response(status, headers, body)
   local replayed = headers["Idempotent-Replayed"] == "true"
-  if status ~= expected_status or body ~= expected or replayed ~= (replays > 0) then
+  if probe and status == 200 and body == probe_answer then
+    probes = probes + 1
+  elseif status ~= expected_status or body ~= expected or replayed ~= (replays > 0) then
     wrong = wrong + 1
     example = string.format("%d, replayed %s: %s", status, tostring(replayed), body:sub(1, 200))
   end
@@ -38,7 +46,7 @@ function done(summary, latency)
   local errors = summary.errors
   print(string.format(
     '@@{"calls": %d, "seconds": %f, "wrong": %d, "broken": %d, "p50": %d, "p99": %d}@@%s',
-    summary.requests, summary.duration / 1e6, worker:get("wrong"),
+    summary.requests - worker:get("probes"), summary.duration / 1e6, worker:get("wrong"),
     errors.connect + errors.read + errors.write + errors.timeout,
     latency:percentile(50), latency:percentile(99), worker:get("example")
   ))

@@ -33,6 +33,10 @@ class Target:
             return ours
         return [a / b for a, b in zip(ours, samples[self.against][self.metric], strict=True)]
 
+    def is_measured(self, samples: Samples) -> bool:
+        """Not if it is against another product that is not installed."""
+        return self.against is None or self.against in samples
+
     def is_met(self, samples: Samples) -> bool:
         figure = median(self.figures(samples))
         return figure >= self.at_least if self.at_most is None else figure <= self.at_most

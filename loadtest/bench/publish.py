@@ -57,7 +57,8 @@ def _read(file: Path) -> dict:
         _conditions({"any": run})
         for name, result in run["suites"].items():
             for target in suites.load(name).TARGETS:
-                target.figures(result["samples"])
+                if target.is_measured(result["samples"]):
+                    target.figures(result["samples"])
     except OSError as error:
         raise Unusable(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, LookupError, TypeError, AttributeError, ModuleNotFoundError) as error:
@@ -89,7 +90,7 @@ def _targets_table(measured: Mapping[str, Samples]) -> str:
 
 
 def _outcome(target: Target, samples: Samples | None) -> tuple[str, str]:
-    if samples is None:
+    if samples is None or not target.is_measured(samples):
         return "not measured", ""
     sides = (target.contender, target.against) if target.against else ()
     return (

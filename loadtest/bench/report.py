@@ -18,6 +18,7 @@ def as_json(samples: Samples, targets: Sequence[Target]) -> dict:
         "targets": [
             {**asdict(t), "median": median(t.figures(samples)), "met": t.is_met(samples)}
             for t in targets
+            if t.is_measured(samples)
         ],
     }
 
@@ -40,6 +41,9 @@ def _grid(corner: str, columns: Sequence[str], rows: Samples) -> Table:
 def targets_table(samples: Samples, targets: Sequence[Target]) -> Table:
     table = Table("Target", "Measured", "Must", "Aim", "", box=box.SIMPLE_HEAD)
     for target in targets:
+        if not target.is_measured(samples):
+            table.add_row(title(target), "not installed", *bounds(target))
+            continue
         table.add_row(
             title(target),
             spread(target.figures(samples)),

@@ -14,6 +14,7 @@ from harness.client import Http
 from harness.gateways import ROOT, GatewayProcess
 from harness.names import accepts, free_port, unique
 from harness.postgres import new_database, shared_postgres
+from harness.release import export_release
 from harness.temporal import Cluster, shared_cluster
 from harness.waiting import eventually
 from loadtest.bench.wrk import BODY, Calls
@@ -39,6 +40,10 @@ class Stage:
 
     async def gateway(self, app: str = APP, **settings: Any) -> GatewayProcess:
         return await self.keep(self.new_gateway(app, **settings))
+
+    async def release(self, **settings: Any) -> GatewayProcess:
+        """The last release, with the same app."""
+        return await self.gateway(env=export_release(self.folder / "release"), **settings)
 
     async def postgres(self) -> str:
         """The URL of an empty database."""
@@ -82,6 +87,11 @@ class Stage:
 def calls_to(gateway: GatewayProcess, operation: str = ECHO, **options: Any) -> Calls:
     url = f"{gateway.http.url}/nexus/endpoints/main/services/{operation}"
     return Calls(url, watch=gateway, **options)
+
+
+def proxied_calls_to(gateway: GatewayProcess, operation: str = ECHO, **options: Any) -> Calls:
+    """On connections that also carry probes."""
+    return calls_to(gateway, operation, probe="/healthz", **options)
 
 
 @asynccontextmanager

@@ -7,7 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import psutil
+from yarl import URL
+
 from harness.children import Child
+from harness.client import Http
 from harness.names import unique
 from loadtest.bench.frame import WrongAnswers
 from loadtest.bench.memory import peak_memory
@@ -31,18 +35,24 @@ class Calls:
     headers: Mapping[str, str] = field(default_factory=dict)
     replays: int = 0
     """Go round `replay-0` and so on, this many, and expect replays. Default: a new ID each time."""
+    id_header: str = "Nexus-Request-Id"
+    probe: str | None = None
+    """The path of a health check that shares the connections, as a proxy's does."""
     watch: Child | None = None
-    """The server whose memory to report."""
+    """The server whose memory and processor time to report."""
     _warm: bool = False
 
     async def __call__(self, seconds: int) -> dict[str, float]:
         if not self._warm:
             await self._run(1)
             self._warm = True
-        async with peak_memory(self.watch) as memory:
+        before = self.watch and _cpu_seconds(self.watch)
+        async with peak_memory(self.watch) as used:
             ran = await self._run(seconds)
+        if self.watch and ran["calls"]:
+            used["CPU ms/call"] = (_cpu_seconds(self.watch) - before) * 1000 / ran["calls"]
         rate = ran["calls"] / ran["seconds"]
-        return {"calls/s": rate, "p50 ms": ran["p50"] / 1000, "p99 ms": ran["p99"] / 1000, **memory}
+        return {"calls/s": rate, "p50 ms": ran["p50"] / 1000, "p99 ms": ran["p99"] / 1000, **used}
 
     async def _run(self, seconds: int) -> dict[str, float]:
         wrk = await conda_prefix("wrk=4.2") / "bin" / "wrk"
@@ -56,7 +66,7 @@ class Calls:
             expected.write_bytes(self.expected)
             process = await asyncio.create_subprocess_exec(
                 *(wrk, *options, self.url, "--", body, expected, prefix),
-                *(str(self.replays), str(self.status)),
+                *(str(self.replays), str(self.status), self.id_header, *await self._probe()),
                 stdout=asyncio.subprocess.PIPE,
             )
             output, _ = await process.communicate()
@@ -70,3 +80,15 @@ class Calls:
                 f"and {ran['broken']} more got none. {example.strip()}"
             )
         return ran
+
+    async def _probe(self) -> list[str]:
+        """Its path and its answer."""
+        if self.probe is None:
+            return []
+        reply = await Http(str(URL(self.url).origin())).get(self.probe)
+        return [self.probe, reply.body.decode()]
+
+
+def _cpu_seconds(server: Child) -> float:
+    times = psutil.Process(server.process.pid).cpu_times()
+    return times.user + times.system

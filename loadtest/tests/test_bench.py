@@ -5,7 +5,7 @@ import pytest
 from harness.names import free_port
 from loadtest.bench import suites
 from loadtest.bench.frame import Target, WrongAnswers, measure
-from loadtest.bench.stage import calls_to, staged
+from loadtest.bench.stage import calls_to, proxied_calls_to, staged
 from loadtest.bench.wrk import Calls
 
 
@@ -47,14 +47,15 @@ def test_each_suite_has_what_the_frame_needs(name):
 
 @pytest.mark.slow
 async def test_right_answers_are_timed(gateway):
-    figures = await calls_to(gateway, connections=2)(1)
-    assert set(figures) == {"calls/s", "p50 ms", "p99 ms", "peak MB"}
+    figures = await proxied_calls_to(gateway, connections=2)(1)
+    assert set(figures) == {"calls/s", "p50 ms", "p99 ms", "peak MB", "CPU ms/call"}
 
 
 @pytest.mark.parametrize(
     ("options", "said"),
     [
         ({"expected": b"{}"}, "200, replayed false"),
+        ({"expected": b"{}", "probe": "/healthz"}, "200, replayed false"),
         ({"operation": "bench/nothing"}, "404"),
         ({"headers": {"Idempotency-Key": "always the same"}}, "200, replayed true"),
     ],

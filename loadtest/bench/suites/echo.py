@@ -1,22 +1,33 @@
-"""A small JSON echo on 64 connections, with a new request ID each time and every call recorded."""
+"""A small JSON echo on 64 connections that also carry probes. Every call is new, and recorded."""
 
 from dataclasses import replace
 
+from harness.release import VERSION
+from loadtest.bench import restate
 from loadtest.bench.frame import Contender, Target
-from loadtest.bench.stage import Stage, calls_to
+from loadtest.bench.stage import Stage, proxied_calls_to
 
 TARGETS = [
-    Target("peak MB", "SQLite", at_most=250, aim=150),
-    Target("peak MB", "PostgreSQL", at_most=250, aim=150),
+    Target("calls/s", "SQLite", f"{VERSION} on SQLite", at_least=0.95, aim=1.2),
+    Target("calls/s", "PostgreSQL", f"{VERSION} on PostgreSQL", at_least=0.95, aim=1.2),
+    Target("calls/s", "SQLite", "Restate", at_least=2.5, aim=4),
+    Target("peak MB", "SQLite", at_most=200, aim=130),
+    Target("peak MB", "PostgreSQL", at_most=200, aim=130),
 ]
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:
+    gateways = {
+        "SQLite": await stage.gateway(),
+        f"{VERSION} on SQLite": await stage.release(),
+        "PostgreSQL": await stage.gateway(database=await stage.postgres()),
+        f"{VERSION} on PostgreSQL": await stage.release(database=await stage.postgres()),
+    }
     pair = await stage.gateway(database=await stage.postgres(), processes=2)
     return {
-        "SQLite": calls_to(await stage.gateway()),
+        **({"Restate": await restate.echo(stage)} if restate.is_installed() else {}),
+        **{name: proxied_calls_to(gateway) for name, gateway in gateways.items()},
+        "PostgreSQL, 2 processes": replace(proxied_calls_to(pair), watch=None),
         "Temporal's route": await stage.temporal_route(),
-        "PostgreSQL": calls_to(await stage.gateway(database=await stage.postgres())),
-        "PostgreSQL, 2 processes": replace(calls_to(pair), watch=None),
         "bare aiohttp": await stage.bare_aiohttp(),
     }

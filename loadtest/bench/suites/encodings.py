@@ -9,7 +9,10 @@ from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
 
 # Adding under 20% to a call leaves over 1 / 1.2 of the rate.
-TARGETS = [Target("calls/s", "msgpack", "JSON", at_least=0.84)]
+TARGETS = [
+    Target("calls/s", "msgpack", "JSON", at_least=0.84),
+    Target("calls/s", "protobuf", "JSON", at_least=0.9, aim=1.1),
+]
 
 _PATHS = [f"orders.lines.item{n:02}.amount" for n in range(35)]
 

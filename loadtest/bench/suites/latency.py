@@ -3,7 +3,10 @@
 from loadtest.bench.frame import Contender, Target
 from loadtest.bench.stage import Stage, calls_to
 
-TARGETS = [Target("p50 ms", "SQLite", "Temporal's route", at_most=0.6, aim=0.25)]
+TARGETS = [
+    Target("p50 ms", "SQLite", "Temporal's route", at_most=0.6, aim=0.25),
+    Target("p50 ms", "PostgreSQL", "Temporal's route", at_most=0.8, aim=0.5),
+]
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:
