@@ -31,7 +31,7 @@ async def run(*command, **options):
     ran = await asyncio.to_thread(
         subprocess.run, command, capture_output=True, text=True, env=without_checkout(), **options
     )
-    assert ran.returncode == 0, ran.stderr
+    assert ran.returncode == 0, ran.stdout + ran.stderr
     return ran.stdout
 
 

@@ -24,24 +24,17 @@ from harness.waiting import eventually
 from nexusgw.client import operations
 
 
-@pytest.fixture
-def serving(sqlite):
-    @asynccontextmanager
-    async def serving(app, options=None, **settings):
-        async with (
-            in_process(app, sqlite, **settings) as gateway,
-            nexusgw.Client(gateway.url, **options or {}) as client,
-        ):
-            yield client, gateway
-
-    return serving
+@asynccontextmanager
+async def serving(app, options=None, **settings):
+    async with nexusgw.testing.gateway(app, **settings) as gateway:
+        yield gateway.client(**{"data_converter": None} | (options or {})), gateway
 
 
 async def complete(ctx, result, state="succeeded"):
     await Http(ctx.callback_url).post("", result, headers={"Nexus-Operation-State": state})
 
 
-async def test_a_contract_a_handler_and_a_name_all_reach_the_same_operation(serving):
+async def test_a_contract_a_handler_and_a_name_all_reach_the_same_operation():
     bank = BankHandler()
     async with serving(bank.app) as (client, _):
         for operation in (Bank.charge, BankHandler.charge):
@@ -79,7 +72,7 @@ class Kinds:
         return repr(input)
 
 
-async def test_bytes_messages_and_nothing_go_both_ways(serving):
+async def test_bytes_messages_and_nothing_go_both_ways():
     async with serving(nexusgw.App(handlers=[Kinds()])) as (client, _):
         assert await client.call(Kinds.blob, b"\xff\x00") == b"\x00\xff"
         assert await client.call(Kinds.message, 7) == Duration(seconds=7)
@@ -103,7 +96,7 @@ class Reversing(PayloadCodec):
         return [Payload.FromString(p.data[::-1]) for p in payloads]
 
 
-async def test_a_data_converter_encodes_the_input_and_decodes_results_and_details(serving):
+async def test_a_data_converter_encodes_the_input_and_decodes_results_and_details():
     ours, theirs = (DataConverter(payload_codec=Reversing()) for _ in range(2))
     app = replace(BankHandler(declined()).app, data_converter=theirs)
     async with serving(app, {"data_converter": ours}) as (client, _):
@@ -114,7 +107,7 @@ async def test_a_data_converter_encodes_the_input_and_decodes_results_and_detail
     assert (ours.payload_codec.decoded, theirs.payload_codec.decoded) == (2, 2)
 
 
-async def test_a_failure_and_a_refusal_are_raised_with_their_causes(serving):
+async def test_a_failure_and_a_refusal_are_raised_with_their_causes():
     refusal = HandlerError("Not your card", type=HandlerErrorType.UNAUTHORIZED)
     refusal.__cause__ = declined().__cause__
     async with serving(BankHandler(declined(), refusal).app) as (client, _):
@@ -131,24 +124,24 @@ async def test_a_failure_and_a_refusal_are_raised_with_their_causes(serving):
     assert not isinstance(refused.value, nexusgw.OutcomePending)
 
 
-async def test_an_unknown_outcome_is_no_failure_and_names_its_request(serving):
+async def test_an_unknown_outcome_is_no_failure_and_names_its_request():
     policies = {"*": {"idempotency": "at_most_once"}}
     async with serving(BankHandler(OSError()).app, policies=policies) as (client, gateway):
         with pytest.raises(nexusgw.OutcomeUnknown) as raised:
             await client.call(Bank.charge, Charge(400))
-        operation = await gateway.operation(raised.value.token)
+        operation = (await Http(gateway.url).get(f"/operations/{raised.value.token}")).json
     assert not isinstance(raised.value, OperationError | HandlerError)
     assert operation["request_id"] == raised.value.request_id
 
 
-async def test_what_is_retryable_is_retried_under_one_request_id(serving):
+async def test_what_is_retryable_is_retried_under_one_request_id():
     bank = BankHandler(busy(), busy())
     async with serving(bank.app) as (client, _):
         assert await client.call(Bank.charge, Charge(400)) == Receipt(400)
     assert (len(bank.contexts), len({ctx.request_id for ctx in bank.contexts})) == (3, 1)
 
 
-async def test_a_call_that_is_given_up_can_be_taken_up_again_by_its_request_id(serving):
+async def test_a_call_that_is_given_up_can_be_taken_up_again_by_its_request_id():
     bank = BankHandler()
     bank.open.clear()
     async with serving(bank.app) as (client, _):
@@ -162,7 +155,7 @@ async def test_a_call_that_is_given_up_can_be_taken_up_again_by_its_request_id(s
 
 
 @pytest.mark.parametrize(("idempotency", "runs"), [("on", 1), ("off", 3)])
-async def test_a_handler_may_outlast_many_requests(idempotency, runs, serving):
+async def test_a_handler_may_outlast_many_requests(idempotency, runs):
     bank, policies = BankHandler(), {"*": {"idempotency": idempotency}}
     bank.open.clear()
     async with serving(bank.app, policies=policies) as (client, _):
@@ -176,7 +169,7 @@ async def test_a_handler_may_outlast_many_requests(idempotency, runs, serving):
     assert sum(ctx.headers.get("request-timeout") in ("1ms", None) for ctx in bank.contexts) == runs
 
 
-async def test_a_handle_waits_for_a_later_outcome_and_can_be_made_again_from_its_token(serving):
+async def test_a_handle_waits_for_a_later_outcome_and_can_be_made_again_from_its_token():
     bank = BankHandler()
     async with serving(bank.app) as (client, _):
         handle = await client.start(Bank.transfer, Charge(400), request_id="1")
@@ -190,7 +183,16 @@ async def test_a_handle_waits_for_a_later_outcome_and_can_be_made_again_from_its
         assert await waiting == await again.result() == Receipt(400)
 
 
-async def test_a_cancel_reaches_the_handler(serving):
+async def test_a_start_does_not_wait_for_a_slow_handler():
+    bank = BankHandler()
+    bank.open.clear()
+    async with serving(bank.app) as (client, _):
+        handle = await client.start(Bank.charge, Charge(4), headers={"Request-Timeout": "50ms"})
+        bank.open.set()
+        assert await handle.result() == Receipt(4)
+
+
+async def test_a_cancel_reaches_the_handler():
     bank = BankHandler()
     async with serving(bank.app) as (client, _):
         handle = await client.start(Bank.transfer, Charge(400))
@@ -215,9 +217,9 @@ async def test_a_call_outlives_a_restart_of_the_gateway_with_one_run_of_its_hand
         assert (await calling, len(bank.contexts)) == (Receipt(400), 1)
 
 
-async def test_a_key_is_text_or_a_function_or_the_password_in_the_url(serving):
+async def test_a_key_is_text_or_a_function_or_the_password_in_the_url():
     async with serving(BankHandler().app) as (_, gateway):
-        created = await gateway.post("/admin/keys", {"name": "shop", "allow": ["main/*"]})
+        created = await Http(gateway.url).post("/admin/keys", {"name": "shop", "allow": ["main/*"]})
         secret = created.json["secret"]
         for client in (
             nexusgw.Client(f" {gateway.url}/ ", key=f"{secret}\n"),
@@ -228,7 +230,7 @@ async def test_a_key_is_text_or_a_function_or_the_password_in_the_url(serving):
                 assert (await client.call(Bank.charge, Charge(1))).payer == "shop"
 
 
-async def test_threads_share_a_blocking_client(serving):
+async def test_threads_share_a_blocking_client():
     def use(url):
         with nexusgw.BlockingClient(url) as client, ThreadPoolExecutor(4) as threads:
             paid = threads.map(lambda n: client.call(Bank.charge, Charge(n)).cents, range(8))

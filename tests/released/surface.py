@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import re
 import tempfile
+from operator import attrgetter
 from pathlib import Path
 from typing import get_args
 
@@ -25,8 +26,9 @@ RECORD = Path(__file__).with_name("surface.txt")
 
 
 def python_api():
-    for name in nexusgw.__all__:
-        member = getattr(nexusgw, name)
+    kit = [f"testing.{name}" for name in nexusgw.testing.__all__]
+    for name in [*nexusgw.__all__, *kit]:
+        member = attrgetter(name)(nexusgw)
         yield f"python {name}"
         if inspect.isfunction(member) or dataclasses.is_dataclass(member):
             yield from _parameters(name, member)

@@ -134,6 +134,7 @@ class Client:
     ) -> "Handle[Any]":
         """Return as soon as the operation has an outcome, or will get one with nobody waiting."""
         invocation, path, headers = self._prepare("start", operation, options)
+        headers.setdefault("prefer", "respond-async")  # A slow handler is not waited for.
         max_wait = _max_wait("start", options.get("max_wait"))
         await invocation.within(max_wait, invocation.start(path, input, headers))
         return Handle(invocation)

@@ -124,6 +124,7 @@ class LocalGateway:
         await self._life.advance(round(seconds("advance", "duration", duration) * 1000))
 
     async def close(self) -> None:
+        """Leaving the `async with` does this."""
         for client in self._clients:
             await client.close()
         await self._life.end()

@@ -1,4 +1,4 @@
-"""The guide for callers quotes the programs that `make interop` runs."""
+"""Guides quote programs that are run: those of `make interop`, and the example project."""
 
 import re
 from textwrap import indent
@@ -7,9 +7,18 @@ import pytest
 
 from harness.gateways import ROOT
 
-GUIDE = (ROOT / "docs/guides/call-from-any-language.md").read_text()
-BLOCKS = re.findall(r"^(?:<!-- (\S+) -->\n)?```(\w+)\n(.*?)^```$", GUIDE, re.MULTILINE | re.DOTALL)
-EXCERPTS = [pytest.param(path, code, id=path) for path, _, code in BLOCKS if path]
+
+def blocks(guide):
+    text = (ROOT / "docs/guides" / guide).read_text()
+    return re.findall(r"^(?:<!-- (\S+) -->\n)?```(\w+)[^\n]*\n(.*?)^```$", text, re.M | re.S)
+
+
+BLOCKS = blocks("call-from-any-language.md")
+EXCERPTS = [
+    pytest.param(path, code, id=path)
+    for path, _, code in BLOCKS + blocks("build-and-test.md")
+    if path
+]
 
 
 @pytest.mark.parametrize(("path", "code"), EXCERPTS)
