@@ -34,6 +34,7 @@ class Shop:
         caller = nexusgw.caller()
         return {
             "key": caller.key,
+            "claims": getattr(caller, "claims", None),  # Release 0.1.0 serves this app too.
             "namespace": caller.namespace,
             "headers": dict(ctx.headers),
             "pid": os.getpid(),

@@ -1,7 +1,9 @@
 """Who started the operation that a handler is running."""
 
+from collections.abc import Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -9,7 +11,8 @@ class Caller:
     """The identity that the gateway established for a call."""
 
     key: str | None = None
-    """The name of the API key, if the call had one. For a webhook's event it is `webhook:NAME`."""
+    """The name of the API key, if the call had one. For a JWT it is `ISSUER#SUBJECT`, and for a
+    webhook's event `webhook:NAME`."""
 
     namespace: str | None = None
     """The calling namespace, if the caller is Temporal and has proved it."""
@@ -20,6 +23,10 @@ class Caller:
 
     polled: bool = False
     """Whether the gateway took the call from a Temporal task queue."""
+
+    claims: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The claims of the JWT that began the operation, if one did. A caller is the same caller
+    with its next JWT, so they do not count in comparisons."""
 
     def __post_init__(self) -> None:
         if not self.polled:

@@ -26,6 +26,7 @@ from pydantic_settings import PydanticBaseSettingsSource as Source
 from yarl import URL
 
 from nexusgw.base import services
+from nexusgw.base.oidc import Auth
 from nexusgw.base.policy import Duration, Policies, PositiveDuration
 from nexusgw.base.sections import File
 from nexusgw.base.sections import Secret as Secret
@@ -162,6 +163,7 @@ class Settings(BaseSettings):
     public_url: BaseURL | None = None
     tls: TLS | None = None
     require_keys: bool = False
+    auth: Auth = Auth()
     processes: int = Field(1, ge=1)
 
     database: str = Field("sqlite:///.nexusgw/gateway.db", repr=False)

@@ -4,10 +4,13 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 from nexusgw.app.caller import Caller
+from nexusgw.base.oidc import Oidc
 from nexusgw.protocol.errors import conflict, quoted, unauthorized, unknown_name
 from nexusgw.registry.audit import AuditRecord
+from nexusgw.registry.claims import principal_with
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.keys import Credential, Key, KeySpec
 from nexusgw.registry.mirror import Mirror
@@ -21,7 +24,8 @@ SECRET_PREFIX = "ngw_"
 
 
 class Keyring:
-    def __init__(self, database: Database, registry: Registry) -> None:
+    def __init__(self, database: Database, registry: Registry, oidc: Oidc | None = None) -> None:
+        self._oidc = oidc
         self._now = database.now
         self._tables = RegistryTables(database)
         self._records = Records("api_keys", lambda row: _parse(row[1]), database.unreadable)
@@ -45,18 +49,23 @@ class Keyring:
 
     def principal_of(self, caller: Caller, endpoint_id: str) -> Principal:
         """For a call that has been let in already."""
+        if caller.claims:
+            return self.principal_with(caller.claims)
         if caller.key is not None:
             return self.named(caller.key).principal()
         return (
             Principal(Caller("polled"), allow=(f"{endpoint_id}/*/*",)) if caller.polled else ANYONE
         )
 
+    def principal_with(self, claims: Mapping[str, Any]) -> Principal:
+        return principal_with(claims, self._oidc)
+
     def authorize(self, caller: Caller, endpoint: Endpoint, service: str, name: str) -> None:
-        """For a call that acts as a key, and shows no secret."""
+        """For a call that acts as somebody, and shows no secret."""
         if caller.key is not None:
-            key = self.named(caller.key)
-            principal = key.principal()
-            if not (key.is_active(self._now()) and principal.allows(endpoint, service, name)):
+            principal = self.principal_of(caller, endpoint.id)
+            is_active = bool(caller.claims) or self.named(caller.key).is_active(self._now())
+            if not (is_active and principal.allows(endpoint, service, name)):
                 wanted = quoted(f"{endpoint.name}/{service}/{name}")
                 raise principal.refused(f"is revoked, or has no grant for {wanted}.")
 

@@ -30,6 +30,11 @@ class Principal:
     @property
     def actor(self) -> str:
         """Their name in the audit log."""
+        claims = self.caller.claims
+        # People can often change these, so the subject stands beside them.
+        known_as = claims.get("email") or claims.get("preferred_username") or claims.get("name")
+        if isinstance(known_as, str) and known_as.isprintable():
+            return f"{known_as} ({self.name})"
         return self.name or "(loopback)"
 
     @property
@@ -47,6 +52,8 @@ class Principal:
 
     def refused(self, reason: str) -> HandlerError:
         """The reason is a sentence that lacks only its subject."""
+        if self.caller.claims:
+            return unauthorized(f"{self.actor} {reason} Rights come from auth.oidc.grants.")
         return unauthorized(f"Key {self.name!r} {reason}")
 
     def owns(self, caller: Caller) -> bool:

@@ -28,6 +28,8 @@ from nexusgw.runtime.letters import own_kinds
 from nexusgw.runtime.lifespan import within_lifespan
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.health import Health
+from nexusgw.server.oidc.jwts import Jwts
+from nexusgw.server.oidc.provider import REFRESH_SECONDS, Provider
 from nexusgw.server.polling import Polling
 from nexusgw.server.service import Service
 from nexusgw.server.webhooks.signatures import check_secrets
@@ -67,7 +69,9 @@ class Assembly:
 
     def serving(self) -> list[Loop]:
         """The loops of a process that serves calls."""
-        passes = (timed for service in self.gateway.services for timed in service.passes)
+        passes = [timed for service in self.gateway.services for timed in service.passes]
+        if jwts := self.gateway.jwts:
+            passes.append((jwts.provider.refresh, REFRESH_SECONDS))
         polling = Loop(self.polling.adjust, _POLLING_SECONDS)
         own = (
             *self.gateway.engine.loops(),
@@ -96,7 +100,7 @@ async def assemble(
         check_secrets(settings.webhooks)
         registry = Registry(ledger.database, settings)
         await registry.ensure_built_in()
-        keyring = Keyring(ledger.database, registry)
+        keyring = Keyring(ledger.database, registry, settings.auth.oidc)
         await keyring.refresh()
         outbound = OutboundClient(settings)
         stack.push_async_callback(outbound.close)
@@ -148,6 +152,7 @@ async def assemble(
             audit=AuditLog(ledger.database),
             registry=registry,
             keyring=keyring,
+            jwts=Jwts(Provider(oidc, outbound)) if (oidc := settings.auth.oidc) else None,
             temporal=temporal,
             targets=targets,
             engine=engine,

@@ -76,7 +76,10 @@ async def serve(
         _check_polling(gateway)
         if prepare is not None:
             await prepare(gateway)
-        _require_a_key(gateway)
+        if gateway.jwts is None:
+            _require_a_key(gateway)
+        else:
+            await gateway.jwts.provider.check()
         with_workers = settings.workers and gateway.temporal.configured
         if with_workers:
             gateway.health.checks["workers"] = "starting"

@@ -11,6 +11,7 @@ from nexusgw.registry.deployment import Deployment
 from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.registry import Registry
 from nexusgw.server.health import Health
+from nexusgw.server.oidc.jwts import Jwts
 from nexusgw.server.service import Service
 from nexusgw.targets.targets import Targets
 from nexusgw.temporal.connection import Temporal
@@ -24,6 +25,8 @@ class Gateway:
     audit: AuditLog
     registry: Registry
     keyring: Keyring
+    jwts: Jwts | None
+    """None unless there is an identity provider."""
     temporal: Temporal
     targets: Targets
     engine: Engine

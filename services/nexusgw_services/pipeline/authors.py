@@ -12,7 +12,8 @@ from nexusgw_services.pipeline.versions import Version
 
 def with_own_key(host: Host, definition: Definition) -> Definition:
     """A `nexus` target that names no key calls as its author."""
-    if (author := host.principal()).name is None:
+    author = host.principal()
+    if author.name is None or author.caller.claims:
         return definition
     targets = {
         name: target | {"key": author.name}
@@ -44,7 +45,13 @@ def _check_address(host: Host, target: PipelineTarget) -> None:
 
 
 def _check_rights(host: Host, target: PipelineTarget, organisation: str) -> None:
-    if (author := host.principal()).admin:
+    author = host.principal()
+    # A JWT expires, and nothing would tell the pipeline that its author has left the company.
+    if author.caller.claims and isinstance(target, Nexus) and not (author.admin and target.key):
+        raise unauthorized(
+            "It cannot call as a JWT's holder. An admin may name an API key in `key`."
+        )
+    if author.admin:
         return
     if isinstance(target, Nexus) and target.key != author.name:
         raise unauthorized(f"Only an admin may name another key than {author.name!r}.")

@@ -1,7 +1,5 @@
 """Every page of the console, and what stands between a request and a page."""
 
-from urllib.parse import parse_qsl
-
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
@@ -10,10 +8,10 @@ from nexusgw.protocol.errors import not_found
 from nexusgw.server.console import endpoints, operations, overview, session
 from nexusgw.server.console.rendering import asset, failure_of, render
 from nexusgw.server.console.roles import GuardedPage, needs
+from nexusgw.server.console.sign_in import SignIn
 from nexusgw.server.console.visit import Page, Visit
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access, Principal, declared
-from nexusgw.server.http.bodies import read_body
 
 _PAGES: list[tuple[str, str, Page]] = [
     ("GET", "", needs("viewer", overview.overview)),
@@ -39,6 +37,7 @@ class ConsoleRoutes:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._access = Access(gateway)
+        self._sign_in = SignIn(gateway, self._access)
 
     def routes(self) -> list[web.RouteDef]:
         pages = _PAGES + [
@@ -48,8 +47,7 @@ class ConsoleRoutes:
         ]
         return [
             web.get("/console/static/{name}", asset),
-            web.post("/console/sign-in", self._sign_in),
-            web.post("/console/sign-out", self._sign_out),
+            *self._sign_in.routes(),
             *(web.route(how, f"/console{path}", self._admit(page)) for how, path, page in pages),
             web.route("*", "/console/{rest:.*}", self._admit(needs("viewer", _nowhere))),
         ]
@@ -60,49 +58,22 @@ class ConsoleRoutes:
         async def handle(request: web.Request) -> web.Response:
             principal = None
             try:
-                # A cookie knows no port, so another gateway's may arrive where none is needed.
-                needed = self._gateway.settings.keys_required
-                secret = session.secret_in(request) if needed else ""
-                principal = (await self._access.authenticate(request.headers, secret)).require(
-                    "viewer"
-                )
-                form = await self._form(request)
+                principal = (await self._sign_in.visitor(request)).require("viewer")
+                form = await session.read_form(request, self._gateway.settings)
                 return await guarded(Visit(self._gateway, self._access, request, principal, form))
             except Exception as error:
                 return self._error_page(request, error, principal)
 
         return declared(page.role, handle) if isinstance(page, GuardedPage) else handle
 
-    async def _sign_in(self, request: web.Request) -> web.Response:
-        try:
-            secret = (await self._form(request)).get("key", "").strip()
-            (await self._access.holder_of(secret)).require("viewer")
-            return session.signed_in(request, secret)
-        except Exception as error:
-            return self._error_page(request, error, None)
-
-    async def _sign_out(self, request: web.Request) -> web.Response:
-        try:
-            await self._form(request)
-            return session.signed_out()
-        except Exception as error:
-            return self._error_page(request, error, None)
-
-    async def _form(self, request: web.Request) -> dict[str, str]:
-        if request.method in ("GET", "HEAD"):
-            return {}
-        session.require_same_origin(request, self._gateway.settings.url)
-        body = await read_body(request, self._gateway.settings.limits.read_timeout)
-        fields = parse_qsl(body.decode(errors="replace"))
-        return {name: value.replace("\r\n", "\n") for name, value in fields}
-
     def _error_page(
         self, request: web.Request, error: Exception, principal: Principal | None
     ) -> web.Response:
         status, message = failure_of(error)
-        asks_for_key = self._gateway.settings.keys_required and principal is None
-        page = render(
-            "sign_in" if asks_for_key and status in (401, 403) else "error",
+        if self._gateway.settings.keys_required and principal is None and status in (401, 403):
+            return self._sign_in.page(request, error)
+        return render(
+            "error",
             status,
             now=self._gateway.ledger.now(),
             request=request,
@@ -110,11 +81,7 @@ class ConsoleRoutes:
             code=status,
             message=message,
             back=session.way_back(request),
-            tried=request.path == "/console/sign-in" or bool(session.secret_in(request)),
         )
-        if status == 401:
-            page.headers["WWW-Authenticate"] = 'Bearer realm="nexusgw"'
-        return page
 
 
 async def _nowhere(visit: Visit) -> web.Response:

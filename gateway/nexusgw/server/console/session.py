@@ -1,44 +1,46 @@
-"""Signing in, and telling the console's own forms from another site's.
+"""Telling the console's own forms and addresses from another site's."""
 
-The cookie holds the admin key itself, so no replica keeps a session and revoking the key ends it.
-"""
+from urllib.parse import parse_qsl
 
 from aiohttp import web
 from yarl import URL
 
+from nexusgw.base.settings import Settings
 from nexusgw.protocol.errors import unauthorized
-from nexusgw.server.console.rendering import redirect
+from nexusgw.server.http.bodies import read_body
 
-_COOKIE = "nexusgw_key"
 _HOME = "/console"
 
 
-def secret_in(request: web.Request) -> str:
-    return request.cookies.get(_COOKIE, "")
-
-
-def signed_in(request: web.Request, secret: str) -> web.Response:
-    response = redirect(way_back(request))
-    # Behind a proxy, only the browser knows whether it speaks TLS.
-    secure = request.secure or request.headers.get("Origin", "").startswith("https://")
-    response.set_cookie(_COOKIE, secret, path=_HOME, httponly=True, samesite="Lax", secure=secure)
-    return response
-
-
-def signed_out() -> web.Response:
-    response = redirect(_HOME)
-    response.del_cookie(_COOKIE, path=_HOME)
-    return response
-
-
 def way_back(request: web.Request, otherwise: str = _HOME) -> str:
-    """The page that was asked for, or that a form names in `?back=`. It is never another site's."""
-    wanted = request.raw_path if request.method == "GET" else request.query.get("back", "")
+    """The page that was asked for, or that a form names in `?back=`."""
+    wanted = request.query.get("back", "") if request.method == "POST" else request.raw_path
+    return own_page(wanted, otherwise)
+
+
+def own_page(wanted: str, otherwise: str = _HOME) -> str:
+    """A path to send a browser to. It is never another site's, nor a step of signing in."""
     is_ours = wanted.startswith(f"{_HOME}/") and wanted.isascii() and wanted.isprintable()
-    return wanted if is_ours else otherwise
+    return wanted if is_ours and not wanted.startswith(f"{_HOME}/sign-") else otherwise
 
 
-def require_same_origin(request: web.Request, public_url: str) -> None:
+def referring_path(request: web.Request) -> str:
+    """The console's pages tell only their own site where a form was."""
+    _, _, path = request.headers.get("Referer", "").partition("://")[2].partition("/")
+    return f"/{path}"
+
+
+async def read_form(request: web.Request, settings: Settings) -> dict[str, str]:
+    """The fields of a POST that are not empty."""
+    if request.method in ("GET", "HEAD"):
+        return {}
+    _require_same_origin(request, settings.url)
+    body = await read_body(request, settings.limits.read_timeout)
+    fields = parse_qsl(body.decode(errors="replace"))
+    return {name: value.replace("\r\n", "\n") for name, value in fields}
+
+
+def _require_same_origin(request: web.Request, public_url: str) -> None:
     """Browsers send `Sec-Fetch-Site` only over TLS and to loopback, and `Origin` with any POST."""
     if (site := request.headers.get("Sec-Fetch-Site")) is not None:
         is_ours = site == "same-origin"

@@ -34,26 +34,39 @@ class Access:
             settings.temporal_callback_url, on_loopback=self._on_loopback
         )
 
-    async def authenticate(self, headers: Headers, otherwise: str = "") -> Principal:
-        """`otherwise` is the secret to go by if `Authorization` holds none."""
+    async def authenticate(self, headers: Headers) -> Principal:
+        return await self.recognise(headers) or self.nobody(headers.get("authorization"))
+
+    async def recognise(self, headers: Headers) -> Principal | None:
         if self._on_loopback:
             _refuse_other_sites(headers)
         authorization = headers.get("authorization")
-        secret = _secret_in(authorization) if authorization else ""
-        return await self.holder_of(secret if secret.startswith(SECRET_PREFIX) else otherwise)
+        return await self.holder_of(_secret_in(authorization)) if authorization else None
 
-    async def holder_of(self, secret: str) -> Principal:
-        if not secret.startswith(SECRET_PREFIX):
-            if self._keys_required:
-                raise unauthenticated(
-                    "An API key is needed. Send it as `Authorization: Bearer KEY`, "
-                    "or as the password in the URL."
-                )
-            return ANYONE
-        principal = await self._gateway.keyring.authenticate(secret)
-        if principal is None:
+    async def holder_of(self, secret: str) -> Principal | None:
+        """None for what is not meant as a credential here, such as one for a proxy in front."""
+        if secret.startswith(SECRET_PREFIX):
+            if principal := await self._gateway.keyring.authenticate(secret):
+                return principal
             raise unauthenticated("The API key is unknown, revoked or expired. Ask for a new one.")
-        return principal
+        jwts = self._gateway.jwts
+        return await jwts.holder_of(secret) if jwts and secret.count(".") == 2 else None
+
+    def nobody(self, authorization: str | None = None) -> Principal:
+        """Who a request is from if it has no credential."""
+        if not self._keys_required:
+            return ANYONE
+        if self._gateway.jwts is None:
+            has_jwt = authorization is not None and authorization.count(".") == 2
+            raise unauthenticated(
+                "An API key is needed. Send it as `Authorization: Bearer KEY`, or as the password "
+                "in the URL." + (" A JWT is accepted only if auth.oidc is set." if has_jwt else "")
+            )
+        audience = self._gateway.jwts.provider.settings.audience
+        raise unauthenticated(
+            "An API key or a JWT is needed. Send it as `Authorization: Bearer ...`. An opaque "
+            f"access token will not do: ask the identity provider for the audience {audience!r}."
+        )
 
     async def admin(self, request: web.Request) -> Principal:
         return (await self.authenticate(request.headers)).require("admin")

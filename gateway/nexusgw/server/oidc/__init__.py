@@ -1,0 +1,1 @@
+"""The identity provider: its keys, its JWTs, and signing in through it."""
