@@ -17,6 +17,15 @@ from harness.proxy import CADDY
 from nexusgw.base.programs import conda_prefix
 
 _SOURCE = Path(__file__).with_name("oidc_provider")
+_OPTIONS = """{
+    admin off
+    auto_https off
+    persist_config off
+    servers {
+        protocols h1 h2
+    }
+}
+"""
 
 
 class OidcProvider(Child):
@@ -50,13 +59,12 @@ class TlsProxy(Child):
         authority, pem, config = trustme.CA(), folder / "proxy.pem", folder / "Caddyfile"
         issued = authority.issue_cert("127.0.0.1", "console.localhost")
         issued.private_key_and_cert_chain_pem.write_to_path(pem)
-        options = "{\n admin off\n auto_https off\n persist_config off\n}\n"
         sites = [
             f"https://:{port} {{\n bind 127.0.0.1\n tls {pem} {pem}\n reverse_proxy "
             f"{' '.join(f'127.0.0.1:{n}' for n in behind)} {{\n lb_policy round_robin\n }}\n}}\n"
             for port, behind in upstreams.items()
         ]
-        config.write_text(options + "".join(sites))
+        config.write_text(_OPTIONS + "".join(sites))
         caddy = await conda_prefix(CADDY) / "bin" / "caddy"
         env = environment() | {"XDG_DATA_HOME": str(folder)}
         proxy = cls([caddy, "run", "--config", config], folder / "tls-proxy.log", env=env)

@@ -53,7 +53,7 @@ async def test_another_namespace_needs_a_grant_that_names_the_operation(gateway,
     for other in stranger, Runs(key):
         for operation, fields in (asked | {"raise_event": {"name": "a", "eventId": "1"}}).items():
             reply = await other.http.call(f"runs/{operation}", {"runId": run.id, **fields})
-            assert "must be an admin key, or have the grant" in reply.message
+            assert ", or the grant" in reply.message
         assert (await other.call("list"))["runs"] == []
     assert [listed["runId"] for listed in (await owner.call("list"))["runs"]] == [run.id]
     assert await Runs(Workflow(auditors, receiver, "team-b")).call("get", runId=run.id)

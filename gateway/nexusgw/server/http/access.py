@@ -68,9 +68,6 @@ class Access:
             f"access token will not do: ask the identity provider for the audience {audience!r}."
         )
 
-    async def admin(self, request: web.Request) -> Principal:
-        return (await self.authenticate(request.headers)).require("admin")
-
     def needs(self, role: Role, handler: RoleHandler) -> Handler:
         """A route for those who have this role, or a higher one."""
 

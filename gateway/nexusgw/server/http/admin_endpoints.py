@@ -5,10 +5,9 @@ from aiohttp import web
 from nexusgw.base.policy import Pattern
 from nexusgw.base.settings import Section, SetupError
 from nexusgw.protocol.errors import bad_request, conflict
-from nexusgw.registry.audit import AuditRecord
 from nexusgw.registry.endpoints import Endpoint, EndpointSpec
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access
+from nexusgw.server.http.access import Access, Principal
 from nexusgw.server.http.bodies import json_response, read_model
 from nexusgw.server.http.paging import Paged
 from nexusgw.server.http.views import View, endpoint_view
@@ -49,65 +48,62 @@ class EndpointRoutes:
         self._read_timeout = gateway.settings.limits.read_timeout
 
     def routes(self) -> list[web.RouteDef]:
+        needs = self._access.needs
         return [
-            web.get("/admin/endpoints", self.page),
-            web.post("/admin/endpoints", self.create),
-            web.get("/admin/endpoints/{endpoint}", self.show),
-            web.put("/admin/endpoints/{endpoint}", self.update),
-            web.delete("/admin/endpoints/{endpoint}", self.delete),
-            web.post("/admin/endpoints/{endpoint}/pause", self.pause),
-            web.post("/admin/endpoints/{endpoint}/resume", self.resume),
-            web.post("/admin/apply", self.apply),
-            web.post("/admin/sync", self.sync),
+            web.get("/admin/endpoints", needs("admin", self.page)),
+            web.post("/admin/endpoints", needs("admin", self.create)),
+            web.get("/admin/endpoints/{endpoint}", needs("admin", self.show)),
+            web.put("/admin/endpoints/{endpoint}", needs("admin", self.update)),
+            web.delete("/admin/endpoints/{endpoint}", needs("admin", self.delete)),
+            web.post("/admin/endpoints/{endpoint}/pause", needs("admin", self.pause)),
+            web.post("/admin/endpoints/{endpoint}/resume", needs("admin", self.resume)),
+            web.post("/admin/apply", needs("admin", self.apply)),
+            web.post("/admin/sync", needs("admin", self.sync)),
         ]
 
-    async def page(self, request: web.Request) -> web.Response:
-        await self._access.admin(request)
+    async def page(self, request: web.Request, principal: Principal) -> web.Response:
         await self._registry.refresh()
         paged = Paged.model_validate(dict(request.query))
         found = [e for e in self._registry.all() if e.name > paged.cursor]
         return paged.response(found, lambda e: e.name, lambda e: endpoint_view(self._gateway, e))
 
-    async def create(self, request: web.Request) -> web.Response:
-        actor = (await self._access.admin(request)).actor
+    async def create(self, request: web.Request, principal: Principal) -> web.Response:
         spec = await read_model(request, EndpointSpec, self._read_timeout)
-        endpoint = await self._registry.create(await self._vet(spec), actor)
+        endpoint = await self._registry.create(await self._vet(spec), principal.actor)
         return json_response(await self._view(endpoint), 201)
 
-    async def show(self, request: web.Request) -> web.Response:
-        await self._access.admin(request)
+    async def show(self, request: web.Request, principal: Principal) -> web.Response:
         return json_response(await self._view(await self._named(request)))
 
-    async def update(self, request: web.Request) -> web.Response:
-        actor = (await self._access.admin(request)).actor
+    async def update(self, request: web.Request, principal: Principal) -> web.Response:
         update = await read_model(request, _Update, self._read_timeout)
         spec = await self._vet(update)
         endpoint = await self._registry.update(
-            await self._named(request, update.version), spec, actor
+            await self._named(request, update.version), spec, principal.actor
         )
         return json_response(await self._view(endpoint))
 
-    async def delete(self, request: web.Request) -> web.Response:
-        actor = (await self._access.admin(request)).actor
+    async def delete(self, request: web.Request, principal: Principal) -> web.Response:
         version = _Versioned.model_validate(dict(request.query)).version
-        await self._registry.delete(await self._named(request, version), actor)
+        await self._registry.delete(await self._named(request, version), principal.actor)
         return web.Response(status=204)
 
-    async def pause(self, request: web.Request) -> web.Response:
-        actor = (await self._access.admin(request)).actor
+    async def pause(self, request: web.Request, principal: Principal) -> web.Response:
         pattern = (await read_model(request, _Paused, self._read_timeout)).pattern
-        endpoint = await pause(self._gateway, request.match_info["endpoint"], pattern, actor)
+        endpoint = await pause(
+            self._gateway, request.match_info["endpoint"], pattern, principal.actor
+        )
         return json_response(await self._view(endpoint))
 
-    async def resume(self, request: web.Request) -> web.Response:
-        actor = (await self._access.admin(request)).actor
+    async def resume(self, request: web.Request, principal: Principal) -> web.Response:
         pattern = (await read_model(request, _Paused, self._read_timeout)).pattern
-        endpoint = await resume(self._gateway, request.match_info["endpoint"], pattern, actor)
+        endpoint = await resume(
+            self._gateway, request.match_info["endpoint"], pattern, principal.actor
+        )
         return json_response(await self._view(endpoint))
 
-    async def apply(self, request: web.Request) -> web.Response:
+    async def apply(self, request: web.Request, principal: Principal) -> web.Response:
         """Every declaration is checked before the first is applied."""
-        actor = (await self._access.admin(request)).actor
         asked = await read_model(request, _Apply, self._read_timeout)
         await self._registry.refresh()
         current, steps = {endpoint.name: endpoint for endpoint in self._registry.all()}, []
@@ -125,16 +121,16 @@ class EndpointRoutes:
             old = current.get(spec.name)
             action = "create" if old is None else "none" if old.spec() == spec.spec() else "update"
             if old is None and not asked.dry_run:
-                await self._registry.create(spec, actor)
+                await self._registry.create(spec, principal.actor)
             elif old is not None and action == "update" and not asked.dry_run:
-                await self._registry.update(old, spec, actor)
+                await self._registry.update(old, spec, principal.actor)
             left_out = await self._gateway.targets.left_out_of(spec.target)
             step: View = {"name": spec.name, "action": action, "note": ""}
             steps.append(step | ({"left_out": left_out} if left_out else {}))
         return json_response({"dry_run": asked.dry_run, "endpoints": steps})
 
-    async def sync(self, request: web.Request) -> web.Response:
-        actor, gateway = (await self._access.admin(request)).actor, self._gateway
+    async def sync(self, request: web.Request, principal: Principal) -> web.Response:
+        gateway = self._gateway
         asked = await read_model(request, _Sync, self._read_timeout)
         await self._check_temporal_key(asked.temporal_key)
         await self._registry.refresh()
@@ -152,8 +148,7 @@ class EndpointRoutes:
             )
             if step.action in ("create", "update") and not asked.dry_run:
                 await temporal_registry.apply(client, step)
-                audit = AuditRecord(gateway.ledger.now(), actor, "endpoint.sync", endpoint.name)
-                await gateway.audit.add(audit)
+                await gateway.audit.note(principal.actor, "endpoint.sync", endpoint.name)
             note = step.reason
             has_key = endpoint.poll or step.url.password or step.url.user
             if not note and gateway.settings.keys_required and not has_key:
