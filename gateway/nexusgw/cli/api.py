@@ -38,6 +38,9 @@ class Api:
         headers = {"content-type": "application/json"}
         return self._with_session(lambda session: session.request(method, path, body, headers))
 
+    def post(self, path: str, body: bytes, headers: Mapping[str, str]) -> Answer:
+        return self._with_session(lambda session: session.request("POST", path, body, headers))
+
     def json(self, method: str, path: str, value: object = None, **query: object) -> Any:
         given = {name: value for name, value in query.items() if value is not None}
         answer = self.request(method, f"{path}?{urlencode(given)}" if given else path, value)

@@ -1,6 +1,5 @@
 """`endpoint`."""
 
-import base64
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,8 +7,19 @@ from typer import Argument, Option, Typer
 
 from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url
 from nexusgw.cli.catalogue import print_operations
-from nexusgw.cli.files import read_bytes, read_document, read_text
-from nexusgw.cli.output import CommandError, Exit, print_json, print_record, print_table
+from nexusgw.cli.files import read_document, read_text
+from nexusgw.cli.output import CommandError, Exit, complain, print_json, print_record, print_table
+from nexusgw.cli.target_flags import (
+    Credential,
+    DescriptorSet,
+    OpenApi,
+    TargetFlags,
+    TargetGrpc,
+    TargetHttp,
+    TargetUrl,
+    Tls,
+    embed_files,
+)
 from nexusgw.client.paths import segment
 
 commands = Typer(name="endpoint", help="Manage endpoints.", no_args_is_help=True)
@@ -19,18 +29,6 @@ Policy = Annotated[
     list[str] | None,
     Option(metavar="SERVICE/OPERATION:FIELD=VALUE", help="Such as payments/*:retention=30d."),
 ]
-TargetUrl = Annotated[
-    str | None, Option(metavar="URL", help="A Nexus server: the URL before /SERVICE/OPERATION.")
-]
-TargetGrpc = Annotated[str | None, Option(metavar="HOST:PORT", help="A gRPC server.")]
-DescriptorSet = Annotated[
-    str | None, Option(metavar="FILE", help="For a gRPC server with no reflection.")
-]
-Tls = Annotated[bool | None, Option(help="Whether the gRPC server speaks TLS.")]
-Credential = Annotated[
-    str | None,
-    Option(metavar="env:NAME|file:PATH", help="Where the gateway finds a token for the target."),
-]
 Poll = Annotated[
     str | None, Option(metavar="QUEUE", help="Also take calls from this task queue. '' stops that.")
 ]
@@ -39,7 +37,7 @@ PollKey = Annotated[
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
 
-_DECLARED = ("name", "description", "target", "policies")
+_DECLARED = ("name", "description", "target", "policies", "webhooks")
 
 
 @commands.command("list")
@@ -67,6 +65,8 @@ def show(name: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
 def create(
     name: str,
     target_url: TargetUrl = None,
+    target_http: TargetHttp = None,
+    openapi: OpenApi = None,
     target_grpc: TargetGrpc = None,
     descriptor_set: DescriptorSet = None,
     tls: Tls = None,
@@ -80,11 +80,12 @@ def create(
 ) -> None:
     """Create an endpoint. With no target it serves the app's handlers, under its own policies.
 
-    Workflow targets and header rules are declared in a file: see `apply`.
+    Workflow targets, webhooks and header rules are declared in a file: see `apply`.
     """
-    target = _with_flags(
-        {"type": "python"}, target_url, target_grpc, descriptor_set, tls, credential
+    flags = TargetFlags(
+        target_url, target_http, openapi, target_grpc, descriptor_set, tls, credential
     )
+    target = flags.laid_over({"type": "python"})
     policies = _with_policies({}, policy)
     spec = {"name": name, "description": description or "", "target": target, "policies": policies}
     spec |= _with_polling({}, poll, poll_key)
@@ -96,6 +97,8 @@ def update(
     name: str,
     new_name: Annotated[str | None, Option("--name", help="Rename it. It keeps its ID.")] = None,
     target_url: TargetUrl = None,
+    target_http: TargetHttp = None,
+    openapi: OpenApi = None,
     target_grpc: TargetGrpc = None,
     descriptor_set: DescriptorSet = None,
     tls: Tls = None,
@@ -112,13 +115,14 @@ def update(
     api = Api(url)
     old = api.json("GET", _path(name))
     changes = {"name": new_name, "description": description, "version": version}
-    spec = {field: old[field] for field in (*_DECLARED, "version")}
+    spec = {field: old[field] for field in (*_DECLARED, "version") if field in old}
     spec |= {field: value for field, value in changes.items() if value is not None}
     spec |= _with_polling(old, poll, poll_key)
     spec["policies"] = _with_policies(old["policies"], policy)
-    spec["target"] = _with_flags(
-        old["target"], target_url, target_grpc, descriptor_set, tls, credential
+    flags = TargetFlags(
+        target_url, target_http, openapi, target_grpc, descriptor_set, tls, credential
     )
+    spec["target"] = flags.laid_over(old["target"])
     _print_endpoint(api.json("PUT", _path(old["id"]), spec), as_json)
 
 
@@ -146,10 +150,7 @@ def apply(
     if not isinstance(document, dict) or "endpoints" not in document:
         raise CommandError(f"{file} must hold a list named `endpoints`.", Exit.USAGE)
     for declared in document["endpoints"] if isinstance(document["endpoints"], list) else ():
-        match declared:
-            case {"target": {"descriptor_set_file": str(name)} as target}:
-                target["descriptor_set"] = _base64_of(str(Path(file).parent / name))
-                del target["descriptor_set_file"]
+        embed_files(declared, Path(file).parent)
     _print_steps(Api(url).json("POST", "/admin/apply", {**document, "dry_run": dry_run}), as_json)
 
 
@@ -188,40 +189,24 @@ def _print_steps(report: dict[str, Any], as_json: bool) -> None:
         print_table(columns, rows)
         for step in manual:
             print(f"\n{step['name']}: {step['note']}")
+        for step in steps:
+            _name_left_out(step)
     if any(step["action"] in ("conflict", "manual") for step in steps):
         raise CommandError("Some endpoints were left as they are.")
 
 
 def _print_endpoint(endpoint: dict[str, Any], as_json: bool) -> None:
-    if not as_json and "descriptor_set" in endpoint["target"]:
-        endpoint["target"]["descriptor_set"] = "stored"
-    print_record(endpoint, as_json)
+    if as_json:
+        return print_json(endpoint)
+    target = endpoint["target"]
+    target |= dict.fromkeys(target.keys() & {"descriptor_set", "document"}, "stored")
+    print_record(endpoint | {"left_out": None}, as_json)
+    return _name_left_out(endpoint)
 
 
-def _with_flags(
-    target: dict[str, Any],
-    url: str | None,
-    grpc: str | None,
-    descriptor_set: str | None,
-    tls: bool | None,
-    credential: str | None,
-) -> dict[str, Any]:
-    if url and grpc:
-        raise CommandError("Give --target-url or --target-grpc, not both.", Exit.USAGE)
-    if url:
-        target = target | {"type": "nexus", "url": url.strip()}
-    if grpc:
-        target = target | {"type": "grpc", "address": grpc}
-    if descriptor_set:
-        target = target | {"descriptor_set": _base64_of(descriptor_set)}
-    if tls is not None:
-        target = target | {"tls": target.get("tls", {}) if tls else None}
-    if credential:
-        kind, _, where = credential.partition(":")
-        if kind not in ("env", "file") or not where:
-            raise CommandError("Give the credential as env:NAME or file:PATH.", Exit.USAGE)
-        target = target | {"credential": {kind: where}}
-    return target
+def _name_left_out(endpoint: dict[str, Any]) -> None:
+    for operation, reason in endpoint.get("left_out", {}).items():
+        complain(f"{endpoint['name']} leaves out {operation}, because {reason}.")
 
 
 def _with_polling(old: dict[str, Any], poll: str | None, key: str | None) -> dict[str, Any]:
@@ -232,10 +217,6 @@ def _with_polling(old: dict[str, Any], poll: str | None, key: str | None) -> dic
         "poll_key": old.get("poll_key") if key is None else key,
     }
     return {name: value for name, value in fields.items() if value}
-
-
-def _base64_of(file: str) -> str:
-    return base64.b64encode(read_bytes(file)).decode()
 
 
 def _with_policies(policies: dict[str, Any], edits: list[str] | None) -> dict[str, Any]:

@@ -51,29 +51,16 @@ def read_document(name: str) -> Any:
 
 def parse_document(text: str, name: str) -> Any:
     """TOML by its suffix; otherwise JSON or YAML."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.constructor import SafeConstructor
-    from ruamel.yaml.error import YAMLError
+    from nexusgw.base.yaml_text import BadYAML, parse_yaml
 
-    class DatesAsWritten(SafeConstructor):
-        pass
-
-    DatesAsWritten.add_constructor(
-        "tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str
-    )
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = DatesAsWritten
     try:
         if name.lower().endswith(".toml"):
             return tomllib.loads(text)
         if name.lower().endswith(".json"):
             return json.loads(text, object_pairs_hook=_each_key_once)
-        return yaml.load(text)
-    except YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "not YAML")
-        where = f", line {mark.line + 1}" if mark else ""
-        advice = " Replace its no-break spaces with plain ones." if "\xa0" in text else ""
-        raise CommandError(f"{name}{where}: {problem}.{advice}", Exit.USAGE) from None
+        return parse_yaml(text)
+    except BadYAML as error:
+        raise CommandError(f"{name}{error}", Exit.USAGE) from None
     except json.JSONDecodeError as error:
         message = f"{name}, line {error.lineno}: not valid JSON ({error.msg})."
         raise CommandError(message, Exit.USAGE) from None

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from nexusgw.base import services
-from nexusgw.cli import call, catalogue, doctor, endpoint, key, operation, servers
+from nexusgw.cli import call, catalogue, doctor, endpoint, key, operation, servers, webhook
 from nexusgw.cli.output import CommandError, complain
 
 cli = typer.Typer(
@@ -29,7 +29,7 @@ for command in (
 ):
     cli.command()(command)
 endpoint.commands.command()(catalogue.export)
-for group in (endpoint, operation, key):
+for group in (endpoint, operation, key, webhook):
     cli.add_typer(group.commands)
 for commands in services.parts("commands", "commands"):
     cli.add_typer(commands)
