@@ -8,8 +8,8 @@
 
 In expected output `...` stands for any text, and spacing is free. A command must exit with 0
 unless it ends in a comment such as `# exit status 4`. Exported variables last to the end of the
-page. `make run`, `nexusgw dev` and `nexusgw serve` keep running until the next of them, and the
-usual ports are swapped for free ones.
+page. `make run`, `nexusgw dev` and `nexusgw serve` keep running until the next of them, and
+`uvicorn` to the end of the page. The usual ports are swapped for free ones.
 """
 
 import asyncio
@@ -59,6 +59,8 @@ async def run_page(page, folder):
                     await shell.run(command, expected)
     finally:
         await shell.stop_server()
+        if shell.service is not None:
+            await shell.service.kill()
     return shell.history
 
 
@@ -71,17 +73,25 @@ class _Shell:
     def __init__(self, folder):
         self.folder, self.history, self.server = folder, [], None
         self.port, self.temporal = free_port(), free_port(10, 1000)
+        self.service, self.service_port = None, free_port()
         self.env = environment(port=self.port, url=f"http://127.0.0.1:{self.port}")
         self.env["PATH"] = f"{_BIN}{os.pathsep}{self.env['PATH']}"
         self.env["BASH_ENV"] = str(folder / ".exported")
 
     def with_ports(self, text):
         ports = {"8480": self.port} | {str(7233 + n): self.temporal + n for n in (0, 10, 1000)}
+        ports["8000"] = self.service_port
         text = re.sub(rf"\b({'|'.join(ports)})\b", lambda found: str(ports[found[1]]), text)
         return text.replace(".venv/bin/", f"{_BIN}/")
 
     async def run(self, command, expected):
         self.history.append(command)
+        if command.startswith("uvicorn "):
+            log = self.folder / "service.log"
+            self.service = Child(shlex.split(command), log, cwd=self.folder, env=self.env)
+            await self.service.start()
+            await eventually(lambda: accepts(self.service_port))
+            return
         if served := self._serving(shlex.split(command, comments=True)):
             await self.stop_server()
             command = ["bash", "-c", f"exec {shlex.join(served)}"]

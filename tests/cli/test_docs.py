@@ -13,7 +13,9 @@ PAGES = [
     "docs/guides/dead-letters.md",
     "docs/guides/pipelines.md",
     "docs/guides/observe.md",
+    "docs/guides/rest.md",
     "docs/guides/runs.md",
+    "docs/guides/webhooks.md",
     "docs/reference/payloads.md",
 ]
 

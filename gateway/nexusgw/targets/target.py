@@ -106,6 +106,8 @@ class Described(Struct, frozen=True, eq=False):
     """A type that is known only by its JSON Schema."""
 
     schema: dict[str, Any]
+    check: Callable[[Any], object] = lambda value: None
+    """Raises if a value is not of this type."""
 
 
 class Signature(Struct, frozen=True):

@@ -10,10 +10,10 @@ import pytest
 from nexusrpc import HandlerError, HandlerErrorType
 
 from harness.gateways import in_process
+from harness.keyed import keyed
 from harness.names import unique
 from harness.scripted import Script, app, letters_about
 from harness.waiting import eventually
-from nexusgw import FinalError
 from nexusgw.base.sections import SetupError
 from nexusgw.telemetry import metrics
 
@@ -93,20 +93,18 @@ async def test_the_gateway_owns_the_retries(gateway):
     assert script.dispatches == 2
 
 
-async def test_an_event_that_fails_for_good_is_a_dead_letter_that_can_run_again(gateway):
-    script = Script(gateway, "sync", FinalError("No such order"), "done")
-    await deliver(script)
-    failed = await script.row(lambda operation: operation.outcome)
-    assert [letter.category for letter in await letters_about(gateway, failed.token)] == [
-        "failed_event"
-    ]
-    [(_, letter)] = [
-        found
-        for found in await gateway.parts.ledger.dead_letters.read(limit=100)
-        if found[1].operation.token == failed.token
-    ]
-    MERGE
-    await script.dispatched(2)
+async def test_an_event_that_fails_for_good_can_be_run_again(cluster, sqlite, github):
+    webhooks = {"code": github | {"operation": "scripted/sync"}}
+    async with in_process(app, sqlite, webhooks=webhooks, **cluster.settings) as gateway:
+        script = Script(
+            gateway, "sync", HandlerError("No", type=HandlerErrorType.NOT_FOUND), "done"
+        )
+        await deliver(script)
+        [letter] = await eventually(gateway.dead_letters)
+        queue = {"category": "failed_event", "source": letter.source}
+        assert (await gateway.call("dlq/merge", {"key": queue})).status == 200
+        await script.dispatched(2)
+        assert await gateway.dead_letters() == []
 
 
 async def test_an_event_that_its_operation_cannot_take_is_kept_as_a_dead_letter(gateway):
@@ -146,10 +144,10 @@ async def test_what_is_no_event_is_refused(gateway, id, body, to, status):
 
 
 async def test_it_needs_no_api_key_where_calls_do(sqlite, github):
-    webhooks = {"code": github | {"operation": "scripted/sync"}}
-    async with in_process(app, sqlite, webhooks=webhooks, public_url="https://gw.test") as gateway:
-        script = Script(gateway, "sync")
-        assert [(await script.start()).status, (await deliver(script)).status] == [401, 202]
+    async with keyed(sqlite, webhooks={"code": github | {"operation": "shop/hold"}}) as admin:
+        stranger = admin.using(None)
+        assert (await stranger.start("shop/hold")).status == 401
+        assert (await post(stranger, "1", b"{}")).status == 202
 
 
 async def test_a_missing_secret_stops_the_start(sqlite):

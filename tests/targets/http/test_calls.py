@@ -88,6 +88,7 @@ async def test_the_catalogue_has_the_schemas_and_examples_that_work(gateway, sho
     assert set(orders) == {"place", "get", "drop"}
     assert set(orders["place"]["input"]["properties"]) == {*ORDER, "gift"}
     assert "Order" in orders["place"]["output"]["$defs"]
+    assert orders["place"]["example"] is None  # None can be made for a pattern.
     for name in ("get", "drop"):
         assert (
             await gateway.call(f"orders/{name}", orders[name]["example"], on=shop)

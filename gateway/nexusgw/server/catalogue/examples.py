@@ -39,11 +39,10 @@ def accepted_example(hint: Any, schema: Schema) -> Any:
         return example
     required = resolve(schema, schema).get("required", ())
     least = {name: example.get(name) for name in required} if isinstance(example, dict) else example
-    if isinstance(hint, Described):  # Another server's checks cannot be tried from here.
-        return least
-    for candidate in (example, least):
+    is_described = isinstance(hint, Described)  # It may have hundreds of optional fields.
+    for candidate in (least,) if is_described else (example, least):
         with suppress(Exception):  # The type's own code may raise anything.
-            reader_of(hint).convert(deepcopy(candidate))
+            (hint.check if is_described else reader_of(hint).convert)(deepcopy(candidate))
             return candidate
     return None
 

@@ -37,6 +37,9 @@ CALLBACK_BACKLOG = Code(
 )
 DEAD_LETTERS = Code("DEAD_LETTERS", "warning", "See `nexusgw dlq list`, and settle each one.")
 TYPE_CANNOT_CROSS = Code("TYPE_CANNOT_CROSS", "warning", "Change the type, as the message says.")
+PROXY_NOT_USED = Code(
+    "PROXY_NOT_USED", "warning", "Set outbound.proxy, or unset the variables for the gateway."
+)
 TEMPORAL_NOT_SET = Code("TEMPORAL_NOT_SET", "warning", "Start the gateway with --temporal.")
 TEMPORAL_DOWN = Code(
     "TEMPORAL_DOWN", "blocker", "Check --temporal, the network, TLS and the API key."

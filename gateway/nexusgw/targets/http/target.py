@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from temporalio.api.common.v1 import Payload
 
@@ -12,7 +13,7 @@ from nexusgw.base.settings import Settings
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Route, Started
 from nexusgw.outbound.client import NotAllowed, OutboundClient, Reply, Unreachable
-from nexusgw.protocol.content import Content
+from nexusgw.protocol.content import Content, json_payload
 from nexusgw.protocol.errors import (
     NotReached,
     OutcomeUnknown,
@@ -63,7 +64,7 @@ class HttpTarget(Target):
                 service=name.partition("/")[0],
                 operation=name.partition("/")[2],
                 doc=resource.description or f"{resource.method} {resource.path}",
-                input=Described(resource.input),
+                input=Described(resource.input, partial(_try_input, resource)),
                 output=Described({} if resource.declared.goes_on else resource.output),
                 asynchronous=resource.declared.goes_on,
             )
@@ -155,6 +156,10 @@ def _request(
     resource: Resource, input: Payload, inbox_url: str | None, caller: Caller
 ) -> Awaitable[RestRequest]:
     return offload(caller, len(input.data), lambda: request_for(resource, input, inbox_url))
+
+
+def _try_input(resource: Resource, value: object) -> None:
+    request_for(resource, json_payload(value), resource.declared.callback and "https://inbox")
 
 
 def _refused(
