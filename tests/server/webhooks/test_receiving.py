@@ -108,7 +108,8 @@ async def test_an_event_that_fails_for_good_can_be_run_again(cluster, sqlite, gi
 
 
 async def test_an_event_that_its_operation_cannot_take_is_kept_as_a_dead_letter(gateway):
-    assert (await post(gateway, id := unique("event"), b'{"not": "text"}')).status == 202
+    id = unique("event")
+    assert (await post(gateway, id, b'{"not": "text"}')).status == 202
     [view] = await stored(gateway, id)
     [letter] = await eventually(lambda: letters_about(gateway, view["token"]))
     assert (letter.category, letter.operation.state) == ("failed_event", "failed")

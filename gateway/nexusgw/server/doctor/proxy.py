@@ -16,9 +16,7 @@ async def variables(gateway: Gateway) -> AsyncIterator[Report]:
     if gateway.settings.outbound.proxy is not None:
         yield ok("Callbacks, targets and destinations are reached through outbound.proxy.")
     elif found:
-        yield Report(
-            PROXY_NOT_USED,
-            f"Callbacks, targets and destinations are reached directly, despite {', '.join(found)}.",
-        )
+        names = ", ".join(found)
+        yield Report(PROXY_NOT_USED, f"Callbacks, targets and destinations ignore {names}.")
     else:
         yield ok("No proxy is set.")
