@@ -159,7 +159,8 @@ def _request(
 
 
 def _try_input(resource: Resource, value: object) -> None:
-    request_for(resource, json_payload(value), resource.declared.callback and "https://inbox")
+    stand_in = "https://gateway/completions/" if resource.declared.callback else None
+    request_for(resource, json_payload(value), stand_in)
 
 
 def _refused(
