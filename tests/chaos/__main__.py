@@ -11,6 +11,7 @@ from pathlib import Path
 
 import uvloop
 
+from tests.chaos.breaks import CHECKS
 from tests.chaos.checker import RULES, check
 from tests.chaos.run import run_chaos
 from tests.chaos.stack import ROUTES
@@ -26,7 +27,12 @@ def main():
         "--route", choices=ROUTES, default="url", help="how Temporal's calls reach the gateways"
     )
     parser.add_argument(
-        "--break-owner-check", action="store_true", help="to see that the checker then fails"
+        "--break",
+        dest="broken",
+        action="append",
+        default=[],
+        choices=CHECKS,
+        help="switch a check off in the gateways, to see that the checker then fails",
     )
     arguments = parser.parse_args()
     if arguments.operations < 1:
@@ -62,6 +68,7 @@ def describe(evidence):
         "The neighbour's calls": evidence.neighbour,
         "Operations": Counter(o.partition(" run-")[0] for h in histories for o in h.readers),
         "Operations with": {
+            "turns to take": sum(history.call.account is not None for history in histories),
             "a cancel": sum(history.call.cancels for history in histories),
             "a deadline": sum(history.call.has_deadline for history in histories),
         },

@@ -23,6 +23,7 @@ from tests.chaos.journal import (
     Ended,
     Journal,
     Raised,
+    Returned,
     WorkflowRan,
 )
 from tests.chaos.plan import LEASE_SECONDS, SERVICE, SLOW_SECONDS, TASK_TIMEOUT, Order
@@ -53,6 +54,10 @@ class Work:
 
     @sync_operation
     async def inline_once(self, ctx: StartOperationContext, order: Order) -> str:
+        return await _do(ctx, order)
+
+    @sync_operation
+    async def in_turn(self, ctx: StartOperationContext, order: Order) -> str:
         return await _do(ctx, order)
 
     @nexus.workflow_run_operation
@@ -116,6 +121,8 @@ def _signed(order):
         retry = isinstance(error, HandlerError) and error.retryable
         journal.write(AskedForRetry(run) if retry else Raised(run))
         raise
+    finally:
+        journal.write(Returned(run, time.time()))
 
 
 def _stumble(order):

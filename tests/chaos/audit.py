@@ -10,7 +10,7 @@ from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.tables.search import Filter
 from tests.chaos.evidence import Evidence
 from tests.chaos.journal import DeadLettered, Ended
-from tests.chaos.plan import LEASE_SECONDS
+from tests.chaos.plan import CAP, LEASE_SECONDS
 from tests.chaos.receivers import CALLBACK_HEADER
 
 _PAGE = 100
@@ -37,7 +37,7 @@ async def audit(stack, journal, callers, patience):
     finally:
         await ledger.close()
     await _copy_endings(stack, journal)
-    return Evidence(journal.from_start().new_entries(), LEASE_SECONDS)
+    return Evidence(journal.from_start().new_entries(), LEASE_SECONDS, CAP)
 
 
 async def _workflows_are_running(stack):

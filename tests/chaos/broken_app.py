@@ -1,8 +1,12 @@
-"""The same app on a gateway whose owner check is broken on purpose, to test the checker."""
+"""The same app on a gateway with checks that are broken on purpose, to test the checker."""
 
-from nexusgw.ledger.records import Operation
+import os
+
 from tests.chaos.app import app
+from tests.chaos.breaks import CHECKS
+from tests.chaos.journal import BREAK_VARIABLE
 
 __all__ = ["app"]
 
-Operation.held_by = lambda self, owner: self.lease is not None
+for name in os.environ[BREAK_VARIABLE].split():
+    CHECKS[name]()

@@ -13,7 +13,7 @@ from temporalio.service import RPCError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from harness.client import Http
-from tests.chaos.journal import Promised, Read, Submitted, outcome_in
+from tests.chaos.journal import Accepted, Promised, Read, Submitted, outcome_in
 from tests.chaos.plan import SERVICE, SLOW_SECONDS, TASK_TIMEOUT, Call
 from tests.chaos.receivers import CALLBACK_HEADER
 
@@ -62,6 +62,7 @@ class Callers:
             cancels=call.cancel_after is not None,
             has_deadline=call.timeout is not None,
             polled=call.from_workflow and self._stack.cluster.polled,
+            account=call.order.account,
         )
         self._journal.write(submitted)
         if call.from_workflow:
@@ -80,6 +81,8 @@ class Callers:
         if behaviour := call.copies[copy]:
             query["callback"] = self._receivers.url_that(behaviour)
             headers[f"Nexus-Callback-{CALLBACK_HEADER}"] = callback
+        if behaviour and call.order.account:  # The sooner its 201, the more is known of the order.
+            headers["Request-Timeout"] = "50ms"
         if call.timeout is not None:
             headers["Operation-Timeout"] = f"{call.timeout * 1000:.0f}ms"
 
@@ -94,6 +97,8 @@ class Callers:
         reply = await self._insist(start)
         if reply.status != 201:
             return self._note(name, "replay" if reply.replayed else "reply", reply)
+        if call.order.account:
+            self._journal.write(Accepted(name, time.time()))
         if behaviour:
             self._journal.write(Promised(callback))
         return await self.poll(name, reply.token)

@@ -6,13 +6,14 @@ A rule takes the `Evidence` and yields a sentence for each violation. To add one
 
 from itertools import pairwise
 
+from tests.chaos import turns
 from tests.chaos.journal import CANCELED, TIMED_OUT, UNKNOWN
 
 
 def one_outcome(evidence):
     """Every operation has exactly one outcome, and every reader saw the same one"""
     for name, history in evidence.histories.items():
-        if not history.readers:
+        if not history.readers and not turns.is_still_waiting(history):
             yield f"{name} has no outcome"
         elif len(history.readers) > 1 and not _differ_only_in_a_cancels_message(history):
             yield f"{name} has several outcomes: {dict(history.readers)}"
@@ -109,6 +110,7 @@ RULES = (
     one_workflow,
     work_is_accounted_for,
     unknown_has_a_cause,
+    *turns.RULES,
 )
 
 

@@ -1,5 +1,6 @@
 """The journal, arranged for the checker. This module knows nothing of the gateway."""
 
+import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ class History:
     """All that was written about one operation."""
 
     call: journal.Submitted | None = None
+    accepted_at: float = math.inf
     runs: list[journal.Began] = field(default_factory=list)
     workflows: set[str] = field(default_factory=set)
     readers: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -20,8 +22,8 @@ class History:
 
 
 class Evidence:
-    def __init__(self, entries, lease):
-        self.lease = lease
+    def __init__(self, entries, lease, cap):
+        self.lease, self.cap, self.returned = lease, cap, {}
         self.histories = defaultdict(History)
         self.asked_for_retry, self.raised, self.endings = set(), set(), {}
         self.promised, self.arrived, self.dead_callbacks = set(), set(), set()
@@ -37,6 +39,11 @@ class Evidence:
                 self.histories[operation].call = entry
             case journal.Began(operation):
                 self.histories[operation].runs.append(entry)
+            case journal.Accepted(operation, at):
+                history = self.histories[operation]
+                history.accepted_at = min(history.accepted_at, at)
+            case journal.Returned(run, at):
+                self.returned[run] = at
             case journal.AskedForRetry(run):
                 self.asked_for_retry.add(run)
             case journal.Raised(run):

@@ -12,7 +12,7 @@ from typing import Union
 
 import msgspec
 
-PATH_VARIABLE = "CHAOS_JOURNAL"
+PATH_VARIABLE, BREAK_VARIABLE = "CHAOS_JOURNAL", "CHAOS_BREAK"
 UNKNOWN = "unknown"
 """The outcome that the gateway gives when it cannot tell whether the work was done."""
 TIMED_OUT, CANCELED = "timed out", "canceled"
@@ -32,6 +32,15 @@ class Submitted(Entry):
     has_deadline: bool = False
     polled: bool = False
     """Whether it comes from a workflow, by way of a task queue."""
+    account: str | None = None
+    """Set if it takes turns, by this key and under the cap."""
+
+
+class Accepted(Entry):
+    """A start that takes turns was answered 201, so it was in its line by then."""
+
+    operation: str
+    at: float
 
 
 class Began(Entry):
@@ -40,6 +49,13 @@ class Began(Entry):
     operation: str
     run: str
     pid: int
+    at: float
+
+
+class Returned(Entry):
+    """A handler is no longer running, however it ended."""
+
+    run: str
     at: float
 
 

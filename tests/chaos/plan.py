@@ -11,6 +11,8 @@ SERVICE = "work"
 LEASE_SECONDS = 3
 PLACES = 100
 """How many handlers a gateway runs at once. It is low, so that a neighbour can take them all."""
+CAP = 4
+"""The `max_concurrency` of the operation `in_turn`, which is also serialized by account."""
 TASK_TIMEOUT = timedelta(seconds=3)
 """How soon Temporal gives a workflow task to another worker."""
 SLOW_SECONDS = 4
@@ -18,6 +20,7 @@ SLOW_SECONDS = 4
 
 _SIZES = {0: 985, 100_000: 12, 1_000_000: 2.5, 3_000_000: 0.5}
 _LARGEST_FOR_TEMPORAL = 100_000
+_ACCOUNTS = 8
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,14 @@ class Order:
     """Whether a handler stops when it is asked to. A workflow always does."""
     ballast: str = ""
     """It comes back in the result."""
+    account: str | None = None
 
 
 @dataclass(frozen=True)
 class Call:
     order: Order
     operation: str = "inline"
-    """`inline` or `backed`, or either with `_once` for the policy `at_most_once`."""
+    """`inline` or `backed`, or either with `_once` for `at_most_once`, or `in_turn`."""
     from_workflow: bool = False
     copies: tuple[str | None, ...] = (None,)
     """For each HTTP client that sends it: how its callback's receiver behaves, if it has one."""
@@ -62,14 +66,17 @@ class Wave:
     faults: tuple[str, ...]
 
 
-def draw_waves(chance: random.Random, operations, columns):
+def draw_waves(chance: random.Random, operations, columns, in_turn):
     """Each wave has one fault from each column. A longer run has both more and larger waves."""
     count = min(max(*map(len, columns), round(math.sqrt(operations) / 3)), operations)
     names = [f"order-{number}" for number in range(operations)]
     schedule = zip(*(_draw_faults(chance, kinds, count) for kinds in columns), strict=True)
     return [
         Wave(
-            [_draw_call(chance, name) for name in names[count + number :: count]],
+            [
+                _maybe_in_turn(_draw_call(chance, name), in_turn)
+                for name in names[count + number :: count]
+            ],
             Call(Order(names[number], SLOW_SECONDS)),
             faults,
         )
@@ -109,6 +116,17 @@ def _draw_call(chance, name):
         copies = (copies[0] or "accepts", *copies[1:])
         call = replace(call, timeout=chance.choice([0.5, 1, 2]), copies=copies)
     return call
+
+
+def _maybe_in_turn(call, share):
+    """Its work is short, so that the lines keep up. It draws nothing from the other calls' dice."""
+    dice = random.Random(call.order.name)
+    if call.operation != "inline" or dice.random() >= share:
+        return call
+    seconds = call.order.seconds and min(call.order.seconds, 1)
+    seconds = 0.2 if seconds == 0 else seconds
+    order = replace(call.order, seconds=seconds, account=f"account-{dice.randrange(_ACCOUNTS)}")
+    return replace(call, operation="in_turn", order=order)
 
 
 def _draw_faults(chance, kinds, count):

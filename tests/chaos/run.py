@@ -16,6 +16,8 @@ from tests.chaos.stack import running_stack
 _CALLS_A_SECOND = 100
 _SHORTEST_WAVE_SECONDS = 3
 _OPEN_CALLS = 300
+_IN_TURN = 0.2
+"""The share of the plainest calls that take turns instead."""
 _PATIENCE_SECONDS = 180
 """With no progress for this long, the run ends and the checker names what is missing."""
 
@@ -27,38 +29,39 @@ async def run_chaos(
     *,
     route="url",
     columns=COLUMNS,
-    break_owner_check=False,
+    broken=(),
+    in_turn=_IN_TURN,
+    patience=_PATIENCE_SECONDS,
     say=lambda line: None,
 ):
     """Returns the evidence. The journal and the servers' logs stay in `folder`."""
     chance = random.Random(seed)
-    waves = draw_waves(chance, operations, columns)
-    app = "tests.chaos.broken_app:app" if break_owner_check else "tests.chaos.app:app"
+    waves = draw_waves(chance, operations, columns, in_turn)
 
     with closing(Journal(folder / "journal.jsonl")) as journal:
-        async with running_stack(app, route, folder, journal) as stack, receiving() as receiver:
+        async with running_stack(broken, route, folder, journal) as stack, receiving() as receiver:
             receivers = Receivers(receiver, journal)
             async with calling(stack, journal, receivers, chance) as callers:
                 faults = Faults(stack, journal, receivers, chance)
                 try:
-                    await _send(waves, callers, faults, journal, say)
+                    await _send(waves, callers, faults, journal, patience, say)
                 except* TimeoutError:
-                    say(f"No call ended for {_PATIENCE_SECONDS} s.")
+                    say(f"No call ended for {patience} s.")
                 for server in (*stack.gateways, *stack.workers):
                     assert server.running, f"A process ended by itself: see {server.log}"
                 say("Waiting for what is still owed, and reading every operation once more")
-                return await audit(stack, journal, callers, _PATIENCE_SECONDS)
+                return await audit(stack, journal, callers, patience)
 
 
-async def _send(waves, callers, faults, journal, say):
+async def _send(waves, callers, faults, journal, seconds, say):
     room, loop = asyncio.Semaphore(_OPEN_CALLS), asyncio.get_running_loop()
-    async with asyncio.timeout(_PATIENCE_SECONDS) as patience, asyncio.TaskGroup() as group:
+    async with asyncio.timeout(seconds) as patience, asyncio.TaskGroup() as group:
 
         async def make(call):
             await callers.make(call)
             room.release()
             if not patience.expired():
-                patience.reschedule(loop.time() + _PATIENCE_SECONDS)
+                patience.reschedule(loop.time() + seconds)
 
         async def feed(calls, pause):
             began = loop.time()

@@ -15,8 +15,8 @@ from harness.network import Network, bad_network
 from harness.postgres import PostgresServer
 from harness.proxy import Proxy
 from harness.temporal import Cluster, TemporalServer, new_cluster
-from tests.chaos.journal import PATH_VARIABLE
-from tests.chaos.plan import LEASE_SECONDS, PLACES, SERVICE
+from tests.chaos.journal import BREAK_VARIABLE, PATH_VARIABLE
+from tests.chaos.plan import CAP, LEASE_SECONDS, PLACES, SERVICE
 
 ROUTES = ("url", "polled")
 """How Temporal's calls reach the gateways: at the URL of a load balancer, or on a task queue."""
@@ -37,7 +37,8 @@ class Stack:
 
 
 @asynccontextmanager
-async def running_stack(app, route, folder, journal):
+async def running_stack(broken, route, folder, journal):
+    app = "tests.chaos.broken_app:app" if broken else "tests.chaos.app:app"
     async with AsyncExitStack() as exits:
         keep, polled = exits.enter_async_context, route == "polled"
         postgres = await keep(await PostgresServer.create())
@@ -49,12 +50,16 @@ async def running_stack(app, route, folder, journal):
         proxy_port, ports = free_port(), [free_port(), free_port()]
         once = {"idempotency": "at_most_once"}
         settings = cluster.settings | {
-            "env": {PATH_VARIABLE: str(journal.path)},
+            "env": {PATH_VARIABLE: str(journal.path), BREAK_VARIABLE: " ".join(broken)},
             "database": to_postgres.url,
             "temporal": to_temporal.address,
             "lease": f"{LEASE_SECONDS}s",
             "limits": {"in_flight": PLACES},
-            "policies": {f"{SERVICE}/inline_once": once, f"{SERVICE}/backed_once": once},
+            "policies": {
+                f"{SERVICE}/inline_once": once,
+                f"{SERVICE}/backed_once": once,
+                f"{SERVICE}/in_turn": {"serialize_by": "{account}", "max_concurrency": CAP},
+            },
         }
         if not polled:  # Without it there is no inbox.
             settings["public_url"] = f"http://127.0.0.1:{proxy_port}"

@@ -2,13 +2,14 @@
 
 import pytest
 
-from tests.chaos import checker
+from tests.chaos import checker, turns
 from tests.chaos.checker import check
 from tests.chaos.evidence import Evidence
 from tests.chaos.journal import (
     CANCELED,
     TIMED_OUT,
     UNKNOWN,
+    Accepted,
     Arrived,
     AskedForRetry,
     Began,
@@ -18,6 +19,7 @@ from tests.chaos.journal import (
     Promised,
     Raised,
     Read,
+    Returned,
     Submitted,
     WorkflowRan,
     ballast,
@@ -38,7 +40,34 @@ POLLED = Submitted("a", cancels=True, polled=True)
 UNSIGNED = [FIRST, Ended("run-1", "canceled"), Read("a", "workflow", CANCELED)]
 TOLD_CANCELED = Read("a", "audit", "canceled run-1")
 
+
+def in_turn(name, account, sent, *spans, pid=1):
+    """It is accepted just after it is sent. Each span is a run, of which the last succeeds."""
+    entries = [Submitted(name, at=sent, account=account), Accepted(name, sent + 0.1)]
+    for number, (began, returned) in enumerate(spans):
+        run = f"run-{name}{number}"
+        entries += [Began(name, run, pid, began), Returned(run, returned)]
+        entries += [AskedForRetry(run)] if number < len(spans) - 1 else []
+    return entries + ([Read(name, "poll", f"succeeded {run}")] if spans else [])
+
+
+HOLDER = in_turn("a", "x", 90, (100, 110))
+BESIDE_IT = in_turn("b", "x", 91, (105, 106), pid=2)
+TWO_MORE = [*in_turn("b", "y", 91, (101, 110), pid=2), *in_turn("c", "z", 92, (102, 110), pid=2)]
+IN_ITS_RETRY = in_turn("b", "x", 91, (102, 103))
+
 ALLOWED = {
+    "one turn after another": [*HOLDER, *in_turn("b", "x", 91, (111, 112))],
+    "a turn beside a stale owner": [*HOLDER, *BESIDE_IT, FIRST_DIED],
+    "a slot that a stale owner has lost": [*HOLDER, *TWO_MORE, FIRST_DIED],
+    "either order, for calls that were sent together": [
+        *HOLDER,
+        *in_turn("b", "x", 90.05, (95, 96)),
+    ],
+    "a turn that was given up with an error": [
+        *in_turn("a", "x", 90, (89, 89.5), (104, 105)),
+        *IN_ITS_RETRY,
+    ],
     "one run": DONE,
     "a retry that the handler asked for": [*DONE_AGAIN, ONCE, AskedForRetry("run-1")],
     "a retry after an exception": [*DONE_AGAIN, Raised("run-1")],
@@ -59,6 +88,17 @@ ALLOWED = {
 }
 
 FORBIDDEN = {
+    "two at once for an account": (turns.one_at_a_time, [*HOLDER, *BESIDE_IT]),
+    "a later call that goes first": (
+        turns.nobody_overtakes,
+        [*HOLDER, *in_turn("b", "x", 91, (95, 96))],
+    ),
+    "a later call between two attempts": (
+        turns.nobody_overtakes,
+        [*in_turn("a", "x", 90, (100, 101), (104, 105)), *IN_ITS_RETRY],
+    ),
+    "three under a cap of two": (turns.the_cap_holds, [*HOLDER, *TWO_MORE]),
+    "a turn that never comes": (turns.nothing_waits_for_ever, in_turn("a", "x", 90)),
     "no outcome": (checker.one_outcome, [ORDER, FIRST]),
     "readers who disagree": (checker.one_outcome, [*DONE, Read("a", "poll", "failed run-1")]),
     "a polled cancel of a success": (checker.one_outcome, [POLLED, *UNSIGNED, TOLD_FIRST]),
@@ -118,13 +158,13 @@ FORBIDDEN = {
 
 @pytest.mark.parametrize("case", ALLOWED)
 def test_the_checker_allows(case):
-    assert check(Evidence(ALLOWED[case], lease=3)) == {}
+    assert check(Evidence(ALLOWED[case], lease=3, cap=2)) == {}
 
 
 @pytest.mark.parametrize("case", FORBIDDEN)
 def test_exactly_one_rule_forbids(case):
     rule, entries = FORBIDDEN[case]
-    assert list(check(Evidence(entries, lease=3))) == [rule]
+    assert list(check(Evidence(entries, lease=3, cap=2))) == [rule]
 
 
 def test_every_rule_is_shown_to_fail():
