@@ -7,7 +7,7 @@ own. It can be found and shown like any operation, but not replayed.
 import asyncio
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -37,6 +37,9 @@ HOOK = "http://127.0.0.1:9/done"
 _STEP_MS, _WINDOW_MS, _DAY_MS = 90, 100_000, 86_400_000
 _TABLES = ("operations", "inputs", "outbox", "dead_letters")
 
+Original = Callable[[int, int, Sequence[Endpoint], int], Change]
+"""Makes one of the 1,000 from its number, its time, the endpoints and the time now."""
+
 
 class _Dialect(NamedTuple):
     hex: str
@@ -52,8 +55,9 @@ def name(kind: str, number: int, copy: int = 0) -> str:
     return f"{kind}-copy{copy}-{number}"
 
 
-async def fill(url: str, operations: int) -> None:
+async def fill(url: str, operations: int, original: Original | None = None) -> None:
     """Fill a new database that no gateway has open, with a multiple of 1,000 operations."""
+    original = original or _original
     copies, store = operations // ORIGINALS, await Ledger.open(url)
     try:
         registry = Registry(store.database)
@@ -62,7 +66,7 @@ async def fill(url: str, operations: int) -> None:
         endpoints.append(await registry.create(EndpointSpec(name="billing"), "filler"))
         start = (store.now() // _WINDOW_MS - copies) * _WINDOW_MS
         changes = (
-            _original(n, start + _STEP_MS * n, endpoints, store.now()) for n in range(ORIGINALS)
+            original(n, start + _STEP_MS * n, endpoints, store.now()) for n in range(ORIGINALS)
         )
         assert all(await asyncio.gather(*map(store.operations.insert, changes)))
     finally:

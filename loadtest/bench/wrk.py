@@ -36,6 +36,8 @@ class Calls:
     replays: int = 0
     """Go round `replay-0` and so on, this many, and expect replays. Default: a new ID each time."""
     id_header: str = "Nexus-Request-Id"
+    orders: int = 0
+    """Go round this many values, up to 10,000, for the field `order` of the default body."""
     probe: str | None = None
     """The path of a health check that shares the connections, as a proxy's does."""
     watch: Child | None = None
@@ -66,7 +68,8 @@ class Calls:
             expected.write_bytes(self.expected)
             process = await asyncio.create_subprocess_exec(
                 *(wrk, *options, self.url, "--", body, expected, prefix),
-                *(str(self.replays), str(self.status), self.id_header, *await self._probe()),
+                *(str(self.replays), str(self.status), self.id_header, str(self.orders)),
+                *await self._probe(),
                 stdout=asyncio.subprocess.PIPE,
             )
             output, _ = await process.communicate()
