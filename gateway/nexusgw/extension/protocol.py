@@ -19,3 +19,4 @@ from nexusgw.protocol.errors import (
 )
 from nexusgw.protocol.failures import Refusal, canceled_failure, chain
 from nexusgw.protocol.json_text import check_value, parse_json
+from nexusgw.protocol.templates import Template, fill_in

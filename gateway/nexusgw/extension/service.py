@@ -11,7 +11,9 @@ from nexusgw.ledger.deliveries import TryResult
 from nexusgw.ledger.records import ClosedState, DeadLetter, Operation, Outcome
 from nexusgw.ledger.tables.dead_letters import Letter, QueueKey
 from nexusgw.outbound.client import NotAllowed, Reply, Unreachable
+from nexusgw.protocol.rates import Rate
 from nexusgw.runtime.host import Host
+from nexusgw.runtime.work_turns import WorkTurns
 from nexusgw.server.catalogue.examples import accepted_example
 from nexusgw.server.catalogue.schemas import schema_of
 from nexusgw.server.service import LetterKind, Service

@@ -12,17 +12,19 @@ from nexusgw.base.reports import Report
 from nexusgw.base.settings import Section, Settings
 from nexusgw.engine.engine import Engine
 from nexusgw.ledger.ledger import Ledger
-from nexusgw.ledger.records import DeadLetter, Input, Message, Operation, Outcome
-from nexusgw.ledger.tables import dead_letters, outbox
+from nexusgw.ledger.records import DeadLetter, Input, Message, Operation, Outcome, Route
+from nexusgw.ledger.tables import dead_letters, notices, outbox, rates
 from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.outbound.client import OutboundClient
 from nexusgw.protocol.errors import quoted
+from nexusgw.protocol.rates import Rate
 from nexusgw.registry.audit import AuditLog
 from nexusgw.registry.deployment import Deployment
 from nexusgw.registry.endpoints import MAIN, Endpoint
 from nexusgw.registry.keyring import Keyring
 from nexusgw.registry.principals import Principal, role_for
 from nexusgw.registry.registry import Registry
+from nexusgw.runtime.work_turns import WorkTurns
 from nexusgw.server.doctor.cluster import pollers_of
 from nexusgw.server.service import LetterKind
 from nexusgw.store.database import Database, Statement
@@ -84,6 +86,8 @@ class Host:
         won = await self.database.write(guard, identity, dependents)
         if won and any(map(outbox.is_insertion, dependents)):
             self.engine.outbox.wake.set()
+        if won and any(map(notices.is_insertion, dependents)):
+            self.engine.lines.noticed()
         return won
 
     def message(
@@ -112,6 +116,19 @@ class Host:
         """Delete it in one commit with the statements that send it again."""
         await self.dead_letters.delete(letter, dependents)
         self.engine.outbox.wake.set()
+
+    # Taking turns.
+
+    async def work_turns(self, service: str, name: str) -> WorkTurns:
+        """For the work of one of the service's operations."""
+        main = await self._registry.resolve(MAIN)
+        route = Route(main.id, main.name, service, name)
+        return WorkTurns(self._ledger, route, lambda: self.engine.lines.noticed())
+
+    async def book(self, scope: str, rate: Rate, not_before: int = 0) -> int:
+        """The next time that is free under a rate which all replicas share. It is now taken."""
+        async with self.database.transaction() as transaction:
+            return await rates.book(transaction, scope, rate, max(self.database.now(), not_before))
 
     # Inside a handler.
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.json import Decoder
 from msgspec.structs import replace
 
-from nexusgw.extension.service import Host
+from nexusgw.extension.service import Host, Rate
 from nexusgw.extension.storage import Row, Statement, Transaction, as_json, as_text
 from nexusgw_services.pipeline.names import Address
 from nexusgw_services.pipeline.records import Event, Parcel, Plan
@@ -32,11 +32,8 @@ _REVISE = """
     UPDATE pipeline_parcels SET revision = $3, due_at = $4, record = $5
     WHERE batch = $1 AND number = $2 AND revision + 1 = $3 RETURNING batch, number, revision
 """
-_BOOK = """
-    INSERT INTO pipeline_rates AS r VALUES ($1, CAST($2 AS BIGINT) + $3) ON CONFLICT (target)
-    DO UPDATE SET free_at = CASE WHEN r.free_at > $2 THEN r.free_at ELSE $2 END + $3
-    RETURNING free_at
-"""
+# Release 0.1.0 booked here, and what it booked may lie far ahead.
+_BOOKED_BEFORE = "SELECT target, free_at FROM pipeline_rates WHERE target = $1"
 _EXPIRED = "SELECT id FROM pipeline_batches WHERE state = 'closed' AND since < $1 LIMIT $2"
 _PURGE = "DELETE FROM pipeline_batches WHERE id = $1 RETURNING id"
 
@@ -144,10 +141,9 @@ class Tables:
 
     async def book(self, target: str, rate: float) -> int:
         """The time at which one more request may go to a target."""
-        now, gap = self._database.now() * 1000, round(1_000_000 / rate)
-        async with self._database.transaction() as transaction:
-            [(free_at,)] = await transaction.run(_BOOK, [(target, now, gap)])
-        return int(free_at - gap) // 1000
+        before = await self._database.lookup(_BOOKED_BEFORE, target)
+        pace = Rate(rate, 1) if rate > 1 else Rate(1, 1 / rate)
+        return await self._host.book(f"pipeline/{target}", pace, before[1] // 1000 if before else 0)
 
     async def close(self, id: str) -> None:
         await self._host.write(Statement(_CLOSE, (id, self._database.now())), (id,))
