@@ -22,6 +22,8 @@ def call(
     request_id: Annotated[str | None, Option(help="The idempotency key. Default: random.")] = None,
     header: Annotated[list[str] | None, Option("--header", "-H", metavar="'NAME: VALUE'")] = None,
     timeout: Annotated[str | None, Option(help="Operation-Timeout, such as 5m.")] = None,
+    delay: Annotated[str | None, Option(help="Begin after this long, such as 24h.")] = None,
+    at: Annotated[str | None, Option(help="Begin then, such as 2030-01-31T09:00:00Z.")] = None,
     wait: Annotated[bool, Option(help="Wait for the outcome, or print the token.")] = True,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
@@ -30,24 +32,37 @@ def call(
 
     Exit status: 0 succeeded, 1 failed, 2 bad usage, 3 canceled, 4 refused, 5 no answer.
     """
-    names = [unquote(name) for name in operation.strip("/").split("/", 2)]
-    if len(names) < 2:
-        raise CommandError("Name the operation as SERVICE/OPERATION.", Exit.USAGE)
+    path = operation_path(*parse_operation(operation))
     headers = {"content-type": "application/json"} | dict(map(_parse_header, header or ()))
     if request_id:
         headers["idempotency-key"] = request_id
     if timeout:
         headers["operation-timeout"] = timeout
+    if delay is not None and at is not None:
+        raise CommandError("Give either --delay or --at, and not both.", Exit.USAGE)
+    if delay is not None:
+        headers["nexusgw-delay"] = delay
+    if at is not None:
+        headers["nexusgw-start-at"] = at
     from_file = body == "-" or body.startswith("@")
     data = read_bytes(body.removeprefix("@")) if from_file else os.fsencode(body)
 
     api = Api(url)
     with spinner(f"Calling {operation}"):
-        answer = api.start(operation_path(*["main", *names][-3:]), data, headers)
+        answer = api.start(path, data, headers)
         if wait:
             answer = api.outcome(answer)
     _print(answer, as_json)
     require_success(answer)
+
+
+def parse_operation(text: str) -> tuple[str, str, str]:
+    """The endpoint, the service and the operation."""
+    names = [unquote(name) for name in text.strip("/").split("/", 2)]
+    if len(names) < 2:
+        raise CommandError("Name the operation as SERVICE/OPERATION.", Exit.USAGE)
+    endpoint, service, operation = ["main", *names][-3:]
+    return endpoint, service, operation
 
 
 def _print(answer: "Answer", as_json: bool) -> None:

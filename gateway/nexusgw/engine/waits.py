@@ -1,12 +1,15 @@
 """What an operation is waiting for, for a person to read."""
 
+from collections import defaultdict
 from typing import Literal
 
 from msgspec import Struct
 
 from nexusgw.engine.routes import Routes
 from nexusgw.ledger.ledger import Ledger
-from nexusgw.ledger.records import Operation, Phase
+from nexusgw.ledger.line_limits import LineLimits
+from nexusgw.ledger.records import Operation, Phase, Route
+from nexusgw.ledger.tables.lines import Headcount
 
 Reason = Literal[
     "delay", "pause", "serialize_by", "max_concurrency", "rate", "concurrency_key", "replica"
@@ -24,11 +27,34 @@ class Wait(Struct, frozen=True):
     """The one that has its key, or has had one of the slots for the longest."""
 
 
+class Crowd(Struct, frozen=True):
+    """The operations of one route that wait for the same reason."""
+
+    route: Route
+    reason: Reason
+    operations: int
+    since: int
+    """When the oldest joined or, if they are delayed, when the first is due."""
+
+
 class Waits:
     def __init__(self, ledger: Ledger, routes: Routes) -> None:
         self._lines = ledger.lines
         self._operations = ledger.operations
         self._routes = routes
+
+    async def crowds(self) -> list[Crowd]:
+        """The largest first."""
+        found: dict[tuple[Route, Reason], list[Headcount]] = defaultdict(list)
+        for count in await self._lines.census():
+            found[count.route, _reason(count, await self._routes.limits_of(count.route))].append(
+                count
+            )
+        crowds = (
+            Crowd(*which, sum(c.operations for c in counts), min(c.since for c in counts))
+            for which, counts in found.items()
+        )
+        return sorted(crowds, key=lambda crowd: -crowd.operations)
 
     async def of(self, operation: Operation) -> Wait | None:
         if operation.phase is Phase.WAITING:
@@ -64,3 +90,15 @@ class Waits:
     async def _first_with(self, key: bytes) -> Operation | None:
         id = await self._lines.first_with(key)
         return None if id is None else await self._operations.get(id)
+
+
+def _reason(count: Headcount, limits: LineLimits) -> Reason:
+    if count.is_work:
+        return "concurrency_key"
+    if count.stage == "delayed":
+        return "delay"
+    if limits.paused is not None:
+        return "pause"
+    if count.stage == "behind":
+        return "serialize_by"
+    return "max_concurrency" if limits.max_concurrency else "rate" if limits.rate else "replica"

@@ -67,13 +67,17 @@ _LENGTHS = """
     ) AS parts GROUP BY route
 """
 _CENSUS = """
-    SELECT min(route), stage, count(*), min(since) FROM turns WHERE stage <> 'begun'
-    GROUP BY line, stage
+    SELECT route, stage, holder < 0, count(*), min(since) FROM turns WHERE stage <> 'begun'
+    GROUP BY route, stage, holder < 0
 """
 _PLACE = "SELECT holder, stage, key, slot, since FROM turns WHERE holder = $1"
 _FIRST_WITH_KEY = "SELECT holder FROM turns WHERE key = $1 ORDER BY position LIMIT 1"
 _SLOTS = f"""
     SELECT ({_SLOTS_TAKEN}), (SELECT holder FROM turns WHERE slot = $1 ORDER BY position LIMIT 1)
+"""
+_LONGEST_WAITING = """
+    SELECT holder FROM turns WHERE line = $1 AND stage IN ('behind', 'ready')
+    ORDER BY position LIMIT 1
 """
 _AWAITED_WORK = """
     SELECT -holder FROM turns AS t WHERE slot = $1
@@ -109,11 +113,12 @@ class LineLength(NamedTuple):
     """How many of them have only just joined, and may be about to begin."""
 
 
-class Crowd(NamedTuple):
+class Headcount(NamedTuple):
     """The operations of one route that wait at one stage."""
 
     route: Route
     stage: RowStage
+    is_work: bool
     operations: int
     since: int
     """When the oldest joined or, if they are delayed, when the first is due."""
@@ -197,10 +202,10 @@ class LineTable:
         rows = await self._database.fetch(_LENGTHS)
         return [LineLength(route_named(route), *counts) for route, *counts in rows]
 
-    async def census(self) -> list[Crowd]:
+    async def census(self) -> list[Headcount]:
         """Its cost grows with the number that wait."""
         rows = await self._database.fetch(_CENSUS)
-        return [Crowd(route_named(route), *rest) for route, *rest in rows]
+        return [Headcount(route_named(route), *rest) for route, *rest in rows]
 
     async def place_of(self, holder: int) -> Place | None:
         row = await self._database.lookup(_PLACE, holder)
@@ -210,6 +215,10 @@ class LineTable:
         """An operation's ID."""
         rows = await self._database.fetch(_FIRST_WITH_KEY, key)
         return abs(rows[0][0]) if rows else None
+
+    async def longest_waiting(self, route: Route) -> int | None:
+        rows = await self._database.fetch(_LONGEST_WAITING, line_of(route)[0])
+        return rows[0][0] if rows else None
 
     async def slots(self, scope: str) -> tuple[int, int | None]:
         """How many are taken, and the ID of the oldest operation that has one."""

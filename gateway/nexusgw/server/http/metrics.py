@@ -12,6 +12,7 @@ from nexusgw.base.tasks import Outage
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.health import OK
 from nexusgw.server.http.access import Access
+from nexusgw.server.http.lines import line_gauges
 from nexusgw.telemetry.metrics import OTHER, exposition
 
 _GRANT = ("gateway", "metrics")
@@ -92,7 +93,7 @@ class MetricsRoutes:
             "dead_letters": ("Dead letters in all queues.", await ledger.dead_letters.count()),
         }
         plain = (GaugeMetricFamily(f"nexusgw_{name}", *gauge) for name, gauge in gauges.items())
-        return [await self._open_operations(), *plain]
+        return [await self._open_operations(), *await line_gauges(self._gateway), *plain]
 
     async def _open_operations(self) -> Metric:
         names = {endpoint.id: endpoint.name for endpoint in self._gateway.registry.all()}
