@@ -60,6 +60,17 @@ def test_a_variable_changes_one_field_of_a_table_and_leaves_the_rest(load):
     assert settings.policies["payments/charge"].retention == 30 * 86400
 
 
+@pytest.mark.parametrize("service", ["", "TEMPORAL_", "DATABASE_", "LIMITS__X_"])
+@pytest.mark.parametrize("protocol", ["tcp", "udp"])
+def test_the_variables_that_kubernetes_makes_for_a_service_change_nothing(load, service, protocol):
+    url, port = f"{protocol}://10.96.0.7:80", f"PORT_80_{protocol.upper()}"
+    links = {"SERVICE_HOST": "10.96.0.7", "SERVICE_PORT": "80", "SERVICE_PORT_HTTP": "80"}
+    links |= {"PORT": url, port: url, f"{port}_PROTO": protocol, f"{port}_PORT": "80"}
+    links |= {f"{port}_ADDR": "10.96.0.7"}
+
+    assert dict(load(FILE, **{service + name: v for name, v in links.items()})) == dict(load(FILE))
+
+
 def test_the_variables_of_the_client_commands_are_no_error(load):
     assert load(URL="http://127.0.0.1:1", KEY="ngw_1", CA_FILE="ca.pem", CONFIG="x").port == 8480
 
@@ -95,7 +106,8 @@ def test_variables_from_a_file_with_windows_line_ends_mean_the_same(load):
         ('[policies."a/b"]\nretension = "1d"', {}, "retension"),
         ("", {"PROT": "1"}, "NEXUSGW_PROT is not a setting"),
         ("", {"LIMITS__RAET": "1"}, "limits.raet"),
-        ("", {"SERVICE_HOST": "10.0.0.1"}, "enableServiceLinks"),
+        ("", {"TEMPORAL_PORT": "7233"}, "NEXUSGW_TEMPORAL_PORT is not a setting"),
+        ("", {"PORT": "eighty"}, "port"),
         ("", {"OUTBOUND__ALLOW": "https://a.example,https://b.example"}, "JSON"),
         ("port = 70000", {}, "port"),
         ("lease = 15", {}, "a unit"),

@@ -160,6 +160,7 @@ async def test_its_containers_serve_a_workflow_as_plain_processes(
     found = await containers(helm, app="nexusgw_services.example.service:app", settings=settings)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     env = environment() | variables_of(found["gateway"], postgres) | {"PATH": path}
+    env |= {"NEXUSGW_PORT": "tcp://127.0.0.1:80", "NEXUSGW_SERVICE_PORT": "80"}  # Service links.
     commands = {
         name: [w.replace("0.0.0.0", "127.0.0.1").replace("8480", str(port)) for w in c["command"]]
         for name, c in found.items()

@@ -40,7 +40,11 @@ from nexusgw.protocol.errors import describe_invalid
 DEFAULT_FILE = Path("nexusgw.toml")
 _PREFIX = "NEXUSGW_"
 _NOT_SETTINGS = {"config", "url", "key", "ca_file"}  # The commands read these themselves.
-_SERVICE_LINK = re.compile(r"NEXUSGW_(\w+_)?(SERVICE_(HOST|PORT)\w*|PORT_\d+_TCP\w*)")
+# Kubernetes gives each pod such variables for every Service whose name begins with `nexusgw`.
+_SERVICE_LINK = re.compile(
+    r"NEXUSGW_(\w+_)?(SERVICE_(HOST|PORT\w*)=|PORT_\d+_(TCP|UDP|SCTP)\w*=|PORT=(tcp|udp|sctp)://)",
+    re.IGNORECASE,
+)
 
 
 def _http_url(text: str) -> str:
@@ -239,8 +243,8 @@ def all_settings() -> type[Settings]:
 def load_settings(file: Path | None = None, **flags: Any) -> Settings:
     """Read the settings. Flags that are None were not given."""
     saved = _read_file(file or DEFAULT_FILE) if file or DEFAULT_FILE.exists() else {}
-    for variable in os.environ:
-        if variable.upper().startswith(_PREFIX):
+    for variable, value in os.environ.items():
+        if variable.upper().startswith(_PREFIX) and not _is_service_link(variable, value):
             _check_variable(variable)
 
     class Layered(all_settings()):  # type: ignore[misc]
@@ -255,7 +259,9 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
         ) -> tuple[Source, ...]:
             assert isinstance(env_settings, EnvSettingsSource)
             given = ((name, (value or "").strip()) for name, value in env_settings.env_vars.items())
-            env_settings.env_vars = {name: value for name, value in given if value}
+            env_settings.env_vars = {
+                name: value for name, value in given if value and not _is_service_link(name, value)
+            }
             return init_settings, env_settings, InitSettingsSource(settings_cls, saved)
 
     try:
@@ -268,12 +274,12 @@ def load_settings(file: Path | None = None, **flags: Any) -> Settings:
 
 def _check_variable(variable: str) -> None:
     name = variable[len(_PREFIX) :].lower().partition("__")[0]
-    if name in all_settings().model_fields or name in _NOT_SETTINGS:
-        return
-    advice = "Unset it, or check its spelling."
-    if _SERVICE_LINK.fullmatch(variable):
-        advice = "Kubernetes sets it for a Service: give the pod enableServiceLinks: false."
-    raise SetupError(f"{variable} is not a setting. {advice}")
+    if name not in all_settings().model_fields and name not in _NOT_SETTINGS:
+        raise SetupError(f"{variable} is not a setting. Unset it, or check its spelling.")
+
+
+def _is_service_link(variable: str, value: str) -> bool:
+    return _SERVICE_LINK.match(f"{variable}={value}") is not None
 
 
 def _read_file(file: Path) -> dict[str, Any]:
