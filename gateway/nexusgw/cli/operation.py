@@ -9,7 +9,9 @@ from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url
 from nexusgw.cli.output import print_json, print_record, print_table
 from nexusgw.client.paths import token_path
 
-commands = Typer(name="operation", help="Find and cancel operations.", no_args_is_help=True)
+commands = Typer(name="operation", help="Find, cancel and settle operations.", no_args_is_help=True)
+
+_QUESTIONS = {"ran": "Did it run?", "came": "What came of it?", "heard": "Did the caller hear?"}
 
 
 @commands.command("list")
@@ -43,8 +45,31 @@ def list_(
 
 @commands.command()
 def show(token: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
-    """Show an operation and its callbacks."""
-    print_record(Api(url).json("GET", token_path(token)), as_json)
+    """Show an operation, its callbacks and its story."""
+    found = Api(url).json("GET", token_path(token))
+    if as_json or (story := found.pop("story", None)) is None:
+        return print_record(found, as_json)
+    answers = {question: _sentences(*story[name].values()) for name, question in _QUESTIONS.items()}
+    print_record(found | answers, as_json)
+    print()
+    rows = ((m["at"], m["text"], m["detail"], m["token"]) for m in story["timeline"])
+    return print_table(("Time", "Event", "Detail", "Token"), rows)
+
+
+@commands.command()
+def settle(
+    token: str,
+    done: Annotated[bool, Option("--done/--not-done", help="Whether the work was done.")],
+    note: Annotated[str, Option(help="How you know. It stays with the operation.")],
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Record what became of an operation whose outcome is unknown."""
+    path = f"/admin{token_path(token)}/settle"
+    story = Api(url).json("POST", path, {"done": done, "note": note})
+    if as_json:
+        return print_json(story)
+    return print(f"Settled as {'done' if done else 'not done'}.")
 
 
 @commands.command()
@@ -59,3 +84,7 @@ def cancel(token: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
         print("Cancel requested.")
     else:
         print(f"The operation had already closed: {found['state']}.")
+
+
+def _sentences(answer: str, detail: str) -> str:
+    return f"{answer}. {detail}".strip()

@@ -135,7 +135,7 @@ class Attempt:
     async def _decide(self) -> Rule:
         operation = self.operation
         if operation.workflow and (found := await self._recover()):
-            return await self._rule_for(found)
+            return self._counted(await self._rule_for(found))
         if reason := phases.why_unknown(operation):
             raise OutcomeUnknown(reason)
         if phases.is_canceled_unstarted(operation):
@@ -255,7 +255,13 @@ class Attempt:
         return lambda op, now: rules.stop_unstarted(op, now, self.owner, outcome)
 
     def _give_up(self, reason: str) -> Rule:
-        return lambda op, now: rules.give_up(op, now, self.owner, reason)
+        return self._counted(lambda op, now: rules.give_up(op, now, self.owner, reason))
+
+    def _counted(self, rule: Rule) -> Rule:
+        """An attempt that only accounts for an earlier one is no run of the handler."""
+        if self._dispatched:
+            return rule
+        return lambda op, now: rule(rules.unreached(op, self.owner), now)
 
     async def _intend(self, workflow: Workflow | None) -> None:
         await self._commit(lambda op, now: rules.intend(op, now, self.owner, workflow))

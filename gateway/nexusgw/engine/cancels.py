@@ -28,11 +28,12 @@ class Cancels:
         except (HandlerError, OutcomeUnknown, TimeoutError) as error:
             retryable = isinstance(error, HandlerError) and error.retryable
             passing = retryable or isinstance(error, TimeoutError)
+            why = str(error) or "The target did not answer."
             if passing and self._ledger.now() - operation.cancel.requested_at < RETRY_PERIOD_MS:
                 log.warning("A cancel did not reach its target, and will be sent again: %r", error)
-                return
-            refusal = str(error) or "no answer"
-            await self._ledger.change(operation, lambda o, t: rules.settle_cancel(o, t, refusal))
+                await self._ledger.change(operation, lambda o, t: rules.fail_cancel(o, t, why))
+            else:
+                await self._ledger.change(operation, lambda o, t: rules.settle_cancel(o, t, why))
 
     async def _deliver(self, operation: Operation, target: Target) -> None:
         if operation.target_token is None and operation.workflow is not None:

@@ -35,7 +35,6 @@ from nexusgw.outbound.client import OutboundClient
 from nexusgw.outbound.signing import Signer
 from nexusgw.payloads.codec import Codec
 from nexusgw.protocol.callbacks import Reader
-from nexusgw.protocol.errors import conflict
 from nexusgw.protocol.failures import Refusal, payloads_in
 from nexusgw.protocol.start import StartRequest
 from nexusgw.registry.endpoints import Endpoint
@@ -115,8 +114,8 @@ class Engine:
             self._outbound.check(request.callback.url, "callback URL")
         route, terms, limits = self.routes.to(endpoint, service, name, request.called_as)
         target = self._targets.of(endpoint)
-        given = request.request_id if terms.idempotency != "off" else None
-        request_id = given or str(uuid.uuid4())
+        request_id = request.request_id or str(uuid.uuid4())
+        may_exist = request.request_id is not None and terms.idempotency != "off"
         tracing.serving(route, request_id)
         hold = Hold(
             self._ledger,
@@ -130,9 +129,19 @@ class Engine:
         self.memory.hold_bytes(caller, len(hold.input.payload))
         form, trace = None if reader.temporal else reader.form, tracing.headers() or None
         submission = Submission(
-            route, terms, caller, request_id, hold.input, form, trace, None, limits, request.delay
+            route,
+            terms,
+            caller,
+            request_id,
+            hold.input,
+            form,
+            trace,
+            None,
+            limits,
+            request.delay,
+            request.other_request_id,
         )
-        claim = await self._intake.claim(submission, request.payload, target, may_exist=bool(given))
+        claim = await self._intake.claim(submission, request.payload, target, may_exist=may_exist)
         try:
             operation = await hold.until_answerable(claim)
         except Refusal as refusal:
@@ -239,15 +248,6 @@ class Engine:
         """Asynchronous work has ended. The outcome has been through the app's codec."""
         await self._ledger.change(operation, lambda op, now: rules.complete(op, now, outcome))
 
-    async def send_again(self, operation: Operation, position: int) -> None:
-        """Send one of its finished callbacks once more."""
-        sent = [d for d in await self._ledger.outbox.of(operation.id) if d.position == position]
-        if not sent or sent[-1].state == "pending":
-            raise conflict("This callback is still to be sent. Wait for its next try.")
-        letters = await self._ledger.dead_letters.about(operation.id)
-        letter = next((dead for dead in letters if dead.record.callback == sent[-1].callback), None)
-        await self.outbox.send_again(operation, position, letter)
-
     async def encoded(self, operation: Operation, outcome: Outcome) -> Outcome:
         """An outcome that the gateway made, as the app's codec would have it stored."""
         codec = (await self._targets.behind(operation)).codec(operation.route)
@@ -267,6 +267,7 @@ class Engine:
             Loop(self.lines.give_turns, self.lines.pause, self.lines.wake, vital=True),
             Loop(self.sweeper.purge, _PURGE_SECONDS),
             Loop(self._ledger.replays.flush, _REPLAYS_SECONDS),
+            Loop(self._ledger.history.flush, _REPLAYS_SECONDS),
             Loop(self.outbox.send_due, _SWEEP_SECONDS, self.outbox.wake, vital=True),
             Loop(self.reconciler.reconcile_if_due, self.reconciler.pause),
             Loop(self.endings.list_ended, _ENDINGS_SECONDS),

@@ -86,6 +86,9 @@ class Hold:
             elif self._request.takes_token:
                 return await self._accept(operation)
             else:
+                if attempt or lined_up:  # A duplicate's leaving says nothing of the first caller.
+                    why = "It hung up" if self._presence.gone else "It got a 408"
+                    self._ledger.history.note_unheard(operation, f"{why} before the outcome.")
                 raise StillRunning(operation.token, waiting=operation.phase is Phase.WAITING)
 
     async def _refuse(self, operation: Operation, pause: int) -> Operation:

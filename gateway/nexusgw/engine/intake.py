@@ -15,6 +15,7 @@ from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.crowding import Crowding
 from nexusgw.engine.memory import Memory
 from nexusgw.ledger.creation import Submission, create, create_refused, create_waiting
+from nexusgw.ledger.identifiers import unique_key
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
 from nexusgw.payloads.fingerprint import fingerprint
@@ -57,7 +58,8 @@ class Intake:
         self, submission: Submission, payload: Payload, target: Target, *, may_exist: bool
     ) -> Claim:
         """For a caller who waits. A request ID that the gateway made up cannot exist yet."""
-        route, key = submission.route, submission.key()
+        route, is_off = submission.route, submission.terms.idempotency == "off"
+        key = unique_key(submission.request_id) if is_off else submission.key()
         found = await self._operations.by_key(key) if may_exist else None
         if found is None:
             await target.check(route)

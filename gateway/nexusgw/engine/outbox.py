@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from nexusgw.base.tasks import Outage, Tasks
 from nexusgw.engine.callbacks import Callbacks
 from nexusgw.ledger import deliveries, outcomes
 from nexusgw.ledger.ledger import Ledger
-from nexusgw.ledger.records import Change, Message, Operation
+from nexusgw.ledger.records import Change, Delivery, Message, Operation
 from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.ledger.tables.outbox import Entry, insertion
 from nexusgw.outbound.client import TIMEOUT_SECONDS
@@ -51,9 +51,8 @@ class Outbox:
             note_progress()
         self._behind = len(self.tasks) >= _AT_ONCE or _PER_DESTINATION in self._sending.values()
 
-    async def send_again(self, operation: Operation, position: int, letter: Letter | None) -> bool:
+    async def send_again(self, operation: Operation, position: int, letter: Letter) -> bool:
         """Queue a callback that was given up. Whoever deletes its dead letter sends it."""
-        assert letter is not None
         again = outcomes.redelivery(operation, self._ledger.now(), position, letter.record.failures)
         queued = await self._ledger.dead_letters.delete(letter, [insertion(again)])
         self.wake.set()
@@ -73,6 +72,28 @@ class Outbox:
         queued = await self._table.add_after(last, again)
         self.wake.set()
         return queued
+
+    async def send_now(self, owed: Iterable[Delivery], seen_at: int) -> int:
+        """End the pause of those that have not been tried since `seen_at`, and say how many.
+
+        One that is due within a claim's time is left alone: it may be on its way this moment.
+        """
+        now = self._ledger.now()
+        updates = [
+            self._table.update(replace(delivery, revision=delivery.revision + 1, due_at=now))
+            for delivery in owed
+            if (delivery.due_at or 0) > now + _CLAIM_MS
+            and all(answer.at <= seen_at for answer in delivery.answers)
+        ]
+        sent = sum(await asyncio.gather(*updates))
+        self.wake.set()
+        return sent
+
+    async def send_now_to(self, destination: str, seen_at: int) -> int:
+        sent, after = 0, ""
+        while owed := await self._table.owed(destination, after, _AT_ONCE):
+            sent, after = sent + await self.send_now(owed, seen_at), owed[-1].ref
+        return sent
 
     def _reserve(self, entry: Entry) -> bool:
         has_room = self._sending[entry.destination] < _PER_DESTINATION

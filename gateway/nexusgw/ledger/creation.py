@@ -27,6 +27,7 @@ class Submission(Struct, frozen=True):
     rerun_of: Operation | None = None
     limits: LineLimits = LineLimits()
     delay: Delay | None = None
+    other_request_id: str | None = None
 
     def key(self) -> bytes:
         return identifiers.idempotency_key(self.route, self.caller, self.request_id)
@@ -67,6 +68,7 @@ def create(
         fingerprint=fingerprint,
         terms=submission.terms,
         created_at=now,
+        other_request_id=submission.other_request_id,
         form=submission.form,
         origin=linked_run(submission.input.links),
         rerun_of=earlier.token if earlier else None,

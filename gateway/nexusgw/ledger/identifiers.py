@@ -35,6 +35,11 @@ def idempotency_key(route: Route, caller: Caller, request_id: str) -> bytes:
     return _prefix(request_id) + whole[:_HASH_BYTES]
 
 
+def unique_key(request_id: str) -> bytes:
+    """For a request ID that finds no duplicates, but is still found by a search."""
+    return _prefix(request_id) + os.urandom(_HASH_BYTES)
+
+
 def keys_of(request_id: str) -> tuple[bytes, bytes]:
     """The range that holds every key with this request ID."""
     prefix = _prefix(request_id)

@@ -11,9 +11,11 @@ from msgspec.structs import replace
 
 from nexusgw.ledger import turns
 from nexusgw.ledger.identifiers import id_in, same_secret
-from nexusgw.ledger.records import Change, Operation
+from nexusgw.ledger.records import Change, Delivery, Operation
+from nexusgw.ledger.tables.activity import Activity
 from nexusgw.ledger.tables.cursors import CursorTable
 from nexusgw.ledger.tables.dead_letters import DeadLetterTable
+from nexusgw.ledger.tables.history import HistoryTable
 from nexusgw.ledger.tables.lines import LineTable
 from nexusgw.ledger.tables.operations import OperationTable
 from nexusgw.ledger.tables.outbox import OutboxTable
@@ -48,6 +50,8 @@ class Ledger:
         self.outbox = OutboxTable(database)
         self.dead_letters = DeadLetterTable(database)
         self.cursors = CursorTable(database)
+        self.activity = Activity(database)
+        self.history = HistoryTable(database)
         self.replays = ReplayTable(database)
         self.lines = LineTable(database)
         self.now = database.now
@@ -82,6 +86,15 @@ class Ledger:
         if latest is None:
             raise not_found("The operation has passed out of retention.")
         return latest
+
+    async def owed(
+        self, destination: str | None, after: str, limit: int
+    ) -> list[tuple[Delivery, Operation]]:
+        """A page of the callbacks still to be sent, each with its operation."""
+        owed = await self.outbox.owed(destination, after, limit)
+        rows = await asyncio.gather(*(self.operations.get(each.operation_id) for each in owed))
+        about = (row or each.operation for each, row in zip(owed, rows, strict=True))
+        return [(each, found) for each, found in zip(owed, about, strict=True) if found]
 
     async def change(self, operation: Operation, rule: Rule) -> Operation:
         """Apply a rule to the latest revision, and return the operation as it then stands."""

@@ -137,6 +137,8 @@ class Cancel(Record, frozen=True):
     """When to pass it on to the target. None once the target has answered."""
     tries: int = 0
     refusal: str | None = None
+    error: str | None = None
+    """Why the latest try did not get through."""
 
 
 class Turn(Record, frozen=True):
@@ -190,6 +192,8 @@ class Operation(Record, frozen=True, kw_only=True):
     fingerprint: bytes
     terms: Terms
     created_at: int
+    other_request_id: str | None = None
+    """A `Nexus-Request-Id` that `Idempotency-Key` overrode. It only serves a search."""
     form: str | None = None
     """How its first caller, unless that is Temporal, wanted results. A poll defaults to it."""
     origin: WorkflowRun | None = None

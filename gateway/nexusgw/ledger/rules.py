@@ -24,9 +24,8 @@ Five things hold throughout:
 
 from msgspec.structs import replace
 from nexusrpc import Link
-from temporalio.api.failure.v1 import Failure
 
-from nexusgw.ledger import lateness, outcomes, phases
+from nexusgw.ledger import lateness, notes, outcomes, phases
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
 from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import (
@@ -35,7 +34,6 @@ from nexusgw.ledger.records import (
     Input,
     Lease,
     LookUp,
-    Note,
     Operation,
     Outcome,
     Phase,
@@ -48,7 +46,6 @@ from nexusgw.protocol.errors import bad_request
 
 # Temporal's own timer must fire first, so that its caller sees a timeout and not our failure.
 DEADLINE_GRACE_MS = 500
-_NOTES = 20
 
 
 # What an attempt does.
@@ -62,16 +59,12 @@ def claim(operation: Operation, now: int, owner: str, lease_ms: int) -> Change |
 
 def attempted(operation: Operation, now: int, owner: str, lease_ms: int) -> Operation:
     """The operation with its next attempt begun."""
-    died = operation.lease is not None
-    began = f"Attempt {operation.attempts + 1} began."
-    note = f"{began} The one before had been interrupted." if died else began
+    operation = interrupted(operation, now)
+    operation = replace(operation, attempts=operation.attempts + 1)
     return replace(
         operation,
         lease=Lease(owner, now + lease_ms),
-        attempts=operation.attempts + 1,
-        notes=_noted(operation, now, note),
-        interruptions=operation.interruptions + died,
-        in_doubt=operation.in_doubt or died,
+        notes=notes.began(operation, now),
         error=None,
         retry_at=None,
         not_before=None,
@@ -79,12 +72,23 @@ def attempted(operation: Operation, now: int, owner: str, lease_ms: int) -> Oper
 
 
 def interrupted(operation: Operation, now: int) -> Operation:
-    """The operation without a lease that has run out, when the next attempt cannot begin yet."""
+    """The operation without a lease that has run out."""
     if operation.lease is None:
         return operation
-    notes = _noted(operation, now, f"Attempt {operation.attempts} had been interrupted.")
-    interruptions = operation.interruptions + 1
-    return replace(operation, lease=None, notes=notes, interruptions=interruptions, in_doubt=True)
+    return replace(
+        operation,
+        lease=None,
+        notes=notes.interrupted(operation, now),
+        interruptions=operation.interruptions + 1,
+        in_doubt=True,
+    )
+
+
+def unreached(operation: Operation, owner: str) -> Operation:
+    """For the rule that ends an attempt which did not call the handler."""
+    if not operation.held_by(owner):
+        return operation
+    return replace(operation, unreached=operation.unreached + 1, notes=notes.not_begun(operation))
 
 
 def renew(operation: Operation, now: int, owner: str, lease_ms: int) -> Change | None:
@@ -147,9 +151,15 @@ def release(
     """The attempt did no work: its handler said so or, if not `dispatched`, was never reached."""
     if dispatched:
         return _release(replace(operation, in_doubt=False), now, owner, error, answered=True)
-    unreached = replace(operation, unreached=operation.unreached + 1)
     # With a workflow's ID, the next attempt first asks Temporal, which may be what just failed.
-    return _release(unreached, now, owner, error, answered=operation.workflow is None)
+    return _release(
+        unreached(operation, owner),
+        now,
+        owner,
+        error,
+        answered=operation.workflow is None,
+        reached=False,
+    )
 
 
 def release_unanswered(operation: Operation, now: int, owner: str, error: bytes) -> Change | None:
@@ -169,7 +179,7 @@ def release_in_doubt(operation: Operation, now: int, owner: str, error: bytes) -
 
 def stop_unstarted(operation: Operation, now: int, owner: str, outcome: Outcome) -> Change | None:
     """The gateway gives the outcome, and not the handler: a cancel, or an input that is invalid."""
-    change = finish(operation, now, owner, outcome)
+    change = finish(unreached(operation, owner), now, owner, outcome)
     if change is None or not operation.may_have_worked or operation.asynchronous:
         return change
     reason = f"it ended as {change.operation.state} after an attempt that may have done the work"
@@ -216,12 +226,23 @@ def accept(
 
 def request_cancel(operation: Operation, now: int, headers: dict[str, str]) -> Change | None:
     """A cancel only asks. The operation stays open and takes the work's real ending."""
-    if operation.outcome is not None or operation.cancel is not None:
+    if operation.outcome is not None:
         return None
+    if (cancel := operation.cancel) is not None:
+        return cancel_again(operation, now, cancel.requested_at) if cancel.refusal else None
     if operation.phase is Phase.WAITING:
         return _cancel_waiting(operation, now, headers)
     retry_at = now if operation.phase is Phase.RELEASED else None
     return Change(replace(operation, cancel=Cancel(now, headers, due_at=now), retry_at=retry_at))
+
+
+def cancel_again(operation: Operation, now: int, after: int) -> Change | None:
+    """The target has answered the cancel that was asked for at `after`, and the work goes on."""
+    cancel = operation.cancel
+    if operation.outcome or not cancel or cancel.due_at is not None or cancel.requested_at != after:
+        return None
+    again = Cancel(now, cancel.headers, due_at=now)
+    return Change(replace(operation, cancel=again, notes=notes.canceled_before(operation, cancel)))
 
 
 # What becomes of asynchronous work.
@@ -290,6 +311,14 @@ def try_cancel(operation: Operation, now: int) -> Change | None:
     return Change(replace(operation, cancel=cancel))
 
 
+def fail_cancel(operation: Operation, now: int, error: str) -> Change | None:
+    """A try failed in a way that may pass. The next is scheduled already."""
+    cancel = operation.cancel
+    if cancel is None or cancel.due_at is None or cancel.error == error:
+        return None
+    return Change(replace(operation, cancel=replace(cancel, error=error)))
+
+
 def adopt(operation: Operation, now: int, started: Started) -> Change | None:
     """Work was found whose attempt never reported it, for an operation that has since closed."""
     if operation.target_token is not None:
@@ -321,7 +350,13 @@ def undeliverable(operation: Operation, now: int, reason: str) -> Change:
 
 
 def _release(
-    operation: Operation, now: int, owner: str, error: bytes | None, *, answered: bool
+    operation: Operation,
+    now: int,
+    owner: str,
+    error: bytes | None,
+    *,
+    answered: bool,
+    reached: bool = True,
 ) -> Change | None:
     """The row stays: the attempt may have started something."""
     if not operation.held_by(owner):
@@ -337,9 +372,8 @@ def _release(
         operation = replace(operation, turn=replace(operation.turn, stage="over"))
     closes_next = answered and phases.is_canceled_unstarted(operation)
     pause = 0 if closes_next else backoff_ms(operation.attempts)
-    why = Failure.FromString(error).message[:200] if error else "Its handler was not reached."
-    notes = _noted(operation, now, f"Attempt {operation.attempts} ended with no outcome: {why}")
-    return Change(replace(operation, retry_at=now + pause, notes=notes))
+    noted = notes.released(operation, now, reached=reached)
+    return Change(replace(operation, retry_at=now + pause, notes=noted))
 
 
 def _cancel_waiting(operation: Operation, now: int, headers: dict[str, str]) -> Change:
@@ -368,10 +402,6 @@ def _with_work(operation: Operation, now: int, started: Started) -> Operation:
         workflow=started.workflow,
         cancel=cancel,
     )
-
-
-def _noted(operation: Operation, now: int, text: str) -> tuple[Note, ...]:
-    return (*operation.notes, Note(now, text))[-_NOTES:]
 
 
 def _work_ended(operation: Operation) -> Operation:

@@ -48,6 +48,8 @@ class StartRequest(Struct, frozen=True):
     called_as: str | None
     """Temporal's name for the endpoint, if the call came with it."""
     respond_async: bool = False
+    other_request_id: str | None = None
+    """A `Nexus-Request-Id` that `Idempotency-Key` overrode."""
     delay: Delay | None = None
 
     @property
@@ -99,8 +101,11 @@ def start_request(
         request_timeout = math.inf
     prefer = headers.get("prefer")
     wait = _PREFER_WAIT.search(prefer) if prefer else None
+    request_id = _request_id(headers)
+    other = headers.get("nexus-request-id", "").strip()[: limits.REQUEST_ID_BYTES]
     return StartRequest(
-        request_id=_request_id(headers),
+        request_id=request_id,
+        other_request_id=other if other and other != request_id else None,
         payload=payload,
         headers=for_handler(headers),
         links=links,

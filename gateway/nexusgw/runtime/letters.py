@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from nexusgw.engine.display import json_object, show_input, show_outcome
 from nexusgw.engine.engine import Engine
+from nexusgw.ledger.identifiers import id_in
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
+from nexusgw.ledger.tables import history
 from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.registry.registry import Registry
 from nexusgw.server.service import LetterKind
@@ -89,10 +91,17 @@ class _UnknownOutcome(_Rerun):
             return "The work may have been done, so it is run again only with rerun."
         if letter.input is None:
             return "The input was never stored, so only the caller can send it again."
-        others = await self._ledger.dead_letters.about(_operation(letter).id)
-        if any(other.record.category == "late_result" for other in others):
-            return "The work has since succeeded: see its late_result letter."
-        return None
+        # A rerun does the same work as the operations that it is a rerun of.
+        ledger, operation = self._ledger, _operation(letter)
+        id, earlier = operation.id, operation.rerun_of
+        while True:
+            others = [other.record for other in await ledger.dead_letters.about(id)]
+            if history.says_done(await ledger.history.of(id, others)):
+                return "The work has since succeeded, or was settled as done. See its operation."
+            if (earlier_id := id_in(earlier or "")) is None:
+                return None
+            found = await ledger.operations.get(earlier_id)
+            id, earlier = earlier_id, found.rerun_of if found else None
 
 
 def _operation(letter: Letter) -> Operation:

@@ -99,6 +99,7 @@ async def _of_the_ledger(http: Http, size: int) -> dict[str, Page]:
     letter = story.partition('">See the letter')[0].rpartition('href="')[2].replace("&amp;", "&")
     return {
         "overview": Page(url(""), name("order", 0)),
+        "the chart": Page(url("/chart"), "Last day"),
         "doctor": Page(url("/doctor"), f"for a person: {size // 100}."),
         "callbacks": Page(url("/callbacks"), "HTTP 503"),
         "operations": search(rows),

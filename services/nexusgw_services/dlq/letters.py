@@ -8,7 +8,7 @@ from contextlib import suppress
 from nexusrpc import HandlerError
 from temporalio import activity
 
-from nexusgw.extension.service import Host, Letter, Outage, QueueKey, log_fault
+from nexusgw.extension.service import Host, Letter, Operation, Outage, QueueKey, log_fault
 from nexusgw_proto.dlq.v1.dlq_pb2 import Filter, Job, JobRequest, Key, Message, Progress
 from nexusgw_services.dlq.job import BATCH_ACTIVITY
 from nexusgw_services.dlq.reasons import general
@@ -91,11 +91,13 @@ class Letters:
 
     async def _process_batch(self, request: JobRequest, progress: Progress) -> Progress:
         after_id, max_id = progress.last_processed_message_id, progress.max_message_id
+        waiting = await self._host.open_on_workflow(activity.info().workflow_id or "")
+        job = max(waiting, key=lambda operation: operation.asynchronous, default=None)
         examined = 0
         async for page in self.pages(request.key, after_id, max_id, request.batch_size):
             chosen = [letter for letter in page if await self.matches(letter, request.filter)]
-            settle = self._merge if progress.job_type == "merge" else self._delete
-            for obstacle in await asyncio.gather(*(settle(letter, request) for letter in chosen)):
+            act = self._merge if progress.job_type == "merge" else self._delete
+            for obstacle in await asyncio.gather(*(act(letter, request, job) for letter in chosen)):
                 if obstacle is None:
                     progress.processed += 1
                 else:
@@ -106,12 +108,17 @@ class Letters:
             progress.state = "completed"
         return progress
 
-    async def _delete(self, letter: Letter, request: JobRequest) -> str | None:
+    async def _delete(
+        self, letter: Letter, request: JobRequest, job: Operation | None
+    ) -> str | None:
         if not request.dry_run:
-            await self._host.dead_letters.delete(letter)
+            table = self._host.dead_letters
+            await table.delete(letter, table.removal(letter, "deleted", job))
         return None
 
-    async def _merge(self, letter: Letter, request: JobRequest) -> str | None:
+    async def _merge(
+        self, letter: Letter, request: JobRequest, job: Operation | None
+    ) -> str | None:
         """None if the letter was sent again. One that cannot be stays, and stops no other."""
         if (kind := self._host.letter_kinds.get(letter.record.category)) is None:
             return "This gateway does not know the category."
@@ -125,7 +132,8 @@ class Letters:
             return error.message
         except Exception as error:
             return f"It could not be sent again ({log_fault('A merge failed', error)})."
-        await self._host.delete_letter(letter, dependents)
+        removal = self._host.dead_letters.removal(letter, "merged", job)
+        await self._host.delete_letter(letter, [*dependents, *removal])
         return None
 
     async def _payload(self, letter: Letter) -> str:

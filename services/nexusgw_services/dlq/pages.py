@@ -78,7 +78,12 @@ async def job(visit: Visit) -> web.Response:
             progress = await visit.read("dlq", "progress", asked)
     confirmed, _ = await _confirmation(visit, operation)
     return visit.page(
-        "dlq/job", operation=operation, asked=request, progress=progress, confirmed=confirmed
+        "dlq/job",
+        operation=operation,
+        asked=request,
+        progress=progress,
+        confirmed=confirmed,
+        reruns=await visit.reruns_started_by(operation, _PAGE),
     )
 
 

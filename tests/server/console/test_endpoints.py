@@ -100,3 +100,28 @@ async def test_a_target_with_no_catalogue_is_called_by_name(page, gateway, recei
     assert receiver.at("/ship/parcel")[0].json == [1]
     await page.goto("/console/endpoints")
     await fits_a_phone(page)
+
+
+async def test_a_rest_target_its_webhooks_and_its_queue_are_shown(
+    page, gateway, receiver, monkeypatch
+):
+    monkeypatch.setenv("CONSOLE_HOOK_SECRET", "swordfish")
+    operations = {"orders/paid": {"method": "POST", "path": "/paid"}}
+    hook = {"verify": "stripe", "secret": {"env": "CONSOLE_HOOK_SECRET"}}
+    spec = {
+        "name": "till",
+        "poll": "till-queue",
+        "target": {"type": "http", "url": receiver.url, "operations": operations},
+        "webhooks": {"pay": hook | {"by_type": {"invoice.paid": "orders/paid"}}},
+    }
+    assert (await gateway.post("/admin/endpoints", spec)).status == 201
+    await page.goto("/console/endpoints")
+    await sees(page, f"http {receiver.url}")
+    await follow(page, "till")
+
+    await sees(page, "task queue till-queue")
+    await sees(page, f"REST service at {receiver.url}")
+    await sees(page, "/webhooks/till/pay", "#webhooks")
+    await sees(page, "invoice.paid starts orders/paid", "#webhooks")
+    assert "swordfish" not in await page.content()
+    await fits_a_phone(page)

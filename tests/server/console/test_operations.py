@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from aiohttp import web
@@ -17,6 +18,7 @@ from tests.server.console.browsing import (
     MARKUP,
     OURS,
     audited,
+    fits_a_phone,
     follow,
     press,
     second_tab,
@@ -138,22 +140,35 @@ async def test_a_dead_callback_is_sent_again_from_its_operation(page, gateway, r
     assert (await audited(gateway, "callback.send"))[0]["subject"] == token
 
 
-async def test_a_callback_that_is_owed_is_found_from_the_overview(bare_page, gateway, receiver):
+async def test_callbacks_that_are_owed_are_paged_and_sent_now(page, gateway, receiver, monkeypatch):
     async def later(_):
         return web.Response(status=503, headers={"Retry-After": "600"})
 
-    page, receiver.answers["/busy"] = bare_page, later
-    script = Script(gateway, "external")
-    token = await script.accepted(f"{receiver.url}/busy")
-    await script.complete()
-    await gateway.operation(token, lambda view: view["callbacks"][0]["tries"])
+    monkeypatch.setattr("nexusgw.server.console.callbacks._PAGE", 2)
+    receiver.answers["/busy"], scripts = later, [Script(gateway, "external") for _ in range(3)]
+    for script in scripts:
+        token = await script.accepted(f"{receiver.url}/busy")
+        await script.complete()
+        await gateway.operation(token, lambda view: view["callbacks"][0]["tries"])
 
     await page.goto("/console")
-    await page.get_by_role("link", name="Callbacks owed 1").click()
+    await page.get_by_role("link", name="Callbacks owed 3").click()
+    await expect(page.locator(".short")).to_have_text([script.id for script in scripts[:2]])
+    await fits_a_phone(page)
+    await follow(page, "Next page")
+    stale = await second_tab(page)
     await follow(page, "scripted/external")
-
     await sees(page, re.compile("HTTP 503 on try 1. Next try in (9|10) min"), "#heard")
-    await expect(page.get_by_role("button", name="Send again")).to_have_count(0)
+
+    await press(page, "Send now")
+    await sees(page, "HTTP 503 on try 2", "#heard")
+    await press(stale, "Send now")
+    await sees(stale, "Nothing more was sent", "#notice")
+    receiver.answers["/busy"] = 200
+    await press(stale, "Send all now")
+
+    await sees(stale, "Trying 3 callbacks now.", "#notice")
+    await sees(page, "delivered: HTTP 200 on try 3", "#heard")
 
 
 async def test_an_unknown_outcome_is_never_shown_as_not_run(bare_page, gateway):
@@ -193,12 +208,19 @@ async def test_the_overview_counts_and_then_fills_in_the_doctors_findings(page, 
         await Script(gateway, "sync", on=endpoint).start()
     waiting = Script(gateway, "external", on=endpoint)
     await waiting.accepted()
+    left = Script(gateway, "sync", unavailable("Later."))
+    await left.start()
 
     await page.goto("/console")
 
     cells = page.get_by_role("row", name=endpoint).get_by_role("cell")
     await expect(cells).to_have_text([endpoint, "1", "2", "0", "0"])
     await sees(page, waiting.id)
+    await expect(page.locator("main")).not_to_contain_text(left.id)
+    every = (await gateway.get("/admin/operations", limit=1000)).json["items"]
+    failed = sum(operation["state"] == "failed" for operation in every)
+    periods = [f"Last {period} {len(every)} calls {failed} failed" for period in ("hour", "day")]
+    await expect(page.locator("figcaption")).to_have_text(periods)
     await sees(page, f"Endpoint '{endpoint}' is not in Temporal's registry", ".findings")
 
 
@@ -268,6 +290,26 @@ async def test_after_an_unknown_outcome_the_box_charges_again_only_if_asked(page
     assert script.dispatches == 1
     await press(page, "Call under a new request ID")
     await sees(page, '"paid"', "#answer")
+
+
+async def test_a_search_keeps_its_terms_and_finds_every_request_id(page, gateway):
+    unkeyed = Script(gateway, "sync", on=await endpoint_with(gateway, idempotency="off"))
+    overridden = Script(gateway, "sync")
+    await unkeyed.start()
+    await gateway.post(
+        "/nexus/endpoints/main/services/scripted/sync",
+        overridden.id,
+        headers={"Idempotency-Key": unique("order"), "Nexus-Request-Id": overridden.id},
+    )
+    for script in (unkeyed, overridden):
+        await page.goto(f"/console/operations?q={script.id}&utm_source=chat")
+        await sees(page, script.id, ".facts")
+
+    await page.goto("/console/operations?workflow_id=w&since=2020-01-02T04:04:05%2B01:00")
+    async with page.expect_navigation():
+        await press(page, "Search")
+    asked = dict(parse_qsl(urlsplit(page.url).query))
+    assert asked == {"workflow_id": "w", "since": "2020-01-02T03:04:05"}
 
 
 async def test_both_themes_are_drawn(page):

@@ -6,18 +6,20 @@ from msgspec.structs import replace
 from harness.records import closed, delivery, letter, operation
 from nexusgw.ledger import outcomes
 from nexusgw.ledger.records import Lease, Note
+from nexusgw.ledger.tables import history
 from nexusgw.ledger.tables.replays import Replayed
 from nexusgw.protocol.callbacks import Callback, Reader
 from nexusgw.server.console.formats import indented, span
-from nexusgw.server.console.story import Story
+from nexusgw.server.story.answers import Story
+from nexusgw.server.story.timeline import timeline
 
 TEMPORAL = Callback("http://127.0.0.1/temporal", {}, Reader(temporal=True))
 
 
 def story(about, *deliveries, replayed=None, category=None):
-    letters = [replace(letter("ref", about), category=category)] if category else []
+    filed = [history.filing(replace(letter("ref", about), category=category))] if category else []
     about = replace(about, callbacks=tuple({d.position: d.callback for d in deliveries}.values()))
-    return Story(about, deliveries, replayed, letters, now=9000)
+    return Story(about, 9000, deliveries, replayed, filed)
 
 
 def sent(state, *answers, position=0, **fields):
@@ -29,7 +31,9 @@ def sent(state, *answers, position=0, **fields):
     ("about", "headline"),
     [
         (operation(1, attempts=0), "Not yet"),
-        (operation(1, lease=Lease("owner", 1)), "It is running"),
+        (operation(1, lease=Lease("owner", 9001)), "It is running"),
+        (operation(1, lease=Lease("owner", 1)), "It was interrupted"),
+        (closed(1, unreached=1), "No"),
         (operation(1), "Tried, with no outcome"),
         (closed(1, refused=True), "It was refused"),
         (closed(1, attempts=2), "Yes, in 2 attempts"),
@@ -38,6 +42,12 @@ def sent(state, *answers, position=0, **fields):
 )
 def test_whether_it_ran(about, headline):
     assert story(about).ran.headline == headline
+
+
+def test_a_cancel_after_an_attempt_that_broke_off_is_unknown_too():
+    canceled = outcomes.close(operation(1), 2000, outcomes.canceled("Canceled.")).operation
+
+    assert story(canceled, category="unknown_outcome").ran.headline == "Not known"
 
 
 def test_an_interrupted_attempt_casts_doubt_on_a_success():
@@ -74,9 +84,9 @@ def test_whether_the_caller_heard(told, headline):
 
 
 def test_a_long_run_of_one_answer_is_folded():
-    timeline = story(closed(1), sent("delivered", *["HTTP 503"] * 150, "HTTP 200")).timeline
+    told = timeline(story(closed(1), sent("delivered", *["HTTP 503"] * 150, "HTTP 200")))
 
-    assert [event.text.removeprefix("Callback ") for event in timeline[2:]] == [
+    assert [event.text.removeprefix("Callback ") for event in told[2:]] == [
         "try 1: HTTP 503",
         "tries 2 to 149: HTTP 503",
         "try 150: HTTP 503",

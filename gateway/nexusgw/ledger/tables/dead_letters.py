@@ -3,9 +3,10 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from nexusgw.ledger.records import DeadLetter, Input
+from nexusgw.ledger.records import DeadLetter, Input, Operation
+from nexusgw.ledger.tables import history
 from nexusgw.store.columns import as_json, as_text
 from nexusgw.store.database import Database, Row, Statement
 from nexusgw.store.records import Records, decoder
@@ -17,6 +18,7 @@ _INSERT = """
     ON CONFLICT DO NOTHING
 """
 _SELECT = "SELECT id, record, input FROM dead_letters"
+_DELETE = "DELETE FROM dead_letters WHERE id = $1 RETURNING id"
 _QUEUES = """
     SELECT category, source, target, size, max_id, oldest, newest FROM dead_letters JOIN (
         SELECT count(*) AS size, max(id) AS max_id,
@@ -66,6 +68,20 @@ def insertion(letter: DeadLetter) -> Statement:
     return Statement(_INSERT, args)
 
 
+def filing(letter: DeadLetter) -> list[Statement]:
+    """A letter about an operation, and its entry in that operation's history."""
+    return [insertion(letter), history.insertion(history.filing(letter))]
+
+
+def deletion(letter: Letter) -> list[Statement]:
+    """What the letter says of its operation outlasts it, whoever filed it."""
+    statements = [Statement(_DELETE, (letter.id,))]
+    if operation := letter.record.operation:
+        statements.append(history.insertion(history.filing(letter.record)))
+        statements.append(Statement(history.DROP_IF_ORPHAN, (operation.id,)))
+    return statements
+
+
 class DeadLetterTable:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -109,8 +125,14 @@ class DeadLetterTable:
         return list(map(self._records.one, await self._database.fetch(sql, operation_id)))
 
     async def delete(self, letter: Letter, dependents: Sequence[Statement] = ()) -> bool:
-        guard = Statement("DELETE FROM dead_letters WHERE id = $1 RETURNING id", (letter.id,))
-        return await self._database.write(guard, (letter.id,), dependents)
+        guard, *remembered = deletion(letter)
+        return await self._database.write(guard, (letter.id,), [*dependents, *remembered])
+
+    def removal(
+        self, letter: Letter, how: Literal["merged", "deleted"], job: Operation | None
+    ) -> list[Statement]:
+        """Dependents for `delete`, which tell the letter's operation what became of it."""
+        return history.removal(letter.record, how, job, self._database.now())
 
     async def count(self) -> int:
         return int((await self._database.fetch("SELECT count(*) FROM dead_letters"))[0][0])

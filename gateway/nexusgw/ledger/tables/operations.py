@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nexusgw.ledger import phases
 from nexusgw.ledger.records import Change, Input, Operation
-from nexusgw.ledger.tables import dead_letters, notices, outbox, tallies
+from nexusgw.ledger.tables import dead_letters, history, notices, outbox, tallies
 from nexusgw.ledger.tables.search import Filter, find_ids
 from nexusgw.store.columns import as_json, as_text
 from nexusgw.store.database import Database, Row, Statement, Transaction, Write, add_up
@@ -15,11 +15,13 @@ from nexusgw.store.records import Records, decoder
 
 # The column `followed` is `phases.awaits_workflow`, and `strand` is the ID of a `tallies.Group`.
 _REVISED = "id, revision, state, workflow_id, followed, due_at, expires_at, record, strand"
-_FIXED = "key, request_id, caller_workflow_id, endpoint_id, caller_key, caller_namespace"
+_FIXED = """
+    key, request_id, caller_workflow_id, endpoint_id, caller_key, caller_namespace, other_request_id
+"""
 
 _INSERT = f"""
     INSERT INTO operations ({_REVISED}, {_FIXED})
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
     ON CONFLICT DO NOTHING RETURNING key
 """
 _UPDATE = """
@@ -35,7 +37,8 @@ _ARRAYS = """
 """
 _INSERT_ALL = f"""
     INSERT INTO operations ({_REVISED}, {_FIXED}) SELECT * FROM unnest(
-        {_ARRAYS}, $10::bytea[], $11::text[], $12::text[], $13::text[], $14::text[], $15::text[]
+        {_ARRAYS}, $10::bytea[], $11::text[], $12::text[], $13::text[], $14::text[], $15::text[],
+        $16::text[]
     ) ON CONFLICT DO NOTHING RETURNING key
 """
 # `ANY` repeats the join, so that no plan reads the whole table, however small it was when planned.
@@ -55,7 +58,10 @@ _IS_EXPIRED = """
         SELECT 1 FROM outbox WHERE operation_id = operations.id AND due_at IS NOT NULL
     )
 """
-_EXPIRED = f"SELECT id FROM operations WHERE {_IS_EXPIRED} ORDER BY expires_at LIMIT $2"
+_EXPIRED = f"""
+    SELECT id, (SELECT 1 FROM history WHERE operation_id = operations.id LIMIT 1) FROM operations
+    WHERE {_IS_EXPIRED} ORDER BY expires_at LIMIT $2
+"""
 _PURGE = f"""
     DELETE FROM operations WHERE id = $2 AND {_IS_EXPIRED}
     RETURNING endpoint_id, caller_key, caller_namespace, state
@@ -96,9 +102,10 @@ class OperationTable:
             new.route.endpoint_id,
             new.caller.key,
             new.caller.claimed_namespace and as_text(new.caller.claimed_namespace),
+            new.other_request_id and as_text(new.other_request_id),
         )
         guard = Statement(_INSERT, args, _INSERT_ALL)
-        return self._database.write(guard, (new.key,), _dependents(change))
+        return self._database.write(guard, (new.key,), _dependents(change) + history.of_rerun(new))
 
     def update(self, change: Change) -> Awaitable[bool]:
         """Store a revision, unless the row has moved on from the one before it."""
@@ -174,8 +181,12 @@ class OperationTable:
         rows = await asyncio.gather(*(self._database.lookup(_BY_ID, id) for id in ids))
         return self._records.readable(row for row in rows if row)
 
-    async def oldest_open(self, limit: int) -> list[Operation]:
-        sql = "SELECT id, record FROM operations WHERE state = 'running' ORDER BY id LIMIT $1"
+    async def oldest_open(self, limit: int, *, attended: bool = False) -> list[Operation]:
+        """If `attended`, without those that only wait for their caller to retry."""
+        only = "AND expires_at IS NULL" if attended else ""
+        sql = (
+            f"SELECT id, record FROM operations WHERE state = 'running' {only} ORDER BY id LIMIT $1"
+        )
         return await self._records.first(limit, lambda rows: self._database.fetch(sql, rows))
 
     async def counts(self) -> list[Count]:
@@ -195,7 +206,8 @@ class OperationTable:
         if not (expired := await self._database.fetch(_EXPIRED, now, limit)):
             return 0
         async with self._database.transaction() as transaction:
-            gone = await transaction.run_briefly(_PURGE, sorted((now, id) for (id,) in expired))
+            gone = await transaction.run_briefly(_PURGE, sorted((now, id) for id, _ in expired))
+            await transaction.run(history.DROP_IF_ORPHAN, [(id,) for id, told in expired if told])
             closed = (tallies.Group(*row) for row in gone if row[3] != "running")
             await add_up(transaction, map(tallies.tally, closed), each=-1)
         return len(gone)
@@ -223,7 +235,7 @@ def _dependents(change: Change) -> list[Statement]:
     if change.input is not None:
         dependents.append(Statement(_INSERT_INPUT, (change.operation.id, as_json(change.input))))
     for letter in change.letters:
-        dependents.append(dead_letters.insertion(letter))
+        dependents += dead_letters.filing(letter)
     if change.notice or change.queued:
         dependents += notices.dependents(change)
     return dependents

@@ -1,11 +1,13 @@
 """The `outbox` table: callbacks, and the messages of the built-in services."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from nexusgw.ledger.records import DeadLetter, Delivery, Message
 from nexusgw.ledger.tables import dead_letters
+from nexusgw.protocol.errors import bad_request
 from nexusgw.store.columns import as_json, as_text
 from nexusgw.store.database import Database, Row, Statement
 from nexusgw.store.records import Records, decoder
@@ -25,11 +27,21 @@ _UPDATE = """
 # A finished callback stays as long as its operation, to show what came of it.
 _DROP_IF_ORPHAN = "DELETE FROM outbox WHERE ref = $1 AND operation_id IS NULL"
 _SELECT = "SELECT ref, record FROM outbox"
-_BACKLOG = """
-    SELECT count(*), min(owed_since) FROM outbox WHERE due_at IS NOT NULL AND owed_since IS NOT NULL
+_IS_OWED = "due_at IS NOT NULL AND owed_since IS NOT NULL"
+_AFTER = "owed_since >= $1 AND (owed_since, ref) > ($1, $2)"
+_BACKLOG = f"SELECT count(*), min(owed_since) FROM outbox WHERE {_IS_OWED}"
+_DESTINATIONS = f"""
+    SELECT destination, count(*), min(owed_since) FROM outbox WHERE {_IS_OWED}
+    GROUP BY destination ORDER BY count(*) DESC, destination LIMIT $1
 """
 
 _decode = decoder(Entry)
+
+
+class Destination(NamedTuple):
+    url: str
+    owed: int
+    since: int
 
 
 def insertion(entry: Entry) -> Statement:
@@ -61,7 +73,7 @@ class OutboxTable:
 
     async def update(self, entry: Entry, letter: DeadLetter | None = None) -> bool:
         """Store a revision, unless the row has moved on from the one before it."""
-        columns, dependents = _columns(entry), [dead_letters.insertion(letter)] if letter else []
+        columns, dependents = _columns(entry), dead_letters.filing(letter) if letter else []
         if entry.due_at is None:
             dependents.append(Statement(_DROP_IF_ORPHAN, columns[:1]))
         return await self._database.write(
@@ -84,6 +96,24 @@ class OutboxTable:
 
     async def pending(self, limit: int) -> list[Entry]:
         return await self._select("WHERE due_at IS NOT NULL ORDER BY due_at DESC LIMIT $1", limit)
+
+    async def owed(self, destination: str | None, after: str, limit: int) -> list[Delivery]:
+        """Callbacks still to be sent, oldest first. `after` is the `ref` of one, or empty."""
+        since = after.rpartition("/")[2] or "0"
+        if not since.isdecimal() or len(since) > 18 or not after.isprintable():
+            raise bad_request("The cursor must be that of an earlier page.")
+        # A long destination is known to `destinations` only as its column has it.
+        names = (as_text(destination), destination.replace("\0", "")) if destination else ()
+        only = "AND destination IN ($4, $5)" if names else ""
+        sql = f"{_SELECT} WHERE {_IS_OWED} AND {_AFTER} {only} ORDER BY owed_since, ref LIMIT $3"
+        found = await self._records.first(
+            limit, lambda rows: self._database.fetch(sql, int(since), after, rows, *names)
+        )
+        return [entry for entry in found if isinstance(entry, Delivery)]
+
+    async def destinations(self, limit: int) -> list[Destination]:
+        """Those that are owed the most callbacks."""
+        return [Destination(*row) for row in await self._database.fetch(_DESTINATIONS, limit)]
 
     async def backlog(self) -> tuple[int, int | None]:
         """How many callbacks are owed, and since when the oldest is."""

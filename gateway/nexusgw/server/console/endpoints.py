@@ -184,6 +184,7 @@ async def _page(
         "endpoint",
         answer.status if answer and visit.form else 200,
         endpoint=endpoint_view(gateway, endpoint),
+        public_url=gateway.settings.url,
         services=services,
         trouble=trouble,
         chosen=offered.get((box.service, box.operation)),

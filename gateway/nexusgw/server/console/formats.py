@@ -59,6 +59,14 @@ def clock(time: Time, now: int) -> str:
     return rest if date == str(datetime.fromtimestamp(now / 1000, UTC).date()) else f"{date} {rest}"
 
 
+def form_time(time: datetime | None) -> str:
+    """The only form that a browser's field keeps: UTC with no zone, to the millisecond at most."""
+    if time is None:
+        return ""
+    utc = time.astimezone(UTC) if time.tzinfo else time
+    return utc.replace(tzinfo=None).isoformat(timespec="milliseconds").removesuffix(".000")
+
+
 def counted(number: int | str, noun: str) -> str:
     """Protobuf's JSON writes a 64-bit number as text."""
     plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
@@ -89,6 +97,7 @@ def as_json(value: object) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "iso": lambda time: format_time(milliseconds(time)),
+    "form_time": form_time,
     "number": lambda number: f"{int(number):,}",
     **{f.__name__: f for f in (milliseconds, span, relative, clock, counted, indented, as_json)},
 }

@@ -1,27 +1,34 @@
 """Finding an operation, seeing what befell it, and putting it right."""
 
 from aiohttp import web
+from nexusrpc import HandlerError
 
 from nexusgw.engine.display import show_input, show_outcome
+from nexusgw.ledger import rules
 from nexusgw.protocol.errors import not_found
 from nexusgw.server.console import session
 from nexusgw.server.console.formats import url
 from nexusgw.server.console.rendering import redirect
-from nexusgw.server.console.story import Story
 from nexusgw.server.console.visit import Visit
 from nexusgw.server.http.searching import Search
+from nexusgw.server.story import settling
+from nexusgw.server.story.reading import read_story
+from nexusgw.server.story.timeline import timeline
 
 _PAGE = 50
 
 
 async def search(visit: Visit) -> web.Response:
-    asked = Search.model_validate({"limit": _PAGE, **visit.query})
+    # A link may have picked up parameters on its way, as from a chat.
+    known = {name: value for name, value in visit.query.items() if name in Search.model_fields}
+    asked = Search.model_validate({"limit": _PAGE, **known})
     found = await asked.run(visit.gateway)
     if asked.text and len(found) == 1 and not asked.cursor:
         return redirect(url(f"/operations/{found[0].token}"))
     shown = found[: asked.limit]
     return visit.page(
         "operations",
+        asked=asked,
         operations=shown,
         cursor=shown[-1].id if len(found) > len(shown) else None,
         endpoints=visit.gateway.registry.all(),
@@ -29,17 +36,12 @@ async def search(visit: Visit) -> web.Response:
 
 
 async def operation(visit: Visit) -> web.Response:
-    ledger, found = visit.gateway.ledger, await visit.operation()
-    letters = await ledger.dead_letters.about(found.id)
-    story = Story(
-        found,
-        await ledger.outbox.of(found.id),
-        await ledger.replays.of(found.id),
-        [letter.record for letter in letters],
-        ledger.now(),
-    )
+    found = await visit.operation()
+    story = await read_story(visit.gateway, found)
     built_in = found.route.endpoint_id == visit.main.id and found.route.service
-    return visit.page("operation", operation=found, story=story, letters=letters, built_in=built_in)
+    return visit.page(
+        "operation", operation=found, story=story, timeline=timeline(story), built_in=built_in
+    )
 
 
 async def payload(visit: Visit) -> web.Response:
@@ -57,19 +59,28 @@ async def payload(visit: Visit) -> web.Response:
 
 
 async def cancel(visit: Visit) -> web.Response:
-    found = await visit.operation()
-    await visit.gateway.engine.cancel(found, {})
+    """A form that asks again names the cancel that it follows."""
+    found, gateway = await visit.operation(), visit.gateway
+    back = session.way_back(visit.request, url(f"/operations/{found.token}"))
+    if found.outcome is not None:
+        return redirect(back, f"It had already {found.state}, so nothing was canceled.", "doubt")
+    if found.cancel is None:
+        await gateway.engine.cancel(found, {})
+    elif found.cancel.due_at is None and visit.query.get("after") == str(found.cancel.requested_at):
+        after = found.cancel.requested_at
+        await gateway.ledger.change(found, lambda op, now: rules.cancel_again(op, now, after))
+    else:
+        return redirect(back, "A cancel had been asked for already.", "doubt")
     await visit.audit("operation.cancel", found.token)
-    return redirect(session.way_back(visit.request, url(f"/operations/{found.token}")))
+    return redirect(back, "The cancel is asked for.")
 
 
-async def send_again(visit: Visit) -> web.Response:
-    found, position = await visit.operation(), int(visit.request.match_info["position"])
-    if position >= len(found.callbacks):
-        raise not_found("This operation has no such callback.")
-    back, queued_at = url(f"/operations/{found.token}"), visit.number("queued_at")
-    if not await visit.gateway.engine.outbox.repeat(found, position, queued_at):
-        said = "That callback had been sent again already, so nothing more was sent."
-        return redirect(back, said, "doubt")
-    await visit.audit("callback.send", found.token, url=found.callbacks[position].destination)
-    return redirect(back, "The callback is queued, and is sent at once.")
+async def settle(visit: Visit) -> web.Response:
+    found = await visit.operation()
+    word = settling.Settlement.model_validate(visit.form)
+    back = url(f"/operations/{found.token}")
+    try:
+        await settling.settle(visit.gateway, found, word, visit.principal.actor)
+    except HandlerError as error:
+        return redirect(back, f"{error.message} Your note was not kept: {word.note}", "bad")
+    return redirect(back, f"It is settled as {'done' if word.done else 'not done'}.")

@@ -1,15 +1,14 @@
-"""The first page, and what it sums up: the callbacks owed and the doctor's findings."""
+"""The first page, with its chart and the doctor's findings."""
 
-import asyncio
 from collections import Counter, defaultdict
 
 from aiohttp import web
 
-from nexusgw.ledger.records import Delivery
 from nexusgw.server.console.visit import Visit
 from nexusgw.server.doctor.doctor import examine
 
-_OLDEST, _CALLBACKS = 8, 50
+_OLDEST = 8
+_MINUTE_MS = 60_000
 
 
 async def overview(visit: Visit) -> web.Response:
@@ -25,21 +24,21 @@ async def overview(visit: Visit) -> web.Response:
         "overview",
         totals=totals,
         endpoints=[(await gateway.registry.find(id), counts) for id, counts in busiest],
-        oldest=await ledger.operations.oldest_open(_OLDEST),
+        oldest=await ledger.operations.oldest_open(_OLDEST, attended=True),
         owed=owed,
         owed_since=owed_since,
         letters=await ledger.dead_letters.count(),
     )
 
 
-async def callbacks(visit: Visit) -> web.Response:
-    ledger = visit.gateway.ledger
-    pending = [e for e in await ledger.outbox.pending(_CALLBACKS) if isinstance(e, Delivery)]
-    rows = await asyncio.gather(*(ledger.operations.get(each.operation_id) for each in pending))
-    about = (each.operation or row for each, row in zip(pending, rows, strict=True))
-    shown = [(each, found) for each, found in zip(pending, about, strict=True) if found]
-    owed, _ = await ledger.outbox.backlog()
-    return visit.page("callbacks", deliveries=shown, owed=owed)
+async def chart(visit: Visit) -> web.Response:
+    """A process counts the whole day at first, so the overview's script fills this in too."""
+    activity = visit.gateway.ledger.activity
+    periods = {
+        "Last hour": await activity.stretches(2 * _MINUTE_MS, 30),
+        "Last day": await activity.stretches(60 * _MINUTE_MS, 24),
+    }
+    return visit.page("chart", periods=periods)
 
 
 async def doctor(visit: Visit) -> web.Response:

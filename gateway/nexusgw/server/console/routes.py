@@ -5,7 +5,7 @@ from aiohttp.typedefs import Handler
 
 from nexusgw.base import services
 from nexusgw.protocol.errors import not_found
-from nexusgw.server.console import endpoints, operations, overview, session
+from nexusgw.server.console import callbacks, endpoints, operations, overview, session
 from nexusgw.server.console.rendering import asset, failure_of, render
 from nexusgw.server.console.roles import GuardedPage, needs
 from nexusgw.server.console.sign_in import SignIn
@@ -16,16 +16,19 @@ from nexusgw.server.http.access import Access, Principal, declared
 _PAGES: list[tuple[str, str, Page]] = [
     ("GET", "", needs("viewer", overview.overview)),
     ("GET", "/", needs("viewer", overview.overview)),
-    ("GET", "/callbacks", needs("viewer", overview.callbacks)),
+    ("GET", "/callbacks", needs("viewer", callbacks.owed)),
+    ("POST", "/callbacks", needs("operator", callbacks.send_now)),
+    ("GET", "/chart", needs("viewer", overview.chart)),
     ("GET", "/doctor", needs("viewer", overview.doctor)),
     ("GET", "/operations", needs("viewer", operations.search)),
     ("GET", "/operations/{token}", needs("viewer", operations.operation)),
     ("GET", "/operations/{token}/{part:input|outcome}", needs("operator", operations.payload)),
     ("POST", "/operations/{token}/cancel", needs("operator", operations.cancel)),
+    ("POST", "/operations/{token}/settle", needs("operator", operations.settle)),
     (
         "POST",
         "/operations/{token}/callbacks/{position:[0-9]{1,2}}",
-        needs("operator", operations.send_again),
+        needs("operator", callbacks.send_again),
     ),
     ("GET", "/endpoints", needs("admin", endpoints.listing)),
     ("GET", "/endpoints/{endpoint}", needs("admin", endpoints.catalogue)),

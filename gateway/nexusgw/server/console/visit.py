@@ -1,5 +1,6 @@
 """One request to the console, and all that a page may do for it."""
 
+import asyncio
 import json
 import secrets
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -88,6 +89,12 @@ class Visit:
         filter = Filter(request_id=request_id, endpoint_id=endpoint.id)
         found = await self.gateway.ledger.operations.search(filter, None, 100)
         return [o for o in found if (o.route.service, o.route.operation) == (service, name)]
+
+    async def reruns_started_by(self, job: Operation, limit: int) -> list[Operation]:
+        ledger = self.gateway.ledger
+        started = [e.token for e in await ledger.history.of(job.id) if e.kind == "started"]
+        found = await asyncio.gather(*map(ledger.by_token, started[:limit]))
+        return [operation for operation in found if operation]
 
     async def input_of(self, operation: Operation) -> Any:
         """The input of a call to a built-in service, or None if it was not stored."""

@@ -18,7 +18,8 @@ from nexusgw.server.http.bodies import json_response, read_body
 from nexusgw.server.http.connection import presence_of
 from nexusgw.server.http.lines import wait_view
 from nexusgw.server.http.metering import ENDPOINT, Meter
-from nexusgw.server.http.views import callbacks_view, operation_view
+from nexusgw.server.http.views import callbacks_view, operation_view, story_view
+from nexusgw.server.story.reading import read_story
 from nexusgw.telemetry import tracing
 
 # aiohttp's default pattern would refuse names with braces, which Temporal allows.
@@ -82,7 +83,10 @@ class NexusRoutes:
         waiting = {"waiting_for": wait_view(wait, operation, names_others=principal.admin)}
         deliveries = await self._gateway.ledger.outbox.of(operation.id)
         callbacks = callbacks_view(operation, deliveries)
-        return json_response({**operation_view(operation), **waiting, "callbacks": callbacks})
+        view = {**operation_view(operation), **waiting, "callbacks": callbacks}
+        if principal.has("viewer"):  # It holds operators' names and notes.
+            view["story"] = story_view(await read_story(self._gateway, operation))
+        return json_response(view)
 
     async def result(self, request: web.Request) -> web.Response:
         wait = request.query.get("wait", "")

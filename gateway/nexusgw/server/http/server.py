@@ -15,6 +15,7 @@ from nexusgw.server.http.access import Access
 from nexusgw.server.http.admin import AdminRoutes
 from nexusgw.server.http.admin_endpoints import EndpointRoutes
 from nexusgw.server.http.admin_keys import KeyRoutes
+from nexusgw.server.http.admin_recovery import RecoveryRoutes
 from nexusgw.server.http.bodies import MEMORY
 from nexusgw.server.http.catalogue import CatalogueRoutes
 from nexusgw.server.http.connection import Connection
@@ -55,7 +56,14 @@ def application(gateway: Gateway) -> web.Application:
     access = Access(gateway)
     app = web.Application(middlewares=[errors_as_http], client_max_size=limits.BODY_BYTES)
     app[MEMORY] = gateway.engine.memory
-    for group in (NexusRoutes, CatalogueRoutes, AdminRoutes, EndpointRoutes, KeyRoutes):
+    for group in (
+        NexusRoutes,
+        CatalogueRoutes,
+        AdminRoutes,
+        EndpointRoutes,
+        KeyRoutes,
+        RecoveryRoutes,
+    ):
         app.add_routes(group(gateway, access).routes())
     app.add_routes(WebhookRoutes(gateway).routes())
     app.add_routes(MetricsRoutes(gateway, access).routes())

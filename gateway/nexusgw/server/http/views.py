@@ -8,6 +8,8 @@ from nexusgw.protocol.callbacks import format_time
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.keys import Key
 from nexusgw.server.gateway import Gateway
+from nexusgw.server.story.answers import Story
+from nexusgw.server.story.timeline import timeline
 from nexusgw.temporal.registry import services_url
 
 View = dict[str, Any]
@@ -62,6 +64,28 @@ def callbacks_view(operation: Operation, deliveries: Sequence[Delivery]) -> list
             next_try_at=time_view(sent.due_at),
         )
     return views
+
+
+def story_view(story: Story) -> View:
+    settled = story.settlement
+    answers = {"ran": story.ran, "came": story.came, "heard": story.heard}
+    return {
+        **{name: {"answer": a.headline, "detail": a.detail} for name, a in answers.items()},
+        "handler_runs": story.runs,
+        "unknown": story.is_unknown,
+        "settled": settled
+        and {
+            "done": settled.about == "done",
+            "note": settled.detail,
+            "by": settled.actor,
+            "at": time_view(settled.at),
+        },
+        "reruns": [{"token": rerun.token, "state": rerun.state} for rerun in story.reruns],
+        "timeline": [
+            {"at": time_view(m.at), "text": m.text, "detail": m.detail, "token": m.token or None}
+            for m in timeline(story)
+        ],
+    }
 
 
 def endpoint_view(gateway: Gateway, endpoint: Endpoint) -> View:
