@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from nexusgw.base import services
-from nexusgw.cli import call, catalogue, doctor, endpoint, key, operation, servers, webhook
+from nexusgw.cli import call, catalogue, doctor, endpoint, key, operation, pausing, servers, webhook
 from nexusgw.cli.output import CommandError, complain
 
 cli = typer.Typer(
@@ -29,6 +29,10 @@ for command in (
 ):
     cli.command()(command)
 endpoint.commands.command()(catalogue.export)
+endpoint.commands.command("pause")(pausing.pause_endpoint)
+endpoint.commands.command("resume")(pausing.resume_endpoint)
+operation.commands.command("pause")(pausing.pause_operation)
+operation.commands.command("resume")(pausing.resume_operation)
 for group in (endpoint, operation, key, webhook):
     cli.add_typer(group.commands)
 for commands in services.parts("commands", "commands"):

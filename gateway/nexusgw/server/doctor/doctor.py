@@ -6,7 +6,7 @@ from functools import partial
 
 from nexusgw.base.log import log_fault
 from nexusgw.base.reports import Report
-from nexusgw.server.doctor import app, cluster, ledger, neighbours, provider, wiring
+from nexusgw.server.doctor import app, cluster, ledger, lines, neighbours, provider, wiring
 from nexusgw.server.doctor.findings import NOT_INSPECTED, Finding
 from nexusgw.server.gateway import Gateway
 
@@ -18,6 +18,7 @@ _OWN: Mapping[str, Check] = {
     "sqlite": ledger.sqlite,
     "records": ledger.records,
     "backlog": ledger.backlog,
+    "lines": lines.waiting,
     "types": app.types,
     "identity provider": provider.identity_provider,
     "temporal": cluster.health,

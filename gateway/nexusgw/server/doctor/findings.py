@@ -32,6 +32,12 @@ RECORDS_UNREADABLE = Code(
 TIMER_BACKLOG = Code(
     "TIMER_BACKLOG", "warning", "Run a replica that hosts these operations, or add replicas."
 )
+PAUSED = Code("PAUSED", "warning", "Resume it when its target is ready for calls.")
+LINE_STUCK = Code(
+    "LINE_STUCK",
+    "warning",
+    "See `nexusgw operation list --waiting`. If the one ahead awaits it, cancel the call.",
+)
 CALLBACK_BACKLOG = Code(
     "CALLBACK_BACKLOG", "warning", "See the answers in `nexusgw operation show`; mend the receiver."
 )

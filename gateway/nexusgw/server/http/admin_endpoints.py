@@ -55,8 +55,8 @@ class EndpointRoutes:
             web.get("/admin/endpoints/{endpoint}", needs("admin", self.show)),
             web.put("/admin/endpoints/{endpoint}", needs("admin", self.update)),
             web.delete("/admin/endpoints/{endpoint}", needs("admin", self.delete)),
-            web.post("/admin/endpoints/{endpoint}/pause", needs("admin", self.pause)),
-            web.post("/admin/endpoints/{endpoint}/resume", needs("admin", self.resume)),
+            web.post("/admin/endpoints/{endpoint}/pause", needs("operator", self.pause)),
+            web.post("/admin/endpoints/{endpoint}/resume", needs("operator", self.resume)),
             web.post("/admin/apply", needs("admin", self.apply)),
             web.post("/admin/sync", needs("admin", self.sync)),
         ]
@@ -89,18 +89,16 @@ class EndpointRoutes:
         return web.Response(status=204)
 
     async def pause(self, request: web.Request, principal: Principal) -> web.Response:
-        pattern = (await read_model(request, _Paused, self._read_timeout)).pattern
-        endpoint = await pause(
-            self._gateway, request.match_info["endpoint"], pattern, principal.actor
-        )
-        return json_response(await self._view(endpoint))
+        name = request.match_info["endpoint"]
+        asked = await read_model(request, _Paused, self._read_timeout)
+        endpoint = await pause(self._gateway, name, asked.pattern, principal.actor)
+        return json_response({"name": endpoint.name, "paused": endpoint.paused})
 
     async def resume(self, request: web.Request, principal: Principal) -> web.Response:
-        pattern = (await read_model(request, _Paused, self._read_timeout)).pattern
-        endpoint = await resume(
-            self._gateway, request.match_info["endpoint"], pattern, principal.actor
-        )
-        return json_response(await self._view(endpoint))
+        name = request.match_info["endpoint"]
+        asked = await read_model(request, _Paused, self._read_timeout)
+        endpoint = await resume(self._gateway, name, asked.pattern, principal.actor)
+        return json_response({"name": endpoint.name, "paused": endpoint.paused})
 
     async def apply(self, request: web.Request, principal: Principal) -> web.Response:
         """Every declaration is checked before the first is applied."""
