@@ -129,6 +129,13 @@ async def test_a_status_is_final_or_is_tried_again(
     assert keys == [keys[0]] * (1 + again)
 
 
+async def test_a_409_may_mean_that_an_earlier_attempt_is_still_running(gateway, front, script):
+    script("/do", (504, None), (409, None), (200, "done"))
+    name = await front()
+    replies = [await gateway.call("api/do", {}, id="same", on=name) for _ in range(3)]
+    assert [reply.status for reply in replies] == [520, 503, 200]
+
+
 async def test_retry_after_holds_the_next_attempt_back(gateway, front, script, receiver):
     script("/do", (429, None, {"Retry-After": "3600"}))
     name = await front()

@@ -113,20 +113,39 @@ async def test_another_origin_is_polled_without_the_credential(
     assert {"Authorization", "x-key"}.isdisjoint(other.requests[0].headers)
 
 
-@pytest.mark.parametrize("allowed", [True, False])
-async def test_work_that_cannot_be_followed_is_an_unknown_outcome(
-    gateway, front, script, receiver, monkeypatch, allowed
+@pytest.mark.parametrize(("path", "status"), [("/do", 202), ("/job", 303)])
+async def test_a_location_outside_the_allow_list_is_an_unknown_outcome(
+    gateway, front, script, receiver, monkeypatch, path, status
 ):
     name = await front(poll=POLL)
+    # A gateway on loopback would allow every server here.
+    outbound = gateway.parts.targets._outbound
+    monkeypatch.setattr(outbound, "allows", lambda url: str(url.origin()) == receiver.url)
     async with receiving() as other:
-        only = {receiver.url}  # A gateway on loopback would allow every server here.
-        monkeypatch.setattr(
-            gateway.parts.targets._outbound, "allows", lambda u: str(u.origin()) in only
-        )
-        script("/do", (202, None, {} if allowed else {"Location": other.url}))
+        script("/do", (202, None, {"Location": "/job"}))
+        script(path, (status, None, {"Location": other.url}))
         reply = await gateway.call("api/do", on=name)
     assert (reply.failure_type, other.requests) == ("OutcomeUnknown", [])
-    assert ("where to poll" if allowed else "outbound.allow") in reply.body.decode()
+    assert b"outbound.allow" in reply.body
+
+
+@pytest.mark.parametrize(
+    ("headers", "said"), [({}, b"where to poll"), ({"Location": "/job"}, b"HTTP 404")]
+)
+async def test_work_that_cannot_be_found_is_an_unknown_outcome(
+    gateway, front, script, headers, said
+):
+    script("/do", (202, None, headers))
+    script("/job", (404, None))
+    reply = await gateway.call("api/do", on=await front(poll=POLL))
+    assert (reply.failure_type, said in reply.body) == ("OutcomeUnknown", True)
+
+
+async def test_a_poll_can_go_to_a_path_made_from_the_reply(gateway, front, script):
+    script("/do", (201, {"id": "a b", "status": "queued"}))
+    script("/jobs/a b", (200, {"status": "error"}))
+    name = await front(poll=POLL | {"path": "/jobs/{id}"})
+    assert (await gateway.call("api/do", on=name)).failure_type == "WorkFailed"
 
 
 @pytest.mark.slow

@@ -49,16 +49,13 @@ class Work:
             return Outcome.success(result)
 
         def address(path: str | None) -> str | None:
-            with suppress(HandlerError, ValueError):
-                if path is not None:
-                    return self._url + fill_path(path, replies.value_of(result), _fields(input))
-                if location := reply.headers.get("Location"):
-                    return urljoin(url, location)
+            if path is None:
+                return _location(url, reply)
+            with suppress(HandlerError):
+                return self._url + fill_path(path, replies.value_of(result), _fields(input))
             return None
 
-        status_url = address(poll.path) if poll else None
-        if poll is not None:
-            self._require(status_url)
+        status_url = self._allowed(address(poll.path)) if poll else None
         token = _Token(status_url, address(declared.cancel.path) if declared.cancel else None)
         every = round(poll.every * 1000) if poll else None
         return Started(msgspec.json.encode(token).decode(), look_up_every=every)
@@ -69,7 +66,7 @@ class Work:
         assert operation.look_up is not None
         reply = await self._send("GET", url)
         if is_elsewhere := reply.status == 303:  # The work has ended, and its result is there.
-            reply = await self._send("GET", urljoin(url, reply.headers.get("Location", "")))
+            reply = await self._send("GET", self._allowed(_location(url, reply)))
         elif reply.status in (404, 410):
             if (cancel := operation.cancel) and cancel.tries and cancel.refusal is None:
                 return outcomes.canceled("Operation canceled.")
@@ -102,7 +99,7 @@ class Work:
             message = f"The service answered the cancel with HTTP {reply.status}."
             raise not_implemented(message) if answer.final else unavailable(message)
 
-    def _require(self, url: str | None) -> None:
+    def _allowed(self, url: str | None) -> str:
         """The work has begun, so to be unable to follow it is to lose its outcome."""
         if url is None:
             raise OutcomeUnknown("the service took the work on, but did not say where to poll")
@@ -111,6 +108,7 @@ class Work:
         except HandlerError:
             reason = "the service took the work on, but its Location is not in outbound.allow"
             raise OutcomeUnknown(reason) from None
+        return url
 
     async def _send(self, method: str, url: str, theirs: dict[str, str] | None = None) -> Reply:
         try:
@@ -119,6 +117,12 @@ class Work:
             )
         except Unreachable as error:
             raise unavailable(f"The service is unavailable: {error}.") from None
+
+
+def _location(url: str, reply: Reply) -> str | None:
+    with suppress(KeyError, ValueError):
+        return urljoin(url, reply.headers["Location"]) if reply.headers["Location"] else None
+    return None
 
 
 def _token(operation: Operation) -> _Token:
