@@ -1,58 +1,48 @@
-"""Where the nodes and edges of a graph with no cycle go, from top to bottom.
+"""Where the boxes and edges of a graph with no cycle go, from top to bottom.
 
-A node's row is its longest distance from a root. An edge that crosses a row gets a slot of its own
-there, so that it passes behind no node. Rows are ordered by where their parents stand.
+A box's row is its longest distance from a root. An edge that crosses a row gets a slot of its own
+there, so that it passes behind no box. Rows are ordered by where their parents stand.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from graphlib import TopologicalSorter
 from itertools import pairwise
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-WIDTH, HEIGHT = 176, 48
-_EDGE_WIDTH, _GAP, _ROW_GAP, _MARGIN = 8, 20, 64, 16
+WIDTH, HEIGHT = 192, 48
+_EDGE_WIDTH, _GAP, _ROW_GAP, _MARGIN = 8, 20, 36, 16
 
 Point = tuple[float, float]
-_Slot = tuple[str, int]
-"""A node in its row or, in a row above that, the slot that leads to it."""
-
-
-class Edge(NamedTuple):
-    source: str
-    target: str
-    labels: list[str | None]
-    """Of all the branches that join the two."""
-    path: str
-    label_at: Point
+Edge = tuple[Hashable, Hashable]
+_Slot = tuple[Hashable, int]
+"""A box in its row or, in a row above that, the slot that leads to it."""
 
 
 class Drawing(NamedTuple):
     width: float
     height: float
-    nodes: dict[str, Point]
+    boxes: dict[Hashable, Point]
     """Top left corners."""
-    edges: list[Edge]
-    node_size: Point = (WIDTH, HEIGHT)
+    edges: dict[Edge, str]
+    """Each as an SVG path."""
+    box_size: Point = (WIDTH, HEIGHT)
 
 
-def lay_out(nodes: Iterable[str], edges: Sequence[Mapping[str, Any]]) -> Drawing:
-    parents: dict[str, list[str]] = {name: [] for name in nodes}
-    labels: dict[tuple[str, str], list[str | None]] = defaultdict(list)
-    for edge in edges:
-        parents[edge["to"]].append(edge["from"])
-        labels[edge["from"], edge["to"]].append(edge["label"])
-    row: dict[str, int] = {}
-    for name in TopologicalSorter(parents).static_order():
-        row[name] = max((row[parent] + 1 for parent in parents[name]), default=0)
+def lay_out(boxes: Iterable[Hashable], edges: Sequence[Edge]) -> Drawing:
+    parents: dict[Hashable, list[Hashable]] = {box: [] for box in boxes}
+    for source, target in edges:
+        parents[target].append(source)
+    row: dict[Hashable, int] = {}
+    for box in TopologicalSorter(parents).static_order():
+        row[box] = max((row[parent] + 1 for parent in parents[box]), default=0)
 
     routes = {
         (source, target): [(source, row[source])]
         + [(target, n + 1) for n in range(row[source], row[target])]
-        for source, target in labels
+        for source, target in edges
     }
-    above: dict[_Slot, set[_Slot]] = {(name, 0): set() for name in parents if not parents[name]}
+    above: dict[_Slot, set[_Slot]] = {(box, 0): set() for box in parents if not parents[box]}
     for route in routes.values():
         for upper, lower in pairwise(route):
             above.setdefault(lower, set()).add(upper)
@@ -64,8 +54,8 @@ def lay_out(nodes: Iterable[str], edges: Sequence[Mapping[str, Any]]) -> Drawing
     return Drawing(
         width=max(x + widths[slot] / 2 for slot, (x, _) in tops.items()) + _MARGIN,
         height=max(y for _, y in tops.values()) + HEIGHT + _MARGIN,
-        nodes={name: (tops[name, n][0] - WIDTH / 2, tops[name, n][1]) for name, n in row.items()},
-        edges=[_edge(*ends, labels[ends], [tops[s] for s in routes[ends]]) for ends in routes],
+        boxes={box: (tops[box, n][0] - WIDTH / 2, tops[box, n][1]) for box, n in row.items()},
+        edges={edge: _path([tops[slot] for slot in route]) for edge, route in routes.items()},
     )
 
 
@@ -87,10 +77,9 @@ def _centres(above: dict[_Slot, set[_Slot]], widths: dict[_Slot, int]) -> dict[_
     return centres
 
 
-def _edge(source: str, target: str, labels: list[str | None], tops: Sequence[Point]) -> Edge:
+def _path(tops: Sequence[Point]) -> str:
     path = ""
     for (x1, y1), (x2, y2) in pairwise(tops):
         bend = y2 - _ROW_GAP / 2
         path += f"{'L' if path else 'M'}{x1} {y1 + HEIGHT}C{x1} {bend} {x2} {bend} {x2} {y2 - 8}"
-    (x1, _), (x2, y2) = tops[:2]
-    return Edge(source, target, labels, f"{path}v7", (x1 + (x2 - x1) * 0.7, y2 - _ROW_GAP * 0.4))
+    return f"{path}v7"

@@ -8,10 +8,13 @@ from nexusrpc import HandlerError
 from nexusgw.extension.pages import ConsoleSection, Visit, failure_of
 from nexusgw.extension.protocol import Refusal
 from nexusgw.extension.roles import needs
+from nexusgw_services.pipeline.diagram import boxes_of, edges_along, edges_of
+from nexusgw_services.pipeline.failures import DELIVERY_LETTER, EVENT_LETTER
+from nexusgw_services.pipeline.language.graph import compile_graph
 from nexusgw_services.pipeline.layout import lay_out
 
 _ADDRESS = ("organisationId", "projectId", "pipelineId")
-_DRAWN_NODES = 200
+_DRAWN_BOXES = 600
 _EXAMPLE = '{\n  "level": "error",\n  "message": "text"\n}'
 
 
@@ -21,7 +24,7 @@ async def listing(visit: Visit) -> web.Response:
     return visit.page("pipeline/pipelines", pipelines=found, cursor=page.get("nextPageToken"))
 
 
-async def graph(visit: Visit) -> web.Response:
+async def drawing(visit: Visit) -> web.Response:
     return await _page(visit)
 
 
@@ -46,18 +49,21 @@ async def _page(
     address, path = _address(visit), result["path"] if result else []
     version = {"version": result["version"]} if result else {}
     pipeline = await visit.read("pipeline", "get", address | version)
-    nodes, edges = pipeline["nodes"], pipeline["edges"]
+    graph = compile_graph(pipeline["startNodeId"], pipeline["nodes"], pipeline["targets"])
+    boxes, taken = boxes_of(graph, pipeline), set(edges_along(path))
     return visit.page(
         "pipeline/pipeline",
         status,
         address=address,
         pipeline=pipeline,
-        drawing=lay_out(nodes, edges) if len(nodes) <= _DRAWN_NODES else None,
+        boxes=boxes,
+        drawing=lay_out(boxes, edges_of(graph)) if len(boxes) <= _DRAWN_BOXES else None,
         event=visit.form.get("event", _EXAMPLE),
         result=result,
         refusal=refusal,
         visited=dict.fromkeys(step["to"] for step in path),
-        taken={(step["from"], step["to"]) for step in path},
+        taken=taken,
+        reached={box for edge in taken for box in edge},
         failed={error.get("nodeId") for error in result["errors"]} if result else (),
     )
 
@@ -67,12 +73,12 @@ SECTION = ConsoleSection(
     "Pipelines",
     [
         ("GET", "", needs("admin", listing)),
-        ("GET", "/graph", needs("admin", graph)),
+        ("GET", "/graph", needs("admin", drawing)),
         ("POST", "/graph", needs("admin", trial)),
     ],
     categories={
-        "event": ("Pipeline events that failed", "Mend the pipeline, then merge."),
-        "delivery": (
+        EVENT_LETTER: ("Pipeline events that failed", "Mend the pipeline, then merge."),
+        DELIVERY_LETTER: (
             "Pipeline deliveries that failed",
             "Mend the destination, then merge. No other delivery is repeated.",
         ),

@@ -6,10 +6,22 @@ import pytest
 from playwright.async_api import expect
 
 from harness.pipelines import Pipeline, check, end, hook, step
+from harness.receiver import receiving
+from harness.scripted import behind_temporal
 from nexusgw.server.console.formats import url
 from tests.server.console.browsing import MARKUP, follow, press, sees, stays_text
 
 ALERT = "<img src=x> & co"
+
+
+@pytest.fixture(scope="module")
+async def gateway(cluster, tmp_path_factory):
+    async with receiving() as slack:
+        section = {"slack_url": slack.url, "secrets": {"acme": [{"env": "SLACK_TOKEN"}]}}
+        async with behind_temporal(
+            cluster, tmp_path_factory.mktemp("console"), pipeline=section
+        ) as gateway:
+            yield gateway
 
 
 @pytest.fixture
@@ -18,7 +30,7 @@ async def pipeline(gateway, receiver):
     errors = {"name": "errors", "filter": check("level", "et", "error"), "next": [ALERT]}
     nodes = {
         "hide": step("redact", "sort", key="email"),
-        "sort": {"type": "route", "routes": [errors], "default": ["keep"]},
+        "sort": {"type": "route", "name": "By level", "routes": [errors], "default": ["keep"]},
         ALERT: end("pager"),
         "keep": end("archive"),
     }
@@ -28,27 +40,44 @@ async def pipeline(gateway, receiver):
 
 async def try_event(page, text):
     await page.get_by_label("log_data").fill(text)
-    await press(page, "Show its path")
+    async with page.expect_navigation():
+        await press(page, "Show its path")
+
+
+async def titles(page, boxes):
+    await page.locator(".graph").wait_for()
+    return set(await page.locator(f"{boxes} > title").all_text_contents())
+
+
+async def lit(page):
+    return {title.partition(": ")[0] for title in await titles(page, ".node.taken")}
 
 
 async def test_an_event_lights_its_own_path_and_is_not_delivered(page, gateway, pipeline, receiver):
     await page.goto("/console/pipelines")
     await follow(page, pipeline.ids["pipelineId"])
-    await expect(page.locator(".node > title")).to_have_text(["hide", "sort", ALERT, "keep"])
-    await expect(page.locator(".edge")).to_have_text(["", "errors", "default"])
+    assert await titles(page, ".node") == {
+        "Start: Each event enters here",
+        "hide: redact",
+        "By level: sort · route",
+        'errors: level = "error"',
+        "default: otherwise",
+        f"{ALERT}: to pager · http",
+        "keep: to archive · http",
+    }
     await expect(page.locator(".taken")).to_have_count(0)
 
     await try_event(page, json.dumps({"level": "error", "email": "a@b.test", "text": MARKUP}))
 
-    await expect(page.locator(".node.taken > title")).to_have_text(["hide", "sort", ALERT])
-    await expect(page.locator(".edge.taken")).to_have_text(["", "errors"])
+    assert await lit(page) == {"Start", "hide", "By level", "errors", ALERT}
+    await expect(page.locator(".edge.taken")).to_have_count(4)
     delivered = json.loads(await page.locator("#path details[open] pre").inner_text())
     assert (delivered["text"], "a@b.test" in delivered["email"]) == (MARKUP, False)
     await stays_text(page, ALERT)
 
     await try_event(page, '{"level": "info"}')
 
-    await expect(page.locator(".node.taken > title")).to_have_text(["hide", "sort", "keep"])
+    assert await lit(page) == {"Start", "hide", "By level", "default", "keep"}
     assert not receiver.requests
     operations = (await gateway.get("/admin/operations")).json["items"]
     assert {operation["operation"] for operation in operations} == {"put"}
@@ -71,5 +100,26 @@ async def test_a_node_that_fails_is_marked_with_its_error(bare_page, gateway, re
 
     await try_event(bare_page, '{"text": "{"}')
 
-    await expect(bare_page.locator(".node.failed > title")).to_have_text(["read"])
+    await expect(bare_page.locator(".node.failed > title")).to_have_text(["read: parse_json"])
     await sees(bare_page, "read:", "#path .notice")
+
+
+async def test_of_two_branches_to_one_node_only_the_one_taken_is_lit(bare_page, gateway):
+    pipeline = Pipeline(gateway)
+    grave = {"or": [check("level", "et", "error"), {"not": check("ok", "exists")}]}
+    routes = [{"name": "errors", "filter": grave, "next": ["tell"]}]
+    nodes = {"sort": {"type": "route", "routes": routes, "default": ["tell"]}, "tell": end("chat")}
+    slack = {
+        "type": "slack",
+        "channel": "ops",
+        "token": {"env": "SLACK_TOKEN"},
+        "template": "Saw {{ $.level }}",
+    }
+    await pipeline.put({"chat": slack}, nodes)
+    await bare_page.goto(url("/pipelines/graph", **pipeline.ids))
+
+    await try_event(bare_page, '{"level": "info", "ok": true}')
+
+    assert await lit(bare_page) == {"Start", "sort", "default", "tell"}
+    assert 'errors: level = "error" or not (ok exists)' in await titles(bare_page, ".branch")
+    await expect(bare_page.locator(".slack")).to_have_text("Saw info")

@@ -89,7 +89,7 @@ def _visit(node: Node, step: NodeVisit, given: list[Data], room: int) -> list[No
     outputs = []
     for data in node.function.apply(step.data) if node.function else (step.data,):
         outputs.append(data)
-        for label, matches, names in node.branches:
+        for label, matches, names, _ in node.branches:
             if matches is None or matches(data):
                 following += [NodeVisit(name, data, step.node, label) for name in names]
                 if node.first_only:

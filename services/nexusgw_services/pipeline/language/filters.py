@@ -1,5 +1,6 @@
 """Filters: trees of `and`, `or`, `not` and `check`."""
 
+import json
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -45,6 +46,7 @@ _OPERATORS: dict[str, _Test] = {
     "contains": _contains,
     "matches": _matches,
 }
+_SIGNS = {"et": "=", "ne": "≠", "gt": ">", "gte": "≥", "lt": "<", "lte": "≤"}
 
 
 def compile_filter(tree: Any) -> Filter:
@@ -109,3 +111,20 @@ def _compile_check(check: Data) -> Filter:
             ) from None
 
     return matches
+
+
+def in_words(tree: Any, *, nested: bool = False) -> str:
+    """A filter that compiles, as a person would write it."""
+    match list((tree or {}).items()):
+        case [("check", check)]:
+            name = check["operator"]
+            value = (
+                "" if name.endswith("exists") else json.dumps(check["value"], ensure_ascii=False)
+            )
+            return f"{check['key']} {_SIGNS.get(name, name)} {value}".rstrip()
+        case [("not", branch)]:
+            return f"not ({in_words(branch)})"
+        case [(word, branches)]:
+            text = f" {word} ".join(in_words(branch, nested=True) for branch in branches)
+            return f"({text})" if nested and len(branches) > 1 else text or "always"
+    return "never"

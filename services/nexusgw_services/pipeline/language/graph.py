@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from nexusgw.extension.protocol import describe_invalid, quoted
 from nexusgw.extension.settings import Section
-from nexusgw_services.pipeline.language.filters import Filter, compile_filter, paths_in
+from nexusgw_services.pipeline.language.filters import Filter, compile_filter, in_words, paths_in
 from nexusgw_services.pipeline.language.functions import Function, compile_function
 from nexusgw_services.pipeline.language.paths import Path
 from nexusgw_services.pipeline.language.values import Data
@@ -28,6 +28,8 @@ class Branch(NamedTuple):
     matches: Filter | None
     """None if it always fires."""
     next: list[str]
+    condition: str = ""
+    """When it fires, in words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,8 +76,9 @@ class _Branch(_Part):
     next: list[str] = Field(default_factory=list)
 
     def compiled(self, label: str) -> Branch:
-        has_filter = "filter" in self.model_fields_set
-        return Branch(label, compile_filter(self.filter) if has_filter else None, self.next)
+        if "filter" not in self.model_fields_set:
+            return Branch(label, None, self.next, "always")
+        return Branch(label, compile_filter(self.filter), self.next, in_words(self.filter))
 
 
 def _paths(branches: Iterable[_Branch]) -> tuple[Path, ...]:
@@ -107,7 +110,7 @@ class _Route(_Config):
 
     def compiled(self) -> Node:
         routes = (route.compiled(route.name or str(n)) for n, route in enumerate(self.routes, 1))
-        branches = (*routes, Branch("default", None, self.default))
+        branches = (*routes, Branch("default", None, self.default, "otherwise"))
         return Node(branches, first_only=True, paths=_paths(self.routes))
 
 
