@@ -14,7 +14,7 @@ from nexusgw.extension.service import Host, Operation, Outage, current_caller, s
 from nexusgw_services.runs import limits, rules
 from nexusgw_services.runs.bodies import Bodies, from_json, to_json
 from nexusgw_services.runs.context import Context
-from nexusgw_services.runs.errors import Error
+from nexusgw_services.runs.errors import Error, foremost
 from nexusgw_services.runs.handlers import Handler
 from nexusgw_services.runs.journal import Journal, patiently
 from nexusgw_services.runs.records import Entry, RunChange, RunRecord
@@ -59,7 +59,7 @@ class RunAttempt:
         try:
             in_time = await self._watch(function)
             ending = function.result() if function.done() else None
-            waits = list(context.waits)
+            waits, slowest = list(context.waits), next(iter(context.steps), None)
         finally:
             await self._stop(function)
         await journal.flush()
@@ -70,14 +70,15 @@ class RunAttempt:
         elif journal.must_stop:
             await journal.change(rules.cancel)
         elif ending is not None:
-            failed = context.failed_step
-            error = Error.of(ending, failed[1] if failed and failed[0] is ending else None)
+            cause = foremost(ending)
+            error = Error.of(cause, context.step_behind(cause))
             await self._fail(error, context.to_try_again(ending))
         elif in_time:
             await journal.change(lambda run, now: rules.suspend(run, now, waits))
         else:
             limit = format_duration(journal.run.timeout / 1000)
-            await self._fail(Error("Timeout", f"The function ran for longer than its {limit}."))
+            message = f"The function ran for longer than its {limit}."
+            await self._fail(Error("Timeout", message, step=slowest))
 
     async def _traced(self, handler: Handler, operation: Operation | None) -> bytes | BaseException:
         with tracing.working_on(operation, "run") if operation else nullcontext():

@@ -32,6 +32,7 @@ from nexusgw_services.runs.bodies import (
     from_json,
     to_json,
 )
+from nexusgw_services.runs.errors import foremost
 from nexusgw_services.runs.journal import Journal, patiently
 from nexusgw_services.runs.records import Artifact, Entry, Kind, RunChange, digest
 from nexusgw_services.runs.scope import Scope, calling_task
@@ -52,12 +53,14 @@ class Context:
         self.calls: list[asyncio.Task[Any]] = []
         """The tasks that are inside a step, a wait or any other call."""
         self.stirred = asyncio.Event()
-        self.failed_step: tuple[BaseException, str] | None = None
+        self.steps: list[str] = []
+        """The names of the steps that are under way, the earliest first."""
         self._journal = journal
         self._store = store
         self._bodies = bodies
         self._resumes_at = journal.run.resumes_at
         self._inner_scopes: list[Scope] = []
+        self._raised: list[tuple[BaseException, str]] = []
 
     def begin(self) -> None:
         """Called in the function's own task."""
@@ -69,6 +72,17 @@ class Context:
     def to_try_again(self, ending: BaseException) -> list[Entry]:
         scopes = (self._top, *self._inner_scopes)
         return [setback for scope in scopes for setback in scope.to_try_again(ending)]
+
+    def step_behind(self, error: BaseException | None) -> str | None:
+        """The step that raised `error`, or else one that led to it."""
+        seen: set[int] = set()
+        while error is not None and id(error) not in seen:
+            seen.add(id(error))
+            for raised, name in reversed(self._raised):
+                if raised is error:
+                    return name
+            error = foremost(error.__cause__ or error.__context__ or error)
+        return None
 
     async def step(self, name: str, work: Callable[[], Any], *, as_type: Any = Any) -> Any:
         what = f"The result of step {name!r}"
@@ -87,11 +101,14 @@ class Context:
                 _inside_step.reset(inside)
 
         async with self._call():
+            self.steps.append(_checked(name))
             try:
-                _, data = await self._scope().call("step", _checked(name), self._store.now(), do)
-            except Exception as error:
-                self.failed_step = (error, name)
+                _, data = await self._scope().call("step", name, self._store.now(), do)
+            except BaseException as error:  # `asyncio.timeout` makes its error from a cancel.
+                self._raised.append((error, name))
                 raise
+            finally:
+                self.steps.remove(name)
             return from_json(what, data, as_type)  # Just what a later attempt will get.
 
     async def wait_for_event(

@@ -49,6 +49,8 @@ class EventRequest(RunRequest, KeepsDigits):
 
 class HistoryRequest(RunRequest):
     after: Position = 0
+    before: Position | None = None
+    """With this, the page goes backwards from that position."""
     page_size: PageSize = 100
 
 

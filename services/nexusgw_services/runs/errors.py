@@ -22,8 +22,6 @@ class Error(Record, frozen=True):
 
     @classmethod
     def of(cls, error: BaseException, step: str | None = None) -> Self:
-        while isinstance(error, BaseExceptionGroup):
-            error = (error.subgroup(FinalError) or error).exceptions[0]
         name = type(error).__name__
         match error:
             case FinalError() | OperationError():
@@ -35,6 +33,13 @@ class Error(Record, frozen=True):
         return cls(
             name, f"The run raised {name} ({reference}).", False, step, _storable(str(error))
         )
+
+
+def foremost(error: BaseException) -> BaseException:
+    """The one that stands for a group: its first final error, or else its first."""
+    while isinstance(error, BaseExceptionGroup):
+        error = (error.subgroup(FinalError) or error).exceptions[0]
+    return error
 
 
 def _storable(text: str) -> str:

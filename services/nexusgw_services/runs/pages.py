@@ -1,56 +1,114 @@
 """Durable runs, through the `runs` service."""
 
+import base64
 import json
-import secrets
+from typing import Any
+from urllib.parse import quote
 
 from aiohttp import web
 from nexusrpc import HandlerError
 
 from nexusgw.extension.pages import ConsoleSection, Visit, failure_of, redirect, url
-from nexusgw.extension.protocol import Refusal, bad_request
+from nexusgw.extension.protocol import Refusal, bad_request, not_found
 from nexusgw.extension.roles import needs
+from nexusgw_services.runs.records import digest
+from nexusgw_services.runs.store import run_id_of
 
 _RUNS, _ENTRIES = 50, 200
+_END = 10**18 - 1
+# An artifact is a user's own bytes, so a browser must never run it as a page of the console.
+_INERT = {
+    "Content-Security-Policy": "sandbox; default-src 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 async def listing(visit: Visit) -> web.Response:
-    query = visit.query
-    asked = {name: query[name].strip() or None for name in ("handler", "state") if name in query}
+    query = {name: value.strip() for name, value in visit.query.items()}
+    asked: dict[str, Any] = {name: query.get(name) or None for name in ("handler", "state")}
+    if tag := query.get("tag"):
+        name, _, value = (part.strip() for part in tag.partition("="))
+        if not name or not value:
+            raise bad_request("Write a tag as NAME=VALUE, such as team=payments.")
+        asked["tags"] = {name: value}
     paging = {"pageSize": _RUNS, "pageToken": query.get("cursor")}
     page = await visit.read("runs", "list", asked | paging)
     return visit.page("runs/runs", runs=page["runs"], cursor=page["nextPageToken"])
 
 
 async def run(visit: Visit, status: int = 200, refusal: str = "") -> web.Response:
-    named, cursor = {"runId": visit.required("id").strip()}, visit.query.get("cursor", "0")
-    if not cursor.isdecimal() or len(cursor) > 18:
-        raise bad_request("The cursor must be that of an earlier page.")
+    """It opens on the latest part of the history, which holds the run's ending."""
+    named = {"runId": visit.required("id").strip()}
+    before = visit.number("cursor") if "cursor" in visit.query else _END
     found = await visit.read("runs", "get", named)
-    paging = {"after": int(cursor), "pageSize": _ENTRIES}
-    history = await visit.read("runs", "history", named | paging)
+    history = await visit.read("runs", "history", named | {"before": before, "pageSize": _ENTRIES})
     return visit.page(
         "runs/run",
         status,
         run=found,
         namespace=visit.gateway.temporal.namespace,
-        entries=history["entries"],
+        entries=history["entries"][::-1],
         cursor=history["entries"][-1]["position"] if history["hasMore"] else None,
-        event_id=visit.form.get("event_id") or f"console-{secrets.token_hex(6)}",
         typed=visit.form,
         refusal=refusal,
     )
 
 
+async def run_of_operation(visit: Visit) -> web.Response:
+    operation = await visit.operation()
+    if (run_id := await run_id_of(visit.gateway.ledger.database, operation.id)) is None:
+        raise not_found("This operation has no run. It began none, or the run has expired.")
+    return redirect(url("/runs/run", id=run_id))
+
+
+async def find(visit: Visit, text: str) -> str | None:
+    try:
+        await visit.read("runs", "get", {"runId": text})
+    except HandlerError as error:
+        if error.retryable:
+            raise
+        return None
+    return url("/runs/run", id=text)
+
+
+async def artifact(visit: Visit) -> web.Response:
+    """Text and pictures are shown, and anything else is saved."""
+    asked = {"runId": visit.required("id"), "name": visit.required("name")}
+    content, offset = bytearray(), 0
+    while offset is not None:
+        part = await visit.read("runs", "artifact", asked | {"offset": offset})
+        content += (
+            part["text"].encode() if part["base64"] is None else base64.b64decode(part["base64"])
+        )
+        offset = part["nextOffset"]
+    media_type, disposition = part["contentType"].partition(";")[0].strip().lower(), "inline"
+    if media_type.startswith("text/") or media_type.endswith("json"):
+        media_type = "text/plain; charset=utf-8"
+    elif media_type not in _IMAGES:
+        media_type, disposition = "application/octet-stream", "attachment"
+    disposition += f"; filename*=UTF-8''{quote(asked['name'], safe='')}"
+    headers = {"Content-Type": media_type, "Content-Disposition": disposition}
+    return web.Response(body=content, headers=_INERT | headers)
+
+
 async def raise_event(visit: Visit) -> web.Response:
-    """The form brings the event's ID, so that a double click counts once."""
-    run_id, name, event_id = map(visit.required, ("id", "name", "event_id"))
-    event = {"runId": run_id, "name": name.strip(), "eventId": event_id}
+    """The event's ID comes from the state that the form was offered for, so it counts once."""
+    run_id, name, seen = (visit.required(field).strip() for field in ("id", "name", "seen"))
+    event = {"runId": run_id, "name": name, "eventId": f"console-{digest(seen, name)}"}
     try:
         body = json.dumps(event | {"body": visit.json_field("body")})
-        await visit.start(visit.main, "runs", "raise_event", body)
+        started = await visit.start(visit.main, "runs", "raise_event", body)
     except (HandlerError, Refusal) as error:
         return await run(visit, *failure_of(error))
-    return redirect(url("/runs/run", id=run_id))
+    back, receipt = url("/runs/run", id=run_id), await visit.result_of(started.operation)
+    if receipt is None:
+        return redirect(url(f"/operations/{started.operation.token}"))
+    if receipt["duplicate"]:
+        said = f"Someone had just raised {name}, so yours was not raised. Look at theirs first."
+        return redirect(back, said, "doubt")
+    return redirect(back, f"The event {name} was raised.")
 
 
 SECTION = ConsoleSection(
@@ -60,6 +118,8 @@ SECTION = ConsoleSection(
         ("GET", "", needs("viewer", listing)),
         ("GET", "/run", needs("viewer", run)),
         ("POST", "/run", needs("operator", raise_event)),
+        ("GET", "/of/{token}", needs("viewer", run_of_operation)),
+        ("GET", "/artifact", needs("operator", artifact)),
     ],
     categories={
         "run": (

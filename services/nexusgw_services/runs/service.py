@@ -124,7 +124,7 @@ class Runs:
     async def history(
         self, ctx: StartOperationContext, request: contract.HistoryRequest
     ) -> contract.HistoryPage:
-        """A run's payload, steps, waits, events, log, artifacts and errors, oldest first."""
+        """A run's payload, steps, waits, events, log, artifacts and errors, a page at a time."""
         run = await self._run(request)
         return await self._views.history(run, request, await self._sight_of(run))
 

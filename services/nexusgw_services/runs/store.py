@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nexusgw.extension.service import Host
-from nexusgw.extension.storage import Row, Statement, as_json, revise
+from nexusgw.extension.storage import Database, Row, Statement, as_json, revise
 from nexusgw_services.runs.leases import Leases
 from nexusgw_services.runs.records import Entry, RunChange, RunRecord
 
@@ -145,12 +145,26 @@ class RunStore:
         found = [await self._entries(run, clauses, name) for name in names]
         return [event for events in found for event in events]
 
-    async def history(self, run: RunRecord, after: int, limit: int) -> list[Entry]:
-        return await self._entries(run, "position > $2 ORDER BY position LIMIT $3", after, limit)
+    async def history(
+        self, run: RunRecord, after: int, limit: int, before: int | None = None
+    ) -> list[Entry]:
+        """Oldest first or, with `before`, newest first."""
+        if before is None:
+            return await self._entries(
+                run, "position > $2 ORDER BY position LIMIT $3", after, limit
+            )
+        clauses = "position > $2 AND position < $3 ORDER BY position DESC LIMIT $4"
+        return await self._entries(run, clauses, after, before, limit)
 
     async def _entries(self, run: RunRecord, clauses: str, *args: object) -> list[Entry]:
         sql = f"SELECT record FROM run_entries WHERE run = $1 AND {clauses}"
         return [_decode_entry(row[0]) for row in await self._database.fetch(sql, run.number, *args)]
+
+
+async def run_id_of(database: Database, operation_id: int) -> str | None:
+    """Of the run that this operation began, or that it carries since a merge."""
+    sql = "SELECT id FROM runs WHERE number = $1 OR operation_id = $1"
+    return next((run_id for (run_id,) in await database.fetch(sql, operation_id)), None)
 
 
 def _columns(run: RunRecord) -> Row:

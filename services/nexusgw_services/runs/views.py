@@ -73,15 +73,17 @@ class Views:
     ) -> contract.HistoryPage:
         """The state is read first, so after a final one there is nothing more to come."""
         found: list[contract.HistoryEntry] = []
-        after, size = request.after, 0
-        while page := await self._store.history(run, after, _IN_MEMORY):
+        after, before, size = request.after, request.before, 0
+        while page := await self._store.history(run, after, _IN_MEMORY, before):
             for entry in page:
                 shown = await self._entry(entry, sight)
                 size += len(json.dumps(shown))
                 if len(found) == request.page_size or (found and size > limits.PAGE_BYTES):
                     return {"entries": found, "hasMore": True, "state": run.state}
                 found.append(shown)
-                after = entry.position
+                after, before = (
+                    (entry.position, None) if before is None else (after, entry.position)
+                )
         return {"entries": found, "hasMore": False, "state": run.state}
 
     async def artifact(self, run: RunRecord, name: str, offset: int) -> contract.ArtifactPart:
