@@ -1,7 +1,7 @@
 """`operation`."""
 
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, Typer
 
@@ -20,6 +20,7 @@ def list_(
     state: Annotated[str | None, Option(help="running, succeeded, failed or canceled.")] = None,
     request_id: str | None = None,
     workflow_id: str | None = None,
+    waiting: Annotated[bool, Option("--waiting", help="Only those delayed or in a line.")] = False,
     limit: Annotated[int, Option(min=1)] = 20,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
@@ -31,16 +32,30 @@ def list_(
         state=state,
         request_id=request_id,
         workflow_id=workflow_id,
+        waiting="true" if waiting else None,
         limit=min(limit, 1000),
     )
     found = list(islice(items, limit))
     if as_json:
         return print_json(found)
+    if waiting:
+        return _print_waiting(found)
     rows = (
         (o["token"], o["state"], "{endpoint}/{service}/{operation}".format(**o), o["created_at"])
         for o in found
     )
     return print_table(("Token", "State", "Operation", "Created"), rows, "No operations match.")
+
+
+def _print_waiting(found: list[dict[str, Any]]) -> None:
+    rows = []
+    for operation in found:
+        if wait := operation["waiting_for"]:  # Its turn may have come since it was found.
+            name = "{endpoint}/{service}/{operation}".format(**operation)
+            reason = f"{wait['reason']} until {wait['until']}" if wait["until"] else wait["reason"]
+            rows.append((operation["token"], name, reason, wait["since"], wait["behind"]))
+    columns = ("Token", "Operation", "Waiting for", "Since", "Behind")
+    print_table(columns, rows, "No operations are waiting.")
 
 
 @commands.command()

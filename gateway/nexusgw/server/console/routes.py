@@ -5,7 +5,7 @@ from aiohttp.typedefs import Handler
 
 from nexusgw.base import services
 from nexusgw.protocol.errors import not_found
-from nexusgw.server.console import callbacks, endpoints, operations, overview, session
+from nexusgw.server.console import callbacks, endpoints, operations, overview, session, waiting
 from nexusgw.server.console.rendering import asset, failure_of, render
 from nexusgw.server.console.roles import GuardedPage, needs
 from nexusgw.server.console.sign_in import SignIn
@@ -30,6 +30,9 @@ _PAGES: list[tuple[str, str, Page]] = [
         "/operations/{token}/callbacks/{position:[0-9]{1,2}}",
         needs("operator", callbacks.send_again),
     ),
+    ("GET", "/waiting", needs("viewer", waiting.lines)),
+    ("POST", "/waiting/pause", needs("operator", waiting.pause)),
+    ("POST", "/waiting/resume", needs("operator", waiting.resume)),
     ("GET", "/endpoints", needs("admin", endpoints.listing)),
     ("GET", "/endpoints/{endpoint}", needs("admin", endpoints.catalogue)),
     ("POST", "/endpoints/{endpoint}", needs("admin", endpoints.call)),

@@ -1,5 +1,6 @@
 """What operators read: operations, the audit trail and the doctor's findings."""
 
+import asyncio
 import json
 from dataclasses import asdict
 
@@ -10,6 +11,7 @@ from nexusgw.server.doctor.doctor import examine
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access, Principal
 from nexusgw.server.http.bodies import json_response
+from nexusgw.server.http.lines import wait_view
 from nexusgw.server.http.paging import Paged
 from nexusgw.server.http.searching import Search
 from nexusgw.server.http.views import View, operation_view, time_view
@@ -33,7 +35,13 @@ class AdminRoutes:
     async def operations(self, request: web.Request, principal: Principal) -> web.Response:
         search = Search.model_validate(dict(request.query))
         found = await search.run(self._gateway)
-        return search.response(found, lambda operation: operation.id, operation_view)
+        reasons = await asyncio.gather(*map(self._gateway.engine.waits.of, found))
+        waits = {each.id: wait_view(wait, each) for each, wait in zip(found, reasons, strict=True)}
+        return search.response(
+            found,
+            lambda operation: operation.id,
+            lambda operation: operation_view(operation) | {"waiting_for": waits[operation.id]},
+        )
 
     async def audit(self, request: web.Request, principal: Principal) -> web.Response:
         paged = Paged.model_validate(dict(request.query))
