@@ -37,7 +37,7 @@ class Batcher(Generic[Item, Result]):
         self._futures: list[asyncio.Future[Result]] = []
         self._tasks = Tasks()
         self._most = _BATCH
-        self._busy = False
+        self.busy = False
         self._crowded = False
 
     def submit(self, item: Item, size: int = 0) -> asyncio.Future[Result]:
@@ -48,8 +48,8 @@ class Batcher(Generic[Item, Result]):
         self._items.append(item)
         self._sizes.append(size)
         self._futures.append(future)
-        if not self._busy:
-            self._busy = True
+        if not self.busy:
+            self.busy = True
             self._tasks.spawn(self._drain())
         return future
 
@@ -63,7 +63,7 @@ class Batcher(Generic[Item, Result]):
                     await asyncio.sleep(0)
                 await self._run_next()
         finally:
-            self._busy = False
+            self.busy = False
 
     async def _run_next(self) -> None:
         count = bisect_right(list(accumulate(self._sizes[: self._most])), _BATCH_BYTES) or 1

@@ -101,7 +101,7 @@ class Database(ABC):
         self.stall_seconds = math.inf
         """A commit of small writes that takes this long is a stall."""
         self._writes = Batcher(self._commit_small)
-        self._large_writes = Batcher(self._commit)
+        self._large_writes = Batcher(self._commit_large)
         self._large_reads = asyncio.Semaphore(_LARGE_READS)
         self._lookups: dict[str, Batcher[object, Row | None]] = {}
         self._trouble = False
@@ -196,6 +196,9 @@ class Database(ABC):
             if (ended := time.monotonic()) >= self._stalls_at:
                 self._steady_since = ended
             self._stalls_at = math.inf
+
+    async def _commit_large(self, writes: list[Write]) -> list[bool]:
+        return await self._commit(writes)
 
     async def _commit(self, writes: list[Write]) -> list[bool]:
         # Of two writes of one revision, the second has lost whatever becomes of the first.

@@ -32,6 +32,7 @@ _BUSY_SECONDS = 3  # Another process, such as `nexusgw worker`, may hold the wri
 _MIGRATION_SECONDS = 600
 _QUICK_COMMIT_SECONDS = 0.002
 _BRIEF_SECONDS = 0.01
+_LONGEST_YIELD_SECONDS = 0.2
 # Above the default, so that a page that is written often is copied once. No higher, since every
 # write waits for a checkpoint.
 _CHECKPOINT_PAGES = 3_000
@@ -64,6 +65,7 @@ class SQLite(Database):
         self._reader.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGE_BYTES)
         self._write_lock = asyncio.Lock()
         self._disk_is_quick = False
+        self._small_only_until = 0.0
         self.ahead_ms = 0
         """How far a test has put the clock forward. Every timer in the ledger goes by it."""
         self.halted = False
@@ -96,6 +98,19 @@ class SQLite(Database):
         self, writes: int, size: int
     ) -> AbstractAsyncContextManager[Transaction]:
         return self._transaction(tiny=writes == 1 and size <= LARGE_BYTES)
+
+    async def _commit_large(self, writes: list[Write]) -> list[bool]:
+        """If it holds small writes up, they then have the one writer for as long.
+
+        Otherwise each of a call's commits would wait for a large one.
+        """
+        await asyncio.sleep(self._small_only_until - time.monotonic())
+        began = time.monotonic()
+        won = await self._commit(writes)
+        if self._writes.busy:
+            ended = time.monotonic()
+            self._small_only_until = ended + min(ended - began, _LONGEST_YIELD_SECONDS)
+        return won
 
     @asynccontextmanager
     async def _transaction(
