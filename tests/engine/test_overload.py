@@ -147,6 +147,18 @@ async def test_a_body_that_queued_to_be_read_is_dropped_if_its_sender_has_left()
     assert (first, type(second), third) == ("first", ConnectionResetError, "third")
 
 
+async def test_a_body_whose_sender_has_left_takes_no_second_turn_while_others_queue():
+    async def read_twice():
+        is_abandoned.set(lambda: True)
+        return [await offload("other", MIB, str), await offload("other", MIB, int)]
+
+    left, stayed = await asyncio.gather(
+        read_twice(), offload("other", MIB, lambda: "read"), return_exceptions=True
+    )
+
+    assert (type(left), stayed) == (ConnectionResetError, "read")
+
+
 async def test_a_retry_and_a_poll_end_with_their_connection_and_the_work_goes_on(gateway):
     token = (await gateway.start("big/length", "x" * 9000, id="1", headers=BRIEFLY)).token
     for_the_handler, ledger = gateway.memory.taken, gateway.parts.ledger

@@ -24,8 +24,8 @@ async def offload(caller: Hashable, size: int, work: Callable[[], T]) -> T:
     if size <= INLINE_BYTES:
         return work()
     loop = asyncio.get_running_loop()
+    had_to_wait = (loop, caller) in _turns  # A lock lives as long as anyone holds or awaits it.
     turn = _turns.setdefault((loop, caller), asyncio.Lock())
-    had_to_wait = turn.locked()
     async with turn:
         if had_to_wait and is_abandoned.get()():  # Or a flood would go on long after it has ended.
             raise ConnectionResetError
