@@ -14,6 +14,7 @@ PAGES = [
     "docs/guides/pipelines.md",
     "docs/guides/observe.md",
     "docs/guides/rest.md",
+    "docs/guides/roles.md",
     "docs/guides/runs.md",
     "docs/guides/webhooks.md",
     "docs/reference/payloads.md",

@@ -191,3 +191,18 @@ async def test_on_a_newer_schema_the_release_keeps_running_but_does_not_start(ve
         old.spawn()
         assert await old.ended() != 0
         assert "Upgrade nexusgw" in old.output
+
+
+async def test_the_release_takes_a_role_for_nothing_and_still_reads_every_key(versions):
+    async with versions(workers=[]) as (old, new), old, new:
+        holder = await new_key(new.http, role="viewer", allow=[])
+        later, token = await new_key(new.http), (await old.http.start("shop/who")).token
+        there = old.http.using(holder.key)
+        refused = [await there.get("/admin/operations"), await there.start("dlq/list", {})]
+        refused += [await there.start("shop/who"), await there.result(token)]
+
+        assert [reply.status for reply in refused] == [403, 403, 403, 404]
+        assert (await old.http.using(later.key).start("shop/who")).status == 200
+        rotated = (await old.http.post(f"/admin/keys/{holder.name}/rotate", {})).json["secret"]
+        assert (await new.http.using(rotated).get("/admin/operations")).status == 200
+        assert (await new.http.using(rotated).get("/admin/keys")).status == 403

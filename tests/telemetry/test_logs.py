@@ -138,6 +138,7 @@ def test_no_text_can_pass_for_a_record_or_steer_a_terminal():
         (f"/operations/{TOKEN}/result", "/operations/[redacted]/result"),
         (f"callback=%2Fcompletions%2F{TOKEN}&x", "callback=%2Fcompletions%2F[redacted]&x"),
         ("postgresql://gateway:p@ss@db/x", "postgresql://[redacted]@db/x"),
+        ("jwt=eyJhbGciOi.eyJzdWIi.c2ln-_ sent", "jwt=[redacted] sent"),
         ("Bearer eyJhbGciOi.eyJzdWIi.c2ln sent", "Bearer [redacted] sent"),
         (f"http://db:5432/a@b {'0a' * 32} {'0a' * 16}", None),
     ],

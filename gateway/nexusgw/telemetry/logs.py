@@ -22,6 +22,7 @@ from nexusgw.telemetry.subject import describe, subject
 _SECRET = re.compile(
     r"""
       ngw_[0-9a-f]{64}                                   # An API key.
+    | (?<![\w-]) eyJ[\w-]+ \. eyJ[\w-]+ \. [\w-]*        # A JWT.
     | (?<![0-9a-f]) [0-7][0-9a-f]{47} (?![0-9a-f])       # A token, or an inbox's secret.
     | (?<=://) [^\s/:@]* : [^\s/]+ (?=@)                 # A URL's user and password.
     | (?<=Bearer[ ]) [\w.~+/=-]{16,}

@@ -10,7 +10,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from nexusgw.protocol.errors import not_found, quoted, unauthenticated
+from nexusgw.base.tasks import Outage
+from nexusgw.protocol.errors import not_found, quoted, unauthenticated, unavailable
 from nexusgw.registry.keyring import digest_of
 from nexusgw.registry.principals import Principal
 from nexusgw.registry.sessions import Session, Sessions
@@ -201,7 +202,10 @@ class SignIn:
 
     async def _sign_out(self, request: web.Request) -> web.Response:
         await session.read_form(request, self._gateway.settings)
-        response = await self._end(request, redirect("/console"))
+        try:
+            response = await self._end(request, redirect("/console"))
+        except Outage as error:
+            raise unavailable(f"{error}, so you are still signed in. Sign out again.") from None
         response.del_cookie(_SESSION, path="/console")
         return response
 

@@ -46,6 +46,10 @@ TYPE_CANNOT_CROSS = Code("TYPE_CANNOT_CROSS", "warning", "Change the type, as th
 PROXY_NOT_USED = Code(
     "PROXY_NOT_USED", "warning", "Set outbound.proxy, or unset the variables for the gateway."
 )
+PROVIDER_UNREADABLE = Code(
+    "PROVIDER_UNREADABLE", "warning", "Mend the identity provider, or the way to it."
+)
+GRANT_UNUSED = Code("GRANT_UNUSED", "warning", "Create the endpoint, or correct the grant.")
 TEMPORAL_NOT_SET = Code("TEMPORAL_NOT_SET", "warning", "Start the gateway with --temporal.")
 TEMPORAL_DOWN = Code(
     "TEMPORAL_DOWN", "blocker", "Check --temporal, the network, TLS and the API key."

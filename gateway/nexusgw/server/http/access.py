@@ -100,9 +100,7 @@ class Access:
             else replace(principal.caller, namespace=namespace)
         )
 
-    async def operation_for(
-        self, principal: Principal, token: str, role: Role = "admin"
-    ) -> Operation:
+    async def operation_for(self, principal: Principal, token: str, role: Role) -> Operation:
         """Their own, or anyone's with that role. With no role, another's seems not to exist."""
         operation = await self._gateway.ledger.by_token(token.strip())
         if operation is None or not (principal.role or principal.owns(operation.caller)):

@@ -4,6 +4,7 @@ from aiohttp import web
 
 from nexusgw.app.caller import Caller
 from nexusgw.base.offload import offload
+from nexusgw.base.roles import Role
 from nexusgw.engine.rendering import Rendered
 from nexusgw.ledger.records import Operation
 from nexusgw.protocol import limits
@@ -13,7 +14,7 @@ from nexusgw.protocol.headers import check_headers, for_handler, read_headers
 from nexusgw.protocol.links import format_links
 from nexusgw.protocol.start import StartRequest, callback_in, check_name, parse_start, parse_timeout
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access
+from nexusgw.server.http.access import Access, Principal
 from nexusgw.server.http.bodies import json_response, read_body
 from nexusgw.server.http.connection import presence_of
 from nexusgw.server.http.lines import wait_view
@@ -67,20 +68,21 @@ class NexusRoutes:
         token = headers.get("nexus-operation-token") or request.query.get("token")
         if not token:
             raise bad_request("Send the operation's token in the Nexus-Operation-Token header.")
-        operation = await self._access.operation_for(principal, token)
+        operation = await self._access.operation_for(principal, token, "operator")
         endpoint, route = await self._gateway.registry.find(path["endpoint"]), operation.route
         asked = (endpoint and endpoint.id, path["service"], path["operation"])
         if asked != (route.endpoint_id, route.service, route.operation):
             raise not_found("This token belongs to another endpoint, service or operation.")
         with tracing.working_on(operation, "cancel"):
             await self._engine.cancel(operation, for_handler(headers))
+        if not principal.owns(operation.caller):
+            await self._gateway.audit.note(principal.actor, "operation.cancel", operation.token)
         return web.Response(status=202)
 
     async def describe(self, request: web.Request) -> web.Response:
-        principal = await self._access.authenticate(request.headers)
-        operation = await self._access.operation_for(principal, request.match_info["token"])
+        principal, operation = await self._named(request, "viewer")
         wait = await self._engine.waits.of(operation)
-        waiting = {"waiting_for": wait_view(wait, operation, names_others=principal.admin)}
+        waiting = {"waiting_for": wait_view(wait, operation, names_others=principal.has("viewer"))}
         deliveries = await self._gateway.ledger.outbox.of(operation.id)
         callbacks = callbacks_view(operation, deliveries)
         view = {**operation_view(operation), **waiting, "callbacks": callbacks}
@@ -91,12 +93,14 @@ class NexusRoutes:
     async def result(self, request: web.Request) -> web.Response:
         wait = request.query.get("wait", "")
         seconds = parse_timeout(f"{wait}s" if wait.isdecimal() else wait, "wait") or 0
-        operation = await self._named(request)
+        principal, operation = await self._named(request, "operator")
         operation = await self._engine.wait(
             operation, min(seconds, limits.WAIT_SECONDS), presence_of(request)
         )
         if operation.outcome is None:
             return _running(operation, 202)
+        if not principal.owns(operation.caller):
+            await self._gateway.audit.note_read(principal.actor, operation.token, "outcome")
         form = preferred_form(request.headers.get("Accept", "")) or operation.form
         return _outcome(operation, await self._engine.outcome(operation, form))
 
@@ -130,9 +134,10 @@ class NexusRoutes:
             lambda: parse_start(headers, body, callback_url, from_temporal=from_temporal),
         )
 
-    async def _named(self, request: web.Request) -> Operation:
+    async def _named(self, request: web.Request, role: Role) -> tuple[Principal, Operation]:
         principal = await self._access.authenticate(request.headers)
-        return await self._access.operation_for(principal, request.match_info["token"])
+        token = request.match_info["token"]
+        return principal, await self._access.operation_for(principal, token, role)
 
 
 def _outcome(operation: Operation, outcome: Rendered) -> web.Response:

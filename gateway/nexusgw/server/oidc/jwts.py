@@ -61,7 +61,7 @@ class Jwts:
         _check_times(claims)
         if not (keys := await self.provider.keys_named(header.get("kid"))):
             raise _refused(
-                f"is signed with the key {quoted(header['kid'])}, which its issuer does not "
+                f"is signed with the key {quoted(str(header['kid']))}, which its issuer does not "
                 "publish. Get a new one."
             )
         if not any(_is_signed_by(key, text, algorithm) for key in keys):

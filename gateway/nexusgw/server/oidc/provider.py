@@ -90,7 +90,7 @@ class Provider:
             reply = await self._outbound.request(
                 method,
                 url,
-                {"Accept": "application/json", **headers},
+                {"Accept": "application/json, application/jwk-set+json", **headers},
                 body,
                 to_provider=True,
                 timeout=_TIMEOUT_SECONDS,
