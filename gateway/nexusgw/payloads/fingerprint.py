@@ -1,15 +1,22 @@
-"""What makes two inputs the same."""
+"""What makes two inputs the same.
+
+Fingerprints are stored, so the canonical form of JSON is fixed: it is what `json.dumps` writes
+for `parse_json(exact=True)`, with sorted keys and no spaces.
+"""
 
 import json
+import re
 from hashlib import blake2b
 from io import StringIO
 
+import msgspec
 from temporalio.api.common.v1 import Payload
 
 from nexusgw.protocol.content import JSON, NULL, PROTO_JSON, encoding_of
-from nexusgw.protocol.json_text import has_many_values, parse_json
+from nexusgw.protocol.json_text import check_depth, exact_number, parse_json
 
-_canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True)
+_BEYOND_ASCII = re.compile("[\x7f-\U0010ffff]+")
+_LEAST_WITHOUT_EXPONENT = 1e-4  # Below it, msgspec spells a float otherwise than `json` does.
 
 
 def fingerprint(decoded: Payload) -> bytes:
@@ -23,9 +30,29 @@ def fingerprint(decoded: Payload) -> bytes:
 
 
 def _canonical_form(data: bytes) -> bytes:
-    value = parse_json(data, exact=True)
-    if not has_many_values(data):
-        return _canonical.encode(value).encode()
-    text = StringIO()
-    text.writelines(_canonical.iterencode(value))  # The same text, and other threads can run.
-    return text.getvalue().encode()
+    try:
+        value = _decode(data)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        # Only the slower `json` takes NaN or half an emoji, and says where a mistake is.
+        text = StringIO()
+        text.writelines(_in_pieces(parse_json(data, exact=True)))  # So that other threads can run.
+        return text.getvalue().encode()
+    check_depth(data, value)
+    form = _encode(value)
+    if form.isascii() and b"\x7f" not in form:
+        return form
+    return _BEYOND_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], form.decode()).encode()
+
+
+def _number(text: str) -> object:
+    number = float(text)
+    is_usual = abs(number) >= _LEAST_WITHOUT_EXPONENT and not number.is_integer()
+    if is_usual and _encode(number) == text.encode():  # It is in its shortest form already.
+        return number
+    value = exact_number(text)
+    return msgspec.Raw(repr(value)) if isinstance(value, float) else value
+
+
+_decode = msgspec.json.Decoder(float_hook=_number).decode
+_encode = msgspec.json.Encoder(order="sorted").encode
+_in_pieces = json.JSONEncoder(separators=(",", ":"), sort_keys=True).iterencode

@@ -19,6 +19,7 @@ _NEXT_LINE = re.compile(rb"\}[ \t]*[\r\n]\s*\{")  # No JSON text holds this.
 _VALUE_BEGINS = re.compile(r"[^\s\ufeff]")
 _MANY_VALUES = 100_000
 _FLOAT_DIGITS = 15  # A float keeps every number that has no more.
+_CONTAINERS = frozenset({dict, list})
 _SCALARS = frozenset({str, int, bool, type(None), bytes, datetime})
 
 
@@ -45,7 +46,7 @@ def parse_json(data: bytes, *, exact: bool = False) -> Any:
     With `exact`, for comparing, a number that a float would round is kept as its text.
     """
     decoder = _EXACT_DECODER if exact else _DECODER
-    if has_many_values(data):
+    if _has_many_values(data):
         decoder = _yielding(decoder)
     try:
         value = decoder.decode(data.decode())
@@ -57,12 +58,11 @@ def parse_json(data: bytes, *, exact: bool = False) -> Any:
         raise bad_request(f"The body is not valid JSON: {error.msg} at {where}.{advice}") from None
     except ValueError:
         raise bad_request("The JSON is not UTF-8, or holds a number of over 4300 digits.") from None
-    if data.count(b"[") + data.count(b"{") > limits.JSON_DEPTH:
-        _check_depth(value)
+    check_depth(data, value)
     return value
 
 
-def has_many_values(data: bytes) -> bool:
+def _has_many_values(data: bytes) -> bool:
     """Whether to read or write it in one call of C code would stop other threads for too long."""
     return len(data) > _MANY_VALUES and sum(map(data.count, b",[{")) > _MANY_VALUES
 
@@ -107,7 +107,7 @@ def refuse_nan(data: bytes) -> None:
 
 def check_value(value: Any, path: tuple[object, ...] = ()) -> None:
     """Refuse, by its path, whatever JSON has no form for."""
-    if type(value) in (dict, list):
+    if type(value) in _CONTAINERS:
         if len(path) == limits.JSON_DEPTH:
             raise bad_request(TOO_DEEP)
         is_map = type(value) is dict
@@ -128,17 +128,20 @@ def _no_form(path: tuple[object, ...], what: str) -> Exception:
     return bad_request(f"Invalid input: {where}: {what} has no form in JSON.")
 
 
-def _check_depth(value: Any) -> None:
-    level = [value]
+def check_depth(data: bytes, value: Any) -> None:
+    """`value` was parsed from `data`."""
+    if data.count(b"[") + data.count(b"{") <= limits.JSON_DEPTH:
+        return
+    level: list[Any] = [[value]]
     for _ in range(limits.JSON_DEPTH + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
-            return
         level = [
             child
-            for item in containers
+            for item in level
             for child in (item.values() if isinstance(item, dict) else item)
+            if type(child) in _CONTAINERS
         ]
+        if not level:
+            return
     raise bad_request(TOO_DEEP)
 
 
@@ -149,7 +152,7 @@ def _number(text: str) -> float:
     return int(number) if number.is_integer() else number
 
 
-def _exact_number(text: str) -> float | str:
+def exact_number(text: str) -> float | str:
     number = _number(text)
     if len(text) <= _FLOAT_DIGITS and "e" not in text.lower():
         return number
@@ -160,4 +163,4 @@ def _exact_number(text: str) -> float | str:
 
 
 _DECODER = json.JSONDecoder(parse_float=_number)
-_EXACT_DECODER = json.JSONDecoder(parse_float=_exact_number)
+_EXACT_DECODER = json.JSONDecoder(parse_float=exact_number)
