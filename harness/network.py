@@ -9,6 +9,7 @@ Every fault can be switched on and off while connections are open.
 
 import asyncio
 import random
+import re
 from contextlib import asynccontextmanager, suppress
 
 from yarl import URL
@@ -18,7 +19,8 @@ from harness.names import free_port
 _CHUNK = 64 * 1024
 _CHUNKS_IN_FLIGHT = 256
 _RETRANSMIT_SECONDS = 0.2  # The least that Linux waits before it sends a lost packet again.
-_COMMIT_REPLY = b"C\0\0\0\x0bCOMMIT\0"  # PostgreSQL's CommandComplete, when TLS is off.
+# When TLS is off: PostgreSQL has completed a write, and is in no transaction.
+_COMMIT_REPLY = re.compile(rb"C\0\0\0.(COMMIT|INSERT|UPDATE|DELETE)[ \d]*\0Z\0\0\0\x05I", re.S)
 
 
 class Network:
@@ -103,7 +105,7 @@ class Network:
                 await self._flowing.wait()
                 if not chunk or writer.is_closing():
                     return
-                if replies and self.commit_replies_to_lose and _COMMIT_REPLY in chunk:
+                if replies and self.commit_replies_to_lose and _COMMIT_REPLY.search(chunk):
                     self.commit_replies_to_lose -= 1
                     connection.cut()
                     return

@@ -12,6 +12,7 @@ from harness.records import closed, insert, opened, operation
 from harness.waiting import eventually
 from nexusgw.app.caller import Caller
 from nexusgw.base.settings import SetupError
+from nexusgw.ledger.records import Change
 from nexusgw.store import postgres as dialect
 from nexusgw.store.batching import TooSlow
 from nexusgw.store.database import CommitUnknown, DatabaseDown
@@ -45,14 +46,24 @@ async def test_a_commit_whose_reply_is_lost_is_not_called_a_failure(network, led
     assert await ledger.operations.get(1) == operation(1)
 
 
-async def test_a_commit_takes_as_many_round_trips_for_80_keys_as_for_one(network, ledger):
+async def test_a_commit_takes_as_many_round_trips_for_80_keys_as_for_two(network, ledger):
     async def round_trips(ids):
         before = network.round_trips
         await insert(ledger, *(closed(id, caller=Caller(f"key-{id}")) for id in ids))
         return network.round_trips - before
 
-    await round_trips([1])  # It prepares the statements.
-    assert await round_trips(range(10, 90)) == await round_trips([2]) == 4
+    await round_trips([1, 2])  # It prepares the statements.
+    assert await round_trips(range(10, 90)) == await round_trips([3, 4]) == 4
+
+
+async def test_a_lone_write_takes_one_round_trip_and_counts_only_if_it_wins(network, ledger):
+    await insert(ledger, closed(1))  # It prepares the statement.
+    before = network.round_trips
+
+    won = [await ledger.operations.insert(Change(closed(2), closes=True)) for _ in range(2)]
+
+    assert (won, network.round_trips - before) == ([True, False], 2)
+    assert [count.operations for count in await ledger.operations.counts()] == [2]
 
 
 async def test_a_batch_that_times_out_is_written_in_smaller_ones(ledger, postgres, monkeypatch):

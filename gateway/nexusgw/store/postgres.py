@@ -20,6 +20,7 @@ from nexusgw.store.database import (
     Transaction,
     Write,
 )
+from nexusgw.store.lone_write import as_one_statement
 from nexusgw.store.pools import Borrowed, Pool, Pools, ReadOnly, is_outage
 
 _OWN_TRANSACTIONS = 2  # They may wait for locks, so they leave room for the commit and for lookups.
@@ -105,6 +106,18 @@ class Postgres(Database):
     async def close(self) -> None:
         await super().close()
         self._pools.close()
+
+    async def _commit(self, writes: list[Write]) -> list[bool]:
+        # In an outage, a transaction that fails early at least shows that nothing was written.
+        is_lone = len(writes) == 1 and writes[0].size <= LARGE_BYTES and not self._trouble
+        if not is_lone or (statement := as_one_statement(writes[0])) is None:
+            return await super()._commit(writes)
+        began = time.perf_counter()
+        async with self._borrow(self._pools.by_key, _STATEMENT_SECONDS) as borrowed:
+            borrowed.committing = True
+            changed = await borrowed.connection.fetch(statement.sql, *statement.args)
+        self.on_commit(1, time.perf_counter() - began)
+        return [bool(changed)]
 
     def _shared_transaction(
         self, writes: int, size: int
