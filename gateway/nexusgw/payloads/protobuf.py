@@ -33,6 +33,11 @@ def is_repeated(field: Any) -> bool:
     return bool(field.label == FieldDescriptor.LABEL_REPEATED)
 
 
+def is_imported_message(value: object) -> bool:
+    """Whether it is a message whose type can be found again by its name."""
+    return isinstance(value, Message) and value.DESCRIPTOR.file.pool is DEFAULT_POOL
+
+
 def descriptor_of(payload: Payload, pool: DescriptorPool) -> Descriptor | None:
     try:
         descriptor: Descriptor = pool.FindMessageTypeByName(message_type_of(payload))

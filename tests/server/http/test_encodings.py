@@ -9,6 +9,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.struct_pb2 import Struct, Value
 from google.type.money_pb2 import Money
 from msgspec.msgpack import Ext, decode, encode
+from temporalio.api.common.v1 import Payload
 
 from harness.shop import gates
 
@@ -43,6 +44,18 @@ async def test_a_replay_may_come_and_be_answered_in_another_encoding(gateway):
     assert (as_json.replayed, as_json.json) == (True, decode(first.body))
     assert (as_proto.replayed, Money.FromString(as_proto.body).units) == (True, 2 * ODD)
     assert (await gateway.result(first.token)).body == first.body
+
+
+async def test_a_message_is_stored_as_binary_for_a_caller_who_wants_it_so(gateway):
+    first = await send(gateway, "double", Money(**PRICE).SerializeToString(), PROTO)
+    result = f"/operations/{first.token}/result"
+
+    stored = await gateway.get(result, headers={"Accept": "application/x-temporal-payload"})
+    as_json = await gateway.get(result, headers={"Accept": JSON})
+
+    assert Payload.FromString(stored.body).data == first.body
+    assert Money.FromString(first.body).units == 2 * ODD
+    assert as_json.json == {"currencyCode": "EUR", "units": str(2 * ODD)}
 
 
 async def test_a_protobuf_caller_needs_no_type_of_the_handlers(gateway):

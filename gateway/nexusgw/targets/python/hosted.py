@@ -17,10 +17,10 @@ from temporalio.common import RawValue
 from temporalio.converter import DataConverter
 
 from nexusgw.app.caller import Caller
-from nexusgw.payloads import inputs
+from nexusgw.payloads import inputs, protobuf
 from nexusgw.payloads.typed.obstacles import obstacles, result_obstacles, workflow_obstacles
 from nexusgw.payloads.typed.reading import reader_of
-from nexusgw.protocol.content import JSON, encoding_of
+from nexusgw.protocol.content import JSON, PROTO, encoding_of
 from nexusgw.targets.target import Signature
 from nexusgw.temporal import sdk
 
@@ -63,9 +63,12 @@ class Hosted:
             inputs.require_input(hint)
         return value
 
-    def write(self, result: Any) -> Payload:
+    def write(self, result: Any, form: str | None) -> Payload:
+        """`form` is how the caller wants it."""
         if self._default_converter and _is_written_as_json(result.__class__):
             return inputs.write_json(result)
+        if self._default_converter and form == PROTO and protobuf.is_imported_message(result):
+            return protobuf.write_message(result, PROTO)  # The converter would make JSON of it.
         return self._converter.payload_converter.to_payload(result)
 
 

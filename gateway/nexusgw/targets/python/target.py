@@ -206,7 +206,7 @@ class PythonTarget(WorkflowBacked):
             return await self._failed(route, error)
         call.dispatch.returned = True
         try:
-            payload = hosted.write(result.value)
+            payload = hosted.write(result.value, operation.form)
         except Exception as error:  # A worker would run the handler again, and pay twice.
             reference = log_fault("A handler's result could not be converted", error)
             raise OutcomeUnknown(
