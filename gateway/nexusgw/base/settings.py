@@ -221,8 +221,8 @@ class Settings(BaseSettings):
 
     def has_inbox(self, *, polled: bool) -> bool:
         """A polled call needs no route from Temporal to the gateway, so none is assumed."""
-        assumed = "inbox" not in self.model_fields_set and self.public_url is None
-        return self.inbox and not (polled and assumed)
+        is_assumed = polled and "inbox" not in self.model_fields_set and self.public_url is None
+        return self.inbox and not is_assumed
 
     @property
     def on_loopback(self) -> bool:

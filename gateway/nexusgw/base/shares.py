@@ -48,10 +48,10 @@ class Shares:
 
     def give_back(self, caller: Hashable) -> None:
         self._taken -= 1
-        self._held[caller] -= 1
-        if not self._held[caller]:
-            del self._held[caller]
-        self._hand_out()
+        if held := self._held.pop(caller) - 1:
+            self._held[caller] = held
+        if self._waiting:
+            self._hand_out()
 
     def _hand_out(self) -> None:
         while self._waiting:

@@ -136,11 +136,24 @@ def next_step(operation: Operation, now: int) -> Step | None:
 
 def due_at(operation: Operation) -> int | None:
     """When its first step is due. The table indexes this, so a restart forgets no timer."""
+    if _is_over(operation):
+        return None
     earliest = None
     for timer in _STEPS[operation.phase].values():
         if (at := timer(operation)) is not None and (earliest is None or at < earliest):
             earliest = at
     return earliest
+
+
+def _is_over(operation: Operation) -> bool:
+    """Its handler gave the outcome, and nothing else was ever asked of it. Most end so."""
+    return (
+        operation.outcome is not None
+        and operation.lease is None
+        and operation.target_token is None
+        and operation.cancel is None
+        and operation.look_up is None
+    )
 
 
 def expires_at(operation: Operation) -> int | None:

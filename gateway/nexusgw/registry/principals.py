@@ -65,6 +65,8 @@ class Principal:
 
     def allows(self, endpoint: Endpoint, service: str, operation: str) -> bool:
         """Whether they may start it."""
+        if self.role == "admin":
+            return True
         return any(
             s in ("*", service) and o in ("*", operation) for s, o in self._grants_on(endpoint)
         ) or self.has(role_for(endpoint, service, operation))
