@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from nexusgw.cli.api import Api, require_success
 from nexusgw.cli.output import CommandError, Exit
 from nexusgw.client.paths import operation_path, token_path
+from nexusgw.payloads.typed.digits import write_with_digits
 
 if TYPE_CHECKING:
     from nexusgw.client.session import Answer
@@ -24,7 +24,7 @@ class BuiltIn:
         headers = {"content-type": "application/json"}
         if request_id is not None:
             headers["idempotency-key"] = request_id
-        answer = self._api.start(self._path(operation), json.dumps(input).encode(), headers)
+        answer = self._api.start(self._path(operation), write_with_digits(input).encode(), headers)
         require_success(answer)
         return answer
 

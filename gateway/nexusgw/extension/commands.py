@@ -13,3 +13,4 @@ from nexusgw.cli.output import (
     printable,
 )
 from nexusgw.cli.services import BuiltIn, parse_time
+from nexusgw.payloads.typed.digits import read_with_digits

@@ -26,6 +26,7 @@ from nexusgw.extension.commands import (
     print_table,
     printable,
     read_text,
+    read_with_digits,
 )
 
 commands = Typer(name="run", help="Start, follow and signal durable runs.", no_args_is_help=True)
@@ -172,7 +173,7 @@ def _value(body: str) -> Any:
         source = "Standard input" if body == "-" else body[1:]
         raise CommandError(f"{source} is empty. To send no value, leave it out.", Exit.USAGE)
     try:
-        return json.loads(text) if text.strip() else None
+        return read_with_digits(text) if text.strip() else None
     except (ValueError, RecursionError) as error:
         is_word = not is_file and not text.lstrip().startswith(("{", "["))
         advice = """ A string needs its quotes: '"yes"'.""" if is_word else ""

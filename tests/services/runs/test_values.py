@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from pydantic import SecretStr
 
+from harness.gateways import nexusgw
 from harness.runs import AT_ONCE
 from tests.payloads.kinds import Login, Renamed, Sku
 
@@ -44,12 +45,11 @@ async def test_steps_and_checkpoints_come_back_equal_before_and_after_a_resume(r
 
 async def test_no_digit_of_a_number_is_lost_on_its_way_to_a_decimal(runs):
     body = '{"sku": "\\ud83d", "amount": 12345678901234567.891}'
-    start = f'{{"handler": "pay", "runId": "digits", "payload": {body}}}'
-    started = await runs.http.start("runs/execute", data=start.encode())
+    await nexusgw("run", "start", "pay", body, "--run-id", "digits", "--no-wait", url=runs.http.url)
     event = '{"runId": "digits", "name": "tips", "eventId": "1", "body": [1.000000000000000001, 2]}'
     assert (await runs.http.call("runs/raise_event", data=event.encode())).status == 200
 
-    paid = await runs.http.result(started.token)
+    paid = await runs.http.result((await runs.call("get", runId="digits"))["token"])
     assert paid.json == ["12345678901234567.891", "1.000000000000000001", "2"]
 
 
