@@ -251,3 +251,29 @@ async def test_handlers_whose_results_would_not_fit_are_refused_before_they_begi
 
     assert sorted(reply.status for reply in await asyncio.gather(*calls)) == [200] * 5 + [429] * 3
     assert gateway.big.calls == 5
+
+
+async def test_a_handler_that_was_held_back_does_not_begin_for_a_caller_who_has_left(gateway):
+    database, stored = gateway.parts.ledger.database, asyncio.Event()
+    store, attempts = database._large_writes._run, gateway.parts.engine.attempts
+
+    async def held_up(writes):
+        await stored.wait()
+        return await store(writes)
+
+    database._large_writes._run = held_up
+    gateway.big.go.set()
+    first = [asyncio.create_task(gateway.start("big/text", 200_000)) for _ in range(3)]
+    await eventually(lambda: gateway.big.calls == 3)
+    leaving = asyncio.create_task(gateway.start("big/text", 200_000, id="left"))
+    polling = await gateway.start("big/text", 200_000, headers=BRIEFLY)
+    await eventually(lambda: len(attempts._running) == 5)
+    leaving.cancel()
+    await eventually(lambda: any(attempt._deserted for attempt in attempts._running.values()))
+    stored.set()
+
+    assert {reply.status for reply in await asyncio.gather(*first)} == {200}
+    assert (polling.status, (await gateway.result(polling.token)).status) == (408, 200)
+    await eventually(lambda: not len(attempts))
+    assert gateway.big.calls == 4
+    assert (await gateway.start("big/text", 200_000, id="left")).status == 200

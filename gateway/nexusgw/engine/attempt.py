@@ -65,6 +65,8 @@ class Attempt:
         self._dispatch: Dispatch | None = None
         """Set while the target has the call."""
         self._dispatched = False
+        self._deserted = False
+        """Its caller has disconnected with no answer, and so has no token either."""
 
     async def run(self) -> None:
         try:
@@ -83,12 +85,16 @@ class Attempt:
 
     async def wait(self, seconds: float) -> Operation:
         """The operation once the attempt has reported, or when the time is up."""
-        if seconds == math.inf:
-            await self.settled.wait()
-        else:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(seconds):
-                    await self.settled.wait()
+        try:
+            if seconds == math.inf:
+                await self.settled.wait()
+            else:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(seconds):
+                        await self.settled.wait()
+        except asyncio.CancelledError:
+            self._deserted = True
+            raise
         if self._outage is not None:
             raise self._outage
         return self.operation
@@ -143,7 +149,9 @@ class Attempt:
         prepared = self._prepared or await self._stored_input()
         if prepared is None:  # Its caller was never promised anything, and holds the only input.
             return lambda op, now: rules.release(op, now, self.owner, None, dispatched=False)
-        await self._results.pace(operation)
+        if await self._results.pace(operation) and self._is_unwanted():
+            # Or a flood would go on long after it has ended. A retry begins the next attempt.
+            return lambda op, now: rules.release(op, now, self.owner, None, dispatched=False)
         with tracing.working_on(operation, "attempt", prepared.input.headers):
             answer = await self._handle(prepared)
             if tracing.tracer is not None:
@@ -163,6 +171,10 @@ class Attempt:
         async with turn as body:
             await self._commit(await self._rule_for(Finished(Outcome(state, body), links)))
         return lambda op, now: None
+
+    def _is_unwanted(self) -> bool:
+        """One that has a turn in a line goes ahead, since others may be waiting behind it."""
+        return self._deserted and self.operation.accepted_at is None and self.operation.turn is None
 
     async def _handle(self, prepared: Prepared) -> StartResult:
         call = Call(

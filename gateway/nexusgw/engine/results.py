@@ -30,22 +30,25 @@ class LargeResults:
         self._latest_size: dict[Source, int] = {}
         self._held_back: dict[Source, deque[asyncio.Future[bool]]] = {}
 
-    async def pace(self, operation: Operation) -> None:
+    async def pace(self, operation: Operation) -> bool:
         """While a caller's results of one operation queue, one handler begins for each stored.
 
-        Raises `Overloaded` if the budget has no room for one more result like them.
+        True if this one was held back. Raises `Overloaded` if the budget has no room for one more
+        result like them.
         """
+        was_held = False
         while self._unstored and self._unstored[source := _source(operation)] > _AT_ONCE:
-            caller, expected = operation.caller, self._latest_size[source]
+            caller, expected, was_held = operation.caller, self._latest_size[source], True
             self._memory.require_room(caller, expected)
             self._memory.take(caller, expected)
             try:
                 may_begin = asyncio.get_running_loop().create_future()
                 self._held_back.setdefault(source, deque()).append(may_begin)
                 if await may_begin:
-                    return
+                    break
             finally:
                 self._memory.give_back(caller, expected)
+        return was_held
 
     @asynccontextmanager
     async def turn(self, operation: Operation, body: bytes) -> AsyncIterator[bytes]:
