@@ -1,6 +1,7 @@
 """Each of the doctor's codes, provoked. `DATABASE_DOWN` is with the outages."""
 
 import asyncio
+import os
 import re
 import sqlite3
 from contextlib import asynccontextmanager
@@ -28,6 +29,12 @@ from nexusgw.server.doctor import findings
 from nexusgw.server.doctor.doctor import examine
 from nexusgw_services.pipeline import upkeep as pipeline_upkeep
 from nexusgw_services.runs import upkeep as runs_upkeep
+
+
+@pytest.fixture(autouse=True)
+def _no_proxy_variables(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
 
 
 @asynccontextmanager
@@ -118,6 +125,16 @@ async def test_an_old_sqlite_is_named_once_a_second_process_writes(sqlite, monke
 
         monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 51, 3))
         assert await codes(gateway, "sqlite") == set()
+
+
+async def test_a_proxy_variable_that_is_not_used_is_named(sqlite, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "http://me:hush@127.0.0.1:3128")
+    async with idle(sqlite) as gateway:
+        [finding] = [found for found in await examine(gateway) if found.check == "proxy"]
+    assert (finding.code, "HTTPS_PROXY" in finding.message) == ("PROXY_NOT_USED", True)
+    assert "hush" not in finding.message
+    async with idle(sqlite, outbound={"proxy": "http://127.0.0.1:3128"}) as gateway:
+        assert await codes(gateway, "proxy") == set()
 
 
 async def test_what_cannot_be_inspected_never_passes(cluster, sqlite):

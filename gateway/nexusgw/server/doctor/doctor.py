@@ -6,7 +6,7 @@ from functools import partial
 
 from nexusgw.base.log import log_fault
 from nexusgw.base.reports import Report
-from nexusgw.server.doctor import app, cluster, ledger, lines, neighbours, provider, wiring
+from nexusgw.server.doctor import app, cluster, ledger, lines, neighbours, provider, proxy, wiring
 from nexusgw.server.doctor.findings import NOT_INSPECTED, Finding
 from nexusgw.server.gateway import Gateway
 
@@ -21,6 +21,7 @@ _OWN: Mapping[str, Check] = {
     "lines": lines.waiting,
     "types": app.types,
     "identity provider": provider.identity_provider,
+    "proxy": proxy.variables,
     "temporal": cluster.health,
 }
 _THROUGH_TEMPORAL: Mapping[str, Check] = {
