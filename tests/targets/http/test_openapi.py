@@ -47,9 +47,9 @@ components:
     Pet:
       required: [name, born]
       properties:
-        name: {type: string}
+        name: {type: string, maxLength: 3.0}
         born: {type: string, readOnly: true}
-        kilos: {type: number, minimum: 0, exclusiveMinimum: true, nullable: true}
+        kilos: {type: number, minimum: 0, maximum: .inf, exclusiveMinimum: true, nullable: true}
         mother: {$ref: "#/components/schemas/Pet"}
 """
 
@@ -91,11 +91,17 @@ def test_references_are_followed_in_parameters_bodies_and_replies():
     pet = {"name": "Rex", "kilos": None, "mother": {"name": "Bo", "kilos": 0.5}}
     made = request("pets/save", id=7, **pet)
     assert (made.path, json.loads(made.content.data)) == ("/pets/7", pet)
-    assert "Pet" in OFFER.resources["pets/save"].output["$defs"]
+    assert "kilos" in json.dumps(OFFER.resources["pets/save"].output, allow_nan=False)
 
 
 @pytest.mark.parametrize(
-    ("wrong", "said"), [({"id": "x"}, "id"), ({"kilos": 0}, "kilos"), ({"mother": {}}, "mother")]
+    ("wrong", "said"),
+    [
+        ({"id": "x"}, "id"),
+        ({"name": "Rexy"}, "name"),
+        ({"kilos": 0}, "kilos"),
+        ({"mother": {}}, "mother"),
+    ],
 )
 def test_a_wrong_field_is_named(wrong, said):
     with pytest.raises(HandlerError, match=said):

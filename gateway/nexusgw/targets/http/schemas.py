@@ -4,6 +4,7 @@ Where a document is unclear the result allows more, never less: the service chec
 and a call that the gateway refuses by mistake cannot be made at all.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -122,7 +123,8 @@ class Schemas:
     def _convert(self, node: Any) -> Schema:
         if not isinstance(node, dict):
             return {}
-        schema = {key: value for key, value in node.items() if type(value) in _KEPT.get(key, ())}
+        given = ((key, _plain(value)) for key, value in node.items())
+        schema = {key: value for key, value in given if type(value) in _KEPT.get(key, ())}
         if "$ref" in node:
             schema["$ref"] = _DEFS + self._name(node["$ref"])
         if "example" in node:
@@ -200,6 +202,13 @@ def _compiled(pattern: str) -> Any:
 
 
 _Validator = validators.extend(Draft202012Validator, {"pattern": _pattern})
+
+
+def _plain(value: Any) -> Any:
+    """Generators write a count as `20.0`, and the lack of a bound as an infinity."""
+    if not isinstance(value, float):
+        return value
+    return int(value) if value.is_integer() else value if math.isfinite(value) else None
 
 
 def _name_in(schema: Schema) -> str:
