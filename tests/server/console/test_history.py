@@ -6,6 +6,7 @@ import threading
 import pytest
 from aiohttp import web
 from playwright.async_api import expect
+from temporalio.client import WorkflowFailureError
 
 from harness.gateways import nexusgw
 from harness.scripted import Script, endpoint_with, letters_about
@@ -49,6 +50,21 @@ async def test_a_late_success_is_still_known_when_its_letter_is_deleted(page, ga
     assert script.dispatches == 1
 
 
+@pytest.mark.slow
+async def test_a_caller_still_heard_a_failure_when_its_letter_is_deleted(page, gateway, callers):
+    script = Script(gateway, "sync", "x" * (2 << 20))
+    caller = await callers.start(gateway.in_temporal, script.operation, script.id)
+    with pytest.raises(WorkflowFailureError):
+        await caller.result()
+
+    deleted = await job(gateway, "delete", queue(script, "undeliverable_result"))
+
+    await page.goto(url("/operations", q=caller.id))
+    await sees(page, "It heard a failure", "#heard")
+    assert deleted["processed"] == "1"
+
+
+@pytest.mark.slow
 async def test_the_job_and_the_old_request_id_lead_to_a_rerun_that_fails_again(page, gateway):
     script, _ = await unknown(gateway, OSError(), OSError(), "paid")
     await page.goto(url("/dead-letters/queue", **queue(script)))
@@ -85,6 +101,7 @@ async def test_an_unknown_outcome_is_settled_once_and_the_note_stays(page, gatew
     assert (await script.start()).status == 424
 
 
+@pytest.mark.slow
 async def test_a_rerun_is_not_run_again_once_the_first_is_settled_as_done(gateway):
     script, token = await unknown(gateway, OSError())
     await job(gateway, "merge", queue(script), rerun=True)
@@ -136,6 +153,7 @@ async def test_a_caller_that_left_did_not_hear_until_it_asks_again(page, gateway
     await sees(page, "It was answered", "#heard")
 
 
+@pytest.mark.slow
 async def test_a_cancel_that_fails_says_why_and_can_be_asked_for_again(page, gateway):
     script = Script(gateway, "external")
     script.cancel_errors = [bad_request("Already shipped."), *[unavailable("It is down.")] * 9]
@@ -154,6 +172,7 @@ async def test_a_cancel_that_fails_says_why_and_can_be_asked_for_again(page, gat
     await script.complete()
 
 
+@pytest.mark.slow
 async def test_a_cancel_that_no_worker_takes_says_so(page, gateway, monkeypatch):
     monkeypatch.setattr("nexusgw.server.story.reading._UNTAKEN_MS", 0)
     script = Script(gateway, "backed", task_queue="nobody-polls-this")

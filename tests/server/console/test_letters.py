@@ -96,6 +96,7 @@ async def test_an_unknown_outcome_runs_again_only_if_ticked_and_only_those_count
     assert later.dispatches == 1
 
 
+@pytest.mark.slow
 async def test_a_slow_merge_is_seen_everywhere_holds_up_others_and_keeps_its_count(
     page, dlq, receiver
 ):
@@ -145,6 +146,20 @@ async def test_a_job_acts_on_what_is_typed_or_on_one_letter(page, dlq, receiver)
     await press(page, "Merge 1 letter")
     await sees(page, re.compile("1 of 1 examined.*1 letter merged\\.", re.DOTALL))
     assert await dlq.results(key) == ["tea", "juice"]
+
+
+@pytest.mark.slow
+async def test_a_rate_does_not_cut_a_dry_run_into_small_batches(page, gateway, dlq, receiver):
+    await page.goto(url("/dead-letters/queue", **await dlq.fill(receiver.url, range(5))))
+    await page.get_by_label("Letters a second").fill("1")
+    await press(page, "Merge…")
+    await sees(page, "5 letters would be merged.")
+
+    workflow = (await gateway.operation(page.url.rpartition("/")[2]))["workflow"]
+    history = await gateway.parts.temporal.client.get_workflow_handle(
+        workflow["id"]
+    ).fetch_history()
+    assert sum(e.HasField("activity_task_scheduled_event_attributes") for e in history.events) == 1
 
 
 async def test_a_form_that_arrives_twice_starts_one_dry_run(gateway, dlq, receiver):
