@@ -4,7 +4,7 @@ import asyncio
 import logging
 import threading
 from contextlib import asynccontextmanager
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from nexusrpc import HandlerError, HandlerErrorType, OperationError
@@ -156,6 +156,19 @@ async def test_a_deadline_a_day_away_passes_and_the_clock_outlives_a_crash():
             await handle.result()
         assert raised.value.__cause__.type == "OperationTimeout"
         await bank.canceled.wait()
+
+
+@pytest.mark.parametrize("option", ["delay", "start_at"])
+async def test_a_call_that_is_put_off_for_a_day_runs_when_the_day_has_passed(option):
+    bank, when = BankHandler(), {"delay": DAY, "start_at": datetime.now(UTC) + DAY}[option]
+    async with gateway(bank.app) as gw:
+        handle = await gw.client().start(Bank.charge, Charge(400), **{option: when})
+        await gw.advance(DAY - timedelta(hours=1))
+        with pytest.raises(nexusgw.OutcomePending):
+            await handle.result(max_wait=0.05)
+        assert not bank.contexts
+        await gw.advance(timedelta(hours=1))
+        assert await handle.result(max_wait=30) == Receipt(400)
 
 
 async def test_a_running_handler_is_not_disturbed_by_the_clock():
