@@ -15,7 +15,6 @@ from urllib.parse import urlencode
 import typer
 
 from nexusgw.cli.output import CommandError, Exit, complain
-from nexusgw.client.paths import segment as segment
 
 if TYPE_CHECKING:
     from nexusgw.client.session import Answer, GatewaySession

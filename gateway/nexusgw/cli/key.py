@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 from typer import Option, Typer
 
-from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url, segment
+from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url
 from nexusgw.cli.output import CommandError, Exit, complain, print_json, print_table
+from nexusgw.client.paths import segment
 
 commands = Typer(name="key", help="Manage API keys.", no_args_is_help=True)
 

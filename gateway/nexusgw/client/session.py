@@ -15,6 +15,7 @@ import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from errno import ECONNREFUSED
 from time import monotonic, time
 from typing import Any, NamedTuple, Self
 
@@ -152,7 +153,8 @@ class GatewaySession:
             ):
                 return Answer(response.status, response.headers, await response.read())
         except (aiohttp.ClientError, OSError) as error:
-            reason = str(error) or "it did not reply in time"
+            refused = isinstance(error, OSError) and error.errno == ECONNREFUSED
+            reason = "connection refused" if refused else str(error) or "it did not reply in time"
             raise Unanswered(f"No answer from a gateway at {self.url}: {reason}.") from error
 
     async def _request_patiently(
