@@ -57,14 +57,14 @@ class OwnWork(client.Interceptor, worker.Interceptor):
     ) -> type[worker.WorkflowInboundInterceptor]:
         is_foreign = self.is_foreign
 
-        class Workflows(worker.WorkflowInboundInterceptor):
+        class _Workflows(worker.WorkflowInboundInterceptor):
             def init(self, outbound: worker.WorkflowOutboundInterceptor) -> None:
                 # An error here fails the task, and never the workflow.
                 if is_foreign(headers := outbound.info().headers):
                     raise RuntimeError(_NOT_OURS)
                 super().init(_PassOn(outbound) if _HEADER in headers else outbound)
 
-        return Workflows
+        return _Workflows
 
 
 class _Starts(client.OutboundInterceptor):

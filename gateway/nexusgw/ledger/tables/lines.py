@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 
 from nexusgw.ledger.records import Message, Route
 from nexusgw.ledger.tables import notices, outbox
-from nexusgw.ledger.tables.notices import WORK_LINE, Notice, line_of, route_named
+from nexusgw.ledger.tables.notices import WORK_LINE, NoticeRow, line_of, route_named
 from nexusgw.store.database import Database, Row, Transaction
 
 _LOCK = "UPDATE line_lock SET taken_at = $1"
@@ -132,7 +132,7 @@ class LockedLines:
         self.now = now
         self.sent_messages = False
 
-    async def read_notices(self, limit: int) -> list[Notice]:
+    async def read_notices(self, limit: int) -> list[NoticeRow]:
         """Bring `turns` up to date. Only a holder's latest notice counts."""
         read = await notices.take(self.transaction, limit)
         latest = _in_order_due(sorted({notice.holder: notice for notice in read}.values()))
@@ -235,7 +235,7 @@ def turn_message(service: str) -> str:
     return f"{service}.turn"
 
 
-def _in_order_due(read: list[Notice]) -> list[Notice]:
+def _in_order_due(read: list[NoticeRow]) -> list[NoticeRow]:
     """Delays that end within one sweep share a commit, which keeps no order."""
     due = iter(sorted((n for n in read if n.kind == "due"), key=lambda n: (n.since, n.holder)))
     return [next(due) if notice.kind == "due" else notice for notice in read]

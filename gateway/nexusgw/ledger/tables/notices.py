@@ -34,7 +34,7 @@ _SHARD = random.SystemRandom().randrange(64)  # So that replicas seldom wait for
 _LOCKED_SHARD = -1  # For whoever has the lines' lock.
 
 
-class Notice(NamedTuple):
+class NoticeRow(NamedTuple):
     id: int
     kind: LineNotice
     holder: int
@@ -76,9 +76,9 @@ def is_insertion(statement: Statement) -> bool:
     return statement.sql == _INSERT
 
 
-async def take(transaction: Transaction, limit: int) -> list[Notice]:
+async def take(transaction: Transaction, limit: int) -> list[NoticeRow]:
     """The oldest. One whose commit ended before another's began has the lower ID."""
-    return sorted(map(Notice._make, await transaction.run(_TAKE, [(limit,)])))
+    return sorted(map(NoticeRow._make, await transaction.run(_TAKE, [(limit,)])))
 
 
 @lru_cache(maxsize=4096)

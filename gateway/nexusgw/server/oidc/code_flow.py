@@ -13,7 +13,7 @@ from yarl import URL
 from nexusgw.outbound.client import Reply
 from nexusgw.protocol.errors import quoted, unauthenticated
 from nexusgw.server.oidc.jwts import Claims, Jwts
-from nexusgw.server.oidc.provider import Metadata
+from nexusgw.server.oidc.provider import ProviderMetadata
 
 
 class Challenge(msgspec.Struct, frozen=True):
@@ -58,7 +58,7 @@ class CodeFlow:
         more = await self._user_info(metadata, issued.get("access_token"))
         return more | claims if more.get("sub") == claims["sub"] else claims
 
-    async def _redeem(self, metadata: Metadata, code: str, verifier: str) -> dict[str, Any]:
+    async def _redeem(self, metadata: ProviderMetadata, code: str, verifier: str) -> dict[str, Any]:
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         form = {
             "grant_type": "authorization_code",
@@ -83,7 +83,7 @@ class CodeFlow:
             )
         return issued
 
-    async def _user_info(self, metadata: Metadata, access_token: object) -> Claims:
+    async def _user_info(self, metadata: ProviderMetadata, access_token: object) -> Claims:
         """Many providers leave groups and addresses out of the ID token, and give them here."""
         if not (metadata.userinfo_endpoint and access_token):
             return {}

@@ -28,7 +28,7 @@ _PAUSE_SECONDS = 10  # Between two readings that requests ask for.
 _TIMEOUT_SECONDS = 4  # A reading is two requests, and Temporal waits 10 s for its answer.
 
 
-class Metadata(BaseModel):
+class ProviderMetadata(BaseModel):
     issuer: str
     jwks_uri: SecureURL
     authorization_endpoint: SecureURL | None = None
@@ -48,7 +48,7 @@ class Provider:
         """It stays the same object for as long as the keys are the same."""
         self.trouble: str | None = None
         """Why the last reading failed, if it did."""
-        self._metadata: Metadata | None = None
+        self._metadata: ProviderMetadata | None = None
         self._outbound = outbound
         self._asking = asyncio.Lock()
         self._pause_until = 0.0
@@ -68,7 +68,7 @@ class Provider:
         except (Outage, SetupError) as error:
             self._note(error)
 
-    async def metadata(self) -> Metadata:
+    async def metadata(self) -> ProviderMetadata:
         await self._read_unless(lambda: self._metadata)
         assert self._metadata is not None
         return self._metadata
@@ -125,7 +125,7 @@ class Provider:
 
     async def _read(self) -> None:
         settings = self.settings
-        metadata = await self._document(settings.issuer + DISCOVERY_PATH, Metadata)
+        metadata = await self._document(settings.issuer + DISCOVERY_PATH, ProviderMetadata)
         if metadata.issuer.rstrip("/") != settings.issuer:
             raise SetupError(
                 f"auth.oidc.issuer is {settings.issuer}, but the provider there calls itself "
