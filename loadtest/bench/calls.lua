@@ -1,9 +1,11 @@
 -- For wrk, on one thread: posts a body, checks every answer, and prints one line of JSON.
 -- Request IDs are the prefix and a count. With `replays` above zero the count wraps around there.
 -- With `orders` above zero, the order A-1001 in the body becomes each of that many in turn.
--- With a probe's path, every 50th request is a GET of that, which does not count as a call.
+-- With a probe's path, each connection begins with a GET of that, and so is every 50th request.
+-- Probes do not count as calls.
 
 local prefix, expected, replays, expected_status, id_header, orders, template, probe, probe_answer
+local connections
 local sent = 0
 wrong, probes, example = 0, 0, "" -- Global, so that `done` can read them from the thread.
 
@@ -16,11 +18,12 @@ function init(args)
   prefix, replays, expected_status = args[3], tonumber(args[4]), tonumber(args[5])
   id_header, orders = args[6], tonumber(args[7])
   probe, probe_answer = args[8] and wrk.format("GET", args[8], {}, ""), args[9]
+  connections = tonumber(args[10])
 end
 
 function request()
   sent = sent + 1
-  if probe and sent % 50 == 2 then
+  if probe and (sent <= 2 * connections or sent % 50 == 0) then
     return probe
   end
   wrk.headers[id_header] = prefix .. (replays > 0 and sent % replays or sent)

@@ -85,11 +85,11 @@ class Calls:
         return ran
 
     async def _probe(self) -> list[str]:
-        """Its path and its answer."""
+        """Its path, its answer, and how many connections must carry it."""
         if self.probe is None:
             return []
         reply = await Http(str(URL(self.url).origin())).get(self.probe)
-        return [self.probe, reply.body.decode()]
+        return [self.probe, reply.body.decode(), str(self.connections)]
 
 
 def _cpu_seconds(server: Child) -> float:

@@ -6,6 +6,7 @@ for `parse_json(exact=True)`, with sorted keys and no spaces.
 
 import json
 import re
+import sys
 from hashlib import blake2b
 from io import StringIO
 
@@ -16,6 +17,7 @@ from nexusgw.protocol.content import JSON, NULL, PROTO_JSON, encoding_of
 from nexusgw.protocol.json_text import check_depth, exact_number, parse_json
 
 _BEYOND_ASCII = re.compile("[\x7f-\U0010ffff]+")
+_FLOAT_DIGITS = sys.float_info.dig
 _LEAST_WITHOUT_EXPONENT = 1e-4  # Below it, msgspec spells a float otherwise than `json` does.
 
 
@@ -47,8 +49,8 @@ def _canonical_form(data: bytes) -> bytes:
 def _number(text: str) -> object:
     number = float(text)
     is_usual = abs(number) >= _LEAST_WITHOUT_EXPONENT and not number.is_integer()
-    if is_usual and _encode(number) == text.encode():  # It is in its shortest form already.
-        return number
+    if is_usual and (len(text) <= _FLOAT_DIGITS or _encode(number) == text.encode()):
+        return number  # The float has lost no digit.
     value = exact_number(text)
     return msgspec.Raw(repr(value)) if isinstance(value, float) else value
 
