@@ -1,8 +1,12 @@
 """`call`, `operation` and `endpoint`."""
 
 import asyncio
+import ssl
 
 import pytest
+import trustme
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from harness.gateways import nexusgw
 from harness.names import free_port
@@ -42,6 +46,20 @@ async def test_no_gateway_is_exit_status_5(cli):
     ran = await cli("operation", "list", "--url", f"127.0.0.1:{free_port()}")
     assert ran.status == 5
     assert "Start one, or give --url." in ran.err
+
+
+async def test_a_private_authority_is_trusted_through_its_variable(cli, tmp_path, monkeypatch):
+    async def no_operations(request):
+        return web.json_response({"items": [], "next": None})
+
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    await (server := RawTestServer(no_operations)).start_server(ssl=tls)
+    async with server:
+        for file, status in [("", 5), (tmp_path / "absent.pem", 2), (tmp_path / "ca.pem", 0)]:
+            monkeypatch.setenv("NEXUSGW_CA_FILE", str(file))
+            assert (await cli("operation", "list", "--url", server.make_url("/"))).status == status
 
 
 async def test_headers_go_in_and_bytes_come_out_as_they_are(cli):
