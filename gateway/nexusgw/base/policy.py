@@ -58,6 +58,7 @@ class Policy(BaseModel):
     handler_timeout: PositiveDuration = 600
     retention: PositiveDuration = 7 * _DAY
     max_open_time: PositiveDuration = 30 * _DAY
+    subject: Template | None = None
     serialize_by: KeyTemplate | None = None
     max_concurrency: _Count | None = None
     rate: Annotated[str, BeforeValidator(_check_rate)] | None = None

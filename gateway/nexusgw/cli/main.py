@@ -9,7 +9,18 @@ from typing import Annotated
 import typer
 
 from nexusgw.base import services
-from nexusgw.cli import call, catalogue, doctor, endpoint, key, operation, pausing, servers, webhook
+from nexusgw.cli import (
+    call,
+    catalogue,
+    doctor,
+    endpoint,
+    erase,
+    key,
+    operation,
+    pausing,
+    servers,
+    webhook,
+)
 from nexusgw.cli.output import CommandError, complain
 
 cli = typer.Typer(
@@ -25,9 +36,11 @@ for command in (
     servers.worker,
     servers.migrate,
     call.call,
+    erase.erase,
     doctor.doctor,
 ):
     cli.command()(command)
+operation.commands.command("erase")(erase.erase_operation)
 endpoint.commands.command()(catalogue.export)
 endpoint.commands.command("pause")(pausing.pause_endpoint)
 endpoint.commands.command("resume")(pausing.resume_endpoint)

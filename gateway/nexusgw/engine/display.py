@@ -6,6 +6,7 @@ import json
 from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 
+from nexusgw.ledger.erasure import refuse_if_erased
 from nexusgw.ledger.records import Input, Operation, Outcome, Workflow
 from nexusgw.payloads.transcode import transcode
 from nexusgw.protocol.content import JSON, NULL, encoding_of
@@ -19,6 +20,7 @@ async def show_input(target: Target, operation: Operation, input: Input) -> str:
 
 async def show_outcome(target: Target, operation: Operation, outcome: Outcome) -> str:
     """A result, or a failure and its causes as a list."""
+    refuse_if_erased(operation)
     written_by = operation.outcome_workflow
     if outcome.state == "succeeded":
         return await _show(target, operation, outcome.payload, written_by)

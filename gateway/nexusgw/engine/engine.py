@@ -3,6 +3,7 @@
 import uuid
 
 from msgspec import Struct
+from msgspec.structs import replace
 from temporalio.api.common.v1 import Payload
 
 from nexusgw.app.caller import Caller
@@ -29,6 +30,7 @@ from nexusgw.engine.sweeper import Sweeper
 from nexusgw.engine.waits import Waits
 from nexusgw.ledger import rules
 from nexusgw.ledger.creation import Submission
+from nexusgw.ledger.erasure import refuse_if_erased
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Input, Operation, Outcome
 from nexusgw.outbound.client import OutboundClient
@@ -141,6 +143,9 @@ class Engine:
             request.delay,
             request.other_request_id,
         )
+        if request.subject is not None:
+            digest = await self._ledger.subjects.digest(request.subject)
+            submission = replace(submission, subjects=(digest,))
         claim = await self._intake.claim(submission, request.payload, target, may_exist=may_exist)
         try:
             operation = await hold.until_answerable(claim)
@@ -170,11 +175,24 @@ class Engine:
         request_id: str,
         input: Input,
         rerun_of: Operation | None = None,
+        data_of: int | None = None,
     ) -> Operation:
-        """Start an operation with nobody waiting. Under any policy, a request ID starts one."""
+        """Start an operation with nobody waiting. Under any policy, a request ID starts one.
+
+        It has the subjects of the operation that it reruns, or whose ID is `data_of`.
+        """
+        source = rerun_of.id if rerun_of else data_of
+        subjects = tuple(await self._ledger.subjects.of(source)) if source else ()
         route, terms, limits = self.routes.to(endpoint, service, name)
         submission = Submission(
-            route, terms, caller, request_id, input, rerun_of=rerun_of, limits=limits
+            route,
+            terms,
+            caller,
+            request_id,
+            input,
+            rerun_of=rerun_of,
+            limits=limits,
+            subjects=subjects,
         )
         operation = await self._intake.accept(submission, self._targets.of(endpoint))
         self.sweeper.wake.set()
@@ -297,6 +315,7 @@ class Engine:
         is_first: bool = False,
     ) -> Rendered:
         assert operation.outcome is not None
+        refuse_if_erased(operation)
         # The first reply is never refused: with no request ID, a retry would do the work again.
         self.memory.hold_bytes(
             operation.caller, len(operation.outcome.body), refusable=not is_first

@@ -5,9 +5,11 @@ from collections.abc import Awaitable
 from contextlib import nullcontext
 
 from msgspec import Struct
+from msgspec.structs import replace
 from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 
+from nexusgw.app.caller import is_webhook
 from nexusgw.base.offload import offload
 from nexusgw.engine.admission import Admission, require_place
 from nexusgw.engine.attempt import Attempt, Prepared
@@ -15,11 +17,13 @@ from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.crowding import Crowding
 from nexusgw.engine.memory import Memory
 from nexusgw.ledger.creation import Submission, create, create_refused, create_waiting
+from nexusgw.ledger.erasure import refuse_if_erased
 from nexusgw.ledger.identifiers import unique_key
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
 from nexusgw.payloads.fingerprint import fingerprint
 from nexusgw.protocol.errors import Overloaded, RequestIdReused
+from nexusgw.protocol.subjects import subject_in
 from nexusgw.targets.target import Target
 from nexusgw.telemetry import tracing
 
@@ -70,6 +74,7 @@ class Intake:
                 return claim
             found = await self._operations.by_key(key)
         tracing.link_to(found)
+        refuse_if_erased(found)
         if found.fingerprint != await _fingerprint(submission, decoded):
             raise RequestIdReused(submission.request_id)
         return Claim(found, None, decoded)
@@ -81,6 +86,7 @@ class Intake:
             await target.check(route)
             decoded = await target.codec(route).decode(Payload.FromString(submission.input.payload))
             await target.prepare(route, decoded, submission.caller)
+            submission = await self._with_subject(submission, decoded)
             if added := await self._add(submission, key, decoded, held=False):
                 return added
         return found
@@ -103,6 +109,7 @@ class Intake:
         return False
 
     async def _keep(self, submission: Submission, key: bytes, decoded: Payload) -> bool:
+        submission = await self._with_subject(submission, decoded)
         try:
             submission.limits.key_for(decoded)
         except HandlerError as error:  # With no key it cannot take a turn, so it must not begin.
@@ -158,6 +165,7 @@ class Intake:
     ) -> Claim | None:
         value = await target.prepare(submission.route, decoded, submission.caller)
         prepared = Prepared(submission.input, value)
+        submission = await self._with_subject(submission, decoded)
         if submission.takes_turns:
             waiting = await self._add(submission, key, decoded, held=True)
             return Claim(waiting, None, decoded, prepared) if waiting else None
@@ -166,6 +174,20 @@ class Intake:
         change = create(submission, key, digest, self._ledger.now(), self._attempts.new_lease())
         attempt = await self._attempts.open(change, target, prepared)
         return Claim(attempt.operation, attempt, decoded) if attempt else None
+
+    async def _with_subject(self, submission: Submission, decoded: Payload) -> Submission:
+        """Add the subject that its policy finds in the input."""
+        if (template := submission.terms.subject) is None:
+            return submission
+        # An event is stored whatever it holds, so to refuse it would make it no easier to find.
+        required = not submission.subjects and not is_webhook(submission.caller)
+        subject = await offload(
+            submission.caller,
+            len(decoded.data),
+            lambda: subject_in(decoded, template, required=required),
+        )
+        digests = [await self._ledger.subjects.digest(subject)] if subject else []
+        return replace(submission, subjects=tuple({*submission.subjects, *digests}))
 
 
 def _fingerprint(submission: Submission, decoded: Payload) -> Awaitable[bytes]:

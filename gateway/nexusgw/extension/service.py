@@ -8,6 +8,7 @@ from nexusgw.base.reports import Code, Report, ok
 from nexusgw.base.tasks import Outage
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
 from nexusgw.ledger.deliveries import TryResult
+from nexusgw.ledger.erasure import Holding
 from nexusgw.ledger.records import ClosedState, DeadLetter, Operation, Outcome
 from nexusgw.ledger.tables.dead_letters import Letter, QueueKey
 from nexusgw.outbound.client import NotAllowed, Reply, Unreachable
@@ -16,7 +17,7 @@ from nexusgw.runtime.host import Host
 from nexusgw.runtime.work_turns import WorkTurns
 from nexusgw.server.catalogue.examples import accepted_example
 from nexusgw.server.catalogue.schemas import schema_of
-from nexusgw.server.service import LetterKind, Service
+from nexusgw.server.service import Eraser, LetterKind, Service
 from nexusgw.targets.python.exceptions import to_failure
 from nexusgw.telemetry import tracing
 from nexusgw.telemetry.subject import subject

@@ -28,6 +28,8 @@ class Submission(Struct, frozen=True):
     limits: LineLimits = LineLimits()
     delay: Delay | None = None
     other_request_id: str | None = None
+    subjects: tuple[bytes, ...] = ()
+    """The digests of those whose data it holds, as far as they are known yet."""
 
     def key(self) -> bytes:
         return identifiers.idempotency_key(self.route, self.caller, self.request_id)
@@ -80,7 +82,9 @@ def create(
         retry_at=None if lease else now,
         accepted_at=now if accepted else None,
     )
-    return Change(operation, input=submission.input if has_input else None)
+    return Change(
+        operation, input=submission.input if has_input else None, subjects=submission.subjects
+    )
 
 
 def create_waiting(
@@ -99,4 +103,4 @@ def create_refused(
     """An event that is kept, though it can never begin. It has failed from the start."""
     change = create(submission, key, fingerprint, now, None)
     closed = outcomes.close(change.operation, now, Outcome.of_failure(handler_failure(error)))
-    return replace(closed, input=change.input)
+    return replace(closed, input=change.input, subjects=change.subjects)

@@ -50,6 +50,10 @@ def first_id_at(time: int) -> int:
     return min(max(time, 0) << _SEQUENCE_BITS, LAST_ID)
 
 
+def time_of(operation_id: int) -> int:
+    return operation_id >> _SEQUENCE_BITS
+
+
 def new_id(now: int) -> int:
     """A row ID that rises with time, so inserts append. If two replicas clash, one tries again."""
     return (now << _SEQUENCE_BITS) | (next(_sequence) % (1 << _SEQUENCE_BITS))

@@ -9,7 +9,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from nexusgw.ledger import turns
+from nexusgw.ledger import erasure, turns
 from nexusgw.ledger.identifiers import id_in, same_secret
 from nexusgw.ledger.records import Change, Delivery, Operation
 from nexusgw.ledger.tables.activity import Activity
@@ -20,6 +20,7 @@ from nexusgw.ledger.tables.lines import LineTable
 from nexusgw.ledger.tables.operations import OperationTable
 from nexusgw.ledger.tables.outbox import OutboxTable
 from nexusgw.ledger.tables.replays import ReplayTable
+from nexusgw.ledger.tables.subjects import SubjectTable
 from nexusgw.protocol.errors import not_found
 from nexusgw.store.connect import open_database
 from nexusgw.store.database import Database
@@ -54,6 +55,7 @@ class Ledger:
         self.history = HistoryTable(database)
         self.replays = ReplayTable(database)
         self.lines = LineTable(database)
+        self.subjects = SubjectTable(database)
         self.now = database.now
         self.retention_clock = RetentionClock(database)
         self.lease_ms = round(lease * 1000)
@@ -154,6 +156,8 @@ class Ledger:
 
     def _apply(self, rule: Rule, operation: Operation) -> Change | None:
         change = rule(operation, self.now())
+        if change is not None and operation.erased_at is not None:
+            change = erasure.kept_erased(change, operation.erased_at)
         return change and revised(operation, change)
 
     async def _named_in(self, token: str) -> Operation | None:

@@ -44,6 +44,8 @@ class Terms(Record, frozen=True):
     handler_timeout: int
     retention: int
     max_open_time: int
+    subject: str | None = None
+    """The template, and not what it made of the input."""
 
     @classmethod
     def of(cls, policy: Policy) -> Self:
@@ -53,6 +55,7 @@ class Terms(Record, frozen=True):
             round(policy.handler_timeout * 1000),
             round(policy.retention * 1000),
             round(policy.max_open_time * 1000),
+            policy.subject,
         )
 
 
@@ -245,6 +248,7 @@ class Operation(Record, frozen=True, kw_only=True):
     """The owner token of the attempt that gave the outcome, if one did."""
     refused: bool = False
     """The outcome is a final handler error that no 201 came before."""
+    erased_at: int | None = None
 
     @property
     def phase(self) -> Phase:
@@ -382,6 +386,8 @@ class Change(Record, frozen=True):
     deliveries: tuple[Delivery, ...] = ()
     letters: tuple[DeadLetter, ...] = ()
     closes: bool = False
+    subjects: tuple[bytes, ...] = ()
+    """The digests under which a new operation is indexed."""
     notice: LineNotice | None = None
     queued: int = 0
     """What it adds to the length of its line."""

@@ -17,7 +17,13 @@ _HOP_BY_HOP = frozenset(
     {"connection", "expect", "host", "keep-alive", "proxy-authenticate", "proxy-connection"}
     | {"te", "trailer", "transfer-encoding", "upgrade", "accept-encoding"}
 )
-_FOR_THE_GATEWAY = {"nexus-link", "nexus-operation-token", "nexusgw-delay", "nexusgw-start-at"}
+_FOR_THE_GATEWAY = {
+    "nexus-link",
+    "nexus-operation-token",
+    "nexusgw-delay",
+    "nexusgw-start-at",
+    "nexusgw-subject",
+}
 _NOT_FOR_HANDLERS = _CREDENTIALS | _HOP_BY_HOP | _FOR_THE_GATEWAY
 
 # What the gateway itself writes on a callback, and a caller therefore may not.

@@ -24,6 +24,7 @@ from nexusgw.protocol.errors import bad_request, quoted
 from nexusgw.protocol.headers import Headers, for_callback, for_handler
 from nexusgw.protocol.json_text import refuse_nan
 from nexusgw.protocol.links import parse_links
+from nexusgw.protocol.subjects import subject_of
 
 # Each held call takes one of Temporal's 100 slots for the endpoint, so holds are short.
 _HOLD_SECONDS = 2
@@ -51,6 +52,7 @@ class StartRequest(Struct, frozen=True):
     other_request_id: str | None = None
     """A `Nexus-Request-Id` that `Idempotency-Key` overrode."""
     delay: Delay | None = None
+    subject: str | None = None
 
     @property
     def takes_token(self) -> bool:
@@ -99,7 +101,7 @@ def start_request(
     request_timeout = parse_timeout(headers.get("request-timeout"), "Request-Timeout")
     if request_timeout is None:
         request_timeout = math.inf
-    prefer = headers.get("prefer")
+    prefer, subject = headers.get("prefer"), headers.get("nexusgw-subject")
     wait = _PREFER_WAIT.search(prefer) if prefer else None
     request_id = _request_id(headers)
     other = headers.get("nexus-request-id", "").strip()[: limits.REQUEST_ID_BYTES]
@@ -117,6 +119,7 @@ def start_request(
         called_as=called_as,
         respond_async=bool(prefer and _PREFER_ASYNC.search(prefer)),
         delay=read_delay(headers),
+        subject=subject_of(subject) if subject else None,
     )
 
 

@@ -26,6 +26,7 @@ from nexusgw.registry.replicas import ANNOUNCE_SECONDS, Replicas
 from nexusgw.runtime.host import Host
 from nexusgw.runtime.letters import own_kinds
 from nexusgw.runtime.lifespan import within_lifespan
+from nexusgw.server.erasure import REVIEW_SECONDS, Erasure
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.health import Health
 from nexusgw.server.oidc.jwts import Jwts
@@ -76,6 +77,7 @@ class Assembly:
         own = (
             *self.gateway.engine.loops(),
             polling,
+            Loop(Erasure(self.gateway).review, REVIEW_SECONDS),
             Loop(self.replicas.announce, ANNOUNCE_SECONDS),
         )
         return [*own, *(Loop(*timed) for timed in passes)]

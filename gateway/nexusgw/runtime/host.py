@@ -91,13 +91,21 @@ class Host:
         return won
 
     def message(
-        self, kind: str, ref: str, body: bytes, *, partition: str = "", due_at: int | None = None
+        self,
+        kind: str,
+        ref: str,
+        body: bytes,
+        *,
+        partition: str = "",
+        due_at: int | None = None,
+        about: int | None = None,
     ) -> Statement:
         """A statement that adds a message to the outbox. Give it to `write` as a dependent.
 
         Some replica then calls `Service.messages[kind]` with the body.
         While one message of a kind and `ref` waits, another adds nothing. Messages have no order.
         A slow `partition` of a kind holds up no other.
+        `about` is the operation whose data it holds, which is not erased while it waits.
         """
         message = Message(
             ref=f"{kind}/{ref}",
@@ -106,11 +114,14 @@ class Host:
             body=body,
             due_at=due_at or self.database.now(),
         )
-        return outbox.insertion(message)
+        return outbox.insertion(message, about)
 
-    def dead_letter(self, letter: DeadLetter) -> Statement:
-        """A statement that adds a dead letter. Give it to `write` as a dependent."""
-        return dead_letters.insertion(letter)
+    def dead_letter(self, letter: DeadLetter, *, about: int | None = None) -> Statement:
+        """A statement that adds a dead letter. Give it to `write` as a dependent.
+
+        It is erased with its operation or, if it has none, with the one whose ID is `about`.
+        """
+        return dead_letters.insertion(letter, about)
 
     async def delete_letter(self, letter: Letter, dependents: Sequence[Statement]) -> None:
         """Delete it in one commit with the statements that send it again."""
@@ -190,16 +201,23 @@ class Host:
         request_id: str,
         caller: Caller,
         rerun_of: Operation | None = None,
+        data_of: int | None = None,
     ) -> Operation:
         """Durably start an operation, once for each request ID, if the caller's key allows it.
 
         With no `endpoint` it is one of the built-in services. `payload` has not met the codec.
+        If it came from another operation, give that one's ID as `data_of`, to pass its subject on.
         """
         found = await self._registry.resolve(endpoint or MAIN)
         self._keyring.authorize(caller, found, service, name)
         encoded = await self.engine.codec(found, service, name).encode(payload)
         input = Input(encoded.SerializeToString(), {}, ())
-        return await self.engine.submit(found, service, name, caller, request_id, input, rerun_of)
+        return await self.engine.submit(
+            found, service, name, caller, request_id, input, rerun_of, data_of
+        )
+
+    async def has_subject(self, operation_id: int) -> bool:
+        return bool(await self._ledger.subjects.of(operation_id))
 
     async def find_operation(self, operation_id: int) -> Operation | None:
         return await self._ledger.operations.get(operation_id)

@@ -7,6 +7,7 @@ from typing import Any
 
 from nexusgw.base.policy import Policy
 from nexusgw.base.reports import Report
+from nexusgw.ledger.erasure import Holding
 from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.store.database import Statement
 from nexusgw.temporal.workers import WorkerSpec
@@ -31,6 +32,21 @@ class LetterKind(ABC):
         """
 
 
+class Eraser(ABC):
+    """A service's own rows and objects, by the operation that brought their data.
+
+    The gateway itself sees to the service's dead letters and messages.
+    """
+
+    @abstractmethod
+    async def find(self, operation_ids: Sequence[int]) -> list[Holding]:
+        """All that `erase` would remove. An operation may have passed out of retention."""
+
+    @abstractmethod
+    async def erase(self, operation_ids: Sequence[int]) -> None:
+        """None of them was found in use. If this breaks off, `find` must still find the rest."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Service:
     handlers: Sequence[object] = ()
@@ -43,6 +59,9 @@ class Service:
     """By category."""
     messages: Mapping[str, Callable[[bytes], Awaitable[None]]] = field(default_factory=dict)
     """A handler for each kind of outbox message. It has 10 s, and is called until it returns."""
+    eraser: Eraser | None = None
+    copying: Collection[str] = ()
+    """Reads and the like, whose briefly kept rows may hold anybody's data. Erasure deletes all."""
     passes: Sequence[tuple[Callable[[], Awaitable[object]], float]] = ()
     """Background passes for every serving process, each with the seconds between two."""
     on_workers_start: Callable[[], Awaitable[None]] | None = None

@@ -1,6 +1,7 @@
 """Values on their way into a column."""
 
 import hashlib
+from collections.abc import Sized
 
 import msgspec
 
@@ -19,3 +20,8 @@ def as_text(text: str) -> str:
     """
     copy = text[:600].replace("\0", "\ufffd")
     return copy if copy == text else f"{copy} {hashlib.sha256(text.encode()).hexdigest()}"
+
+
+def marks_for(values: Sized) -> str:
+    """A parameter for each, as `IN (...)` takes them."""
+    return ", ".join(f"${n + 1}" for n in range(len(values)))

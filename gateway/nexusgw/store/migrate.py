@@ -41,7 +41,13 @@ DEPLOYMENT = Schema("deployment", GATEWAY.folder / "deployment")
 
 
 def service_schemas() -> list[Schema]:
-    return [Schema(name, folder) for name, folder in services.folders("migrations").items()]
+    """A folder within `migrations` is counted apart, as `DEPLOYMENT` is, and for that reason."""
+    schemas = []
+    for service, folder in services.folders("migrations").items():
+        parts = sorted(part.name for part in folder.iterdir() if (part / "sqlite").is_dir())
+        schemas.append(Schema(service, folder))
+        schemas += (Schema(f"{service}.{part}", folder / part) for part in parts)
+    return schemas
 
 
 async def migrate(database: Database, schema: Schema) -> None:

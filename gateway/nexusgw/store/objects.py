@@ -4,8 +4,8 @@ import asyncio
 import hashlib
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -114,10 +114,16 @@ class Objects:
                 found["path"] async for page in self._store.list_async(prefix) for found in page
             ]
 
+    async def delete(self, keys: Sequence[str]) -> None:
+        """Those that are there."""
+        with self._errors():
+            for some in ([key] for key in keys) if self.is_local else [keys]:
+                with suppress(FileNotFoundError):  # Only a folder minds, and stops at the first.
+                    await self._store.delete_async(some)
+
     async def delete_under(self, prefix: str) -> None:
         if keys := await self.keys(prefix):
-            with self._errors():
-                await self._store.delete_async(keys)
+            await self.delete(keys)
 
     @property
     def _folder(self) -> Path:

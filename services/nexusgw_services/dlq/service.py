@@ -46,6 +46,7 @@ async def open_service(host: Host) -> Service:
         handlers=[Dlq(host, letters)],
         workers=[WorkerSpec(host.deployment.task_queue, [DlqJob], [letters.process_batch])],
         policies={f"dlq/{name}": _READ for name in ("list", "read", "progress")},
+        copying=["dlq/read"],
         examples=lambda: _EXAMPLES,
         named_grants={"dlq/list", *_EXAMPLES},
     )

@@ -21,6 +21,7 @@ from nexusgw.extension.service import (
 )
 from nexusgw.extension.settings import Secret, SetupError
 from nexusgw.extension.storage import object_key
+from nexusgw_services.pipeline.erasure import StoredObjects
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.templates import render
 from nexusgw_services.pipeline.language.values import Data, as_string, to_json
@@ -67,8 +68,9 @@ def slack_text(target: Slack, data: Data) -> str:
 
 
 class Destinations:
-    def __init__(self, host: Host, source: Source) -> None:
+    def __init__(self, host: Host, source: Source, objects: StoredObjects) -> None:
         self._host = host
+        self._objects = objects
         self._source = source
 
     async def send(self, target: PipelineTarget, parcel: Parcel) -> Setback | None:
@@ -134,7 +136,7 @@ class Destinations:
     async def _object(self, parcel: Parcel) -> None:
         key = object_key("events", *parcel.address, parcel.target, f"{parcel.key}.jsonl")
         lines = "".join(f"{delivery.json}\n" for delivery in parcel.deliveries)
-        await self._host.objects.put(key, lines.encode())
+        await self._objects.put_archive(key, lines.encode(), parcel.operation_id)
 
     async def _nexus(self, target: Nexus, parcel: Parcel) -> None:
         if target.key is None and self._host.settings.keys_required:
@@ -145,6 +147,7 @@ class Destinations:
             target.operation,
             make_payload(JSON, parcel.deliveries[0].json.encode()),
             request_id=parcel.key,
+            data_of=parcel.operation_id,
             caller=Caller(key=target.key),
         )
         operation = await self._host.wait(

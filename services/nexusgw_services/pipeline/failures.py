@@ -10,9 +10,11 @@ from msgspec.structs import replace
 
 from nexusgw.extension import limits
 from nexusgw.extension.service import DeadLetter, Host
-from nexusgw.extension.storage import Record, Statement, as_json, object_key
+from nexusgw.extension.storage import Record, Statement, object_key
+from nexusgw_services.pipeline.erasure import StoredObjects, noting_record
 from nexusgw_services.pipeline.names import Address, digest
 from nexusgw_services.pipeline.records import Event, EventDelivery, Parcel, Problem
+from nexusgw_services.pipeline.sealing import Sealer
 
 EVENT_LETTER, DELIVERY_LETTER = "pipeline_event", "pipeline_delivery"
 RECORD_MESSAGE = "pipeline_failure_record"
@@ -24,11 +26,34 @@ class FailedEvent(Record, frozen=True):
     address: Address
     event: Event
 
+    @property
+    def operation_id(self) -> int | None:
+        return self.event.operation_id
+
+    @property
+    def message_id(self) -> str:
+        return self.event.message_id
+
 
 class FailedDelivery(Record, frozen=True):
     parcel: Parcel
     """Of this one delivery."""
     original: str | None
+
+    @property
+    def address(self) -> Address:
+        return self.parcel.address
+
+    @property
+    def operation_id(self) -> int | None:
+        return self.parcel.operation_id
+
+    @property
+    def message_id(self) -> str:
+        return self.parcel.deliveries[0].message_id
+
+
+Failed = FailedEvent | FailedDelivery
 
 
 def original_of(event: Event, ordinal: int) -> str | None:
@@ -38,69 +63,70 @@ def original_of(event: Event, ordinal: int) -> str | None:
 
 
 class Failures:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, sealer: Sealer, objects: StoredObjects) -> None:
         self._host = host
+        self._sealer = sealer
+        self._objects = objects
 
-    def of_event(self, address: Address, event: Event, problem: Problem) -> list[Statement]:
+    async def of_event(self, address: Address, event: Event, problem: Problem) -> list[Statement]:
         """`event` is what a merge will run."""
         event = replace(event, failures=event.failures + 1)
-        body, ref = FailedEvent(address, event), f"{EVENT_LETTER}/{event.ref}/{event.failures}"
-        letter = self._letter(ref, address, event.node or "", problem, event.failures, body)
-        inputs = (original_of(event, 0), event.json)
-        return [letter, self._record(ref, address, event.message_id, problem, *inputs)]
+        failed, ref = FailedEvent(address, event), f"{EVENT_LETTER}/{event.ref}/{event.failures}"
+        return [
+            await self._letter(ref, failed, problem, event.node or "", event.failures),
+            *await self._record(ref, failed, problem, original_of(event, 0), event.json),
+        ]
 
-    def of_delivery(
+    async def of_delivery(
         self, parcel: Parcel, delivery: EventDelivery, original: str | None
     ) -> list[Statement]:
         assert parcel.problem is not None
-        problem, address = replace(parcel.problem, node=delivery.node), parcel.address
-        failures = parcel.failures + 1
+        problem, failures = replace(parcel.problem, node=delivery.node), parcel.failures + 1
         alone = replace(parcel, deliveries=[delivery], failures=failures, problem=None)
-        body, ref = FailedDelivery(alone, original), f"{DELIVERY_LETTER}/{delivery.key}/{failures}"
-        inputs = (original, delivery.json)
+        failed = FailedDelivery(alone, original)
+        ref = f"{DELIVERY_LETTER}/{delivery.key}/{failures}"
         return [
-            self._letter(ref, address, parcel.target, problem, failures, body),
-            self._record(ref, address, delivery.message_id, problem, *inputs, parcel.target),
+            await self._letter(ref, failed, problem, parcel.target, failures),
+            *await self._record(ref, failed, problem, original, delivery.json, parcel.target),
         ]
 
     async def write_record(self, message: bytes) -> None:
         key, _, record = message.partition(b"\n")
-        await self._host.objects.put(key.decode(), record)
+        await self._objects.put_record(key.decode(), record)
 
-    def _letter(
-        self, ref: str, address: Address, target: str, problem: Problem, failures: int, body: Record
+    async def _letter(
+        self, ref: str, failed: Failed, problem: Problem, target: str, failures: int
     ) -> Statement:
         letter = DeadLetter(
             ref=ref,
             category=ref.partition("/")[0],
-            source=str(address),
+            source=str(failed.address),
             target=target,
             reason=f"{problem.type}: {problem.message}",
             created_at=self._host.database.now(),
             failures=failures,
-            body=as_json(body),
+            body=await self._sealer.seal(failed),
         )
-        return self._host.dead_letter(letter)
+        return self._host.dead_letter(letter, about=failed.operation_id)
 
-    def _record(
+    async def _record(
         self,
         ref: str,
-        address: Address,
-        message_id: str,
+        failed: Failed,
         problem: Problem,
         original: str | None,
         current: str,
         target: str | None = None,
-    ) -> Statement:
+    ) -> list[Statement]:
         now = datetime.fromtimestamp(self._host.database.now() / 1000, UTC)
         record = {
             "timestamp": now.isoformat(timespec="milliseconds"),
-            **address.fields,
-            "messageId": message_id,
+            **failed.address.fields,
+            "messageId": failed.message_id,
             "nodeId": problem.node,
             "targetId": target,
-            "originalInput": json.loads(original or "null"),
-            "currentInput": None if current == original else json.loads(current),
+            "originalInput": await self._sealer.for_object(original),
+            "currentInput": await self._sealer.for_object(None if current == original else current),
             "error": {
                 "type": problem.type,
                 "message": problem.message,
@@ -109,5 +135,9 @@ class Failures:
             },
         }
         name = f"{problem.where}-{now:%Y%m%d%H%M%S%f}-{digest(ref)[:8]}.json"
-        key = object_key(*(part or "unknown" for part in address), message_id, name)
-        return self._host.message(RECORD_MESSAGE, ref, f"{key}\n{json.dumps(record)}".encode())
+        key = object_key(*(part or "unknown" for part in failed.address), failed.message_id, name)
+        body, about = f"{key}\n{json.dumps(record)}".encode(), failed.operation_id
+        return [
+            self._host.message(RECORD_MESSAGE, ref, body, about=about),
+            noting_record(key, about),
+        ]

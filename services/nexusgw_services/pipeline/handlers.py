@@ -16,7 +16,7 @@ from nexusgw.extension.service import RPC_TIMEOUT, Host, Outage
 from nexusgw_services.pipeline import authors, contract, reports
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.values import Data, to_json
-from nexusgw_services.pipeline.names import Address, digest, workflow_id
+from nexusgw_services.pipeline.names import Address, batch_id, digest, workflow_id
 from nexusgw_services.pipeline.records import Event
 from nexusgw_services.pipeline.sources import Source
 from nexusgw_services.pipeline.tables import Tables
@@ -119,7 +119,7 @@ class Pipelines:
         return await self._start(ctx, name, address, self._events(address, batch.root), None)
 
     def _events(self, address: Address, given: Sequence[contract.Ingest]) -> Sequence[Event]:
-        events, batch = [], self._batch_id()
+        events, batch, operation_id = [], self._batch_id(), self._host.operation().id
         for position, event in enumerate(given):
             if event.metadata.address != address:
                 raise bad_request(
@@ -127,7 +127,7 @@ class Pipelines:
                     "Send a batch for each pipeline."
                 )
             message_id = event.metadata.message_id or f"{batch}-{position}"
-            events.append(Event.of(address, message_id, _as_json(event.log_data)))
+            events.append(Event.of(address, message_id, _as_json(event.log_data), operation_id))
         return events
 
     async def _start(
@@ -164,7 +164,7 @@ class Pipelines:
 
     def _batch_id(self) -> str:
         """The same on each attempt at the operation."""
-        return f"{self._host.operation().id:x}"
+        return batch_id(self._host.operation().id)
 
     def _allowed(self, named: contract.Named | contract.Metadata) -> Address:
         self._host.require_organisation(_given(named).address.organisation)

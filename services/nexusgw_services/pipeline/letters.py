@@ -13,11 +13,13 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from nexusgw.extension.service import Host, Letter, LetterKind
-from nexusgw.extension.storage import Statement, as_json
+from nexusgw.extension.storage import Statement
+from nexusgw_services.pipeline.erasure import noting_merge
 from nexusgw_services.pipeline.failures import FailedDelivery, FailedEvent, Failures
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.names import digest
 from nexusgw_services.pipeline.records import Parcel
+from nexusgw_services.pipeline.sealing import Sealer
 from nexusgw_services.pipeline.sending import Sender
 from nexusgw_services.pipeline.sources import Source
 from nexusgw_services.pipeline.tables import Tables, run_all
@@ -30,12 +32,13 @@ START_MESSAGE, SEND_MESSAGE = "pipeline_start", "pipeline_send"
 class EventLetters(LetterKind):
     """An event that never began, or one branch of an event from the node that failed."""
 
-    def __init__(self, host: Host, tables: Tables) -> None:
+    def __init__(self, host: Host, tables: Tables, sealer: Sealer) -> None:
         self._host = host
+        self._sealer = sealer
         self._tables = tables
 
     async def payload(self, letter: Letter) -> str:
-        failed = decode(letter.record.body or "", type=FailedEvent)
+        failed = await self._failed(letter)
         event = failed.event
         metadata = failed.address.fields | {"messageId": event.message_id}
         return json.dumps(
@@ -43,17 +46,21 @@ class EventLetters(LetterKind):
         )
 
     async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
-        if not all(decode(letter.record.body or "", type=FailedEvent).address):
+        if not all((await self._failed(letter)).address):
             return "The event names no pipeline, so only its sender can send it again."
         return None
 
     async def send_again(self, letter: Letter) -> Sequence[Statement]:
-        failed = decode(letter.record.body or "", type=FailedEvent)
+        failed = await self._failed(letter)
         batch = digest(letter.record.ref, letter.id)
         job = job_for(batch, failed.address, failed.event.message_id)
+        about = failed.operation_id
         return [
-            self._tables.addition(batch, f"log_merge-{batch}", failed.address, [failed.event]),
-            self._host.message(START_MESSAGE, batch, json.dumps(job).encode()),
+            await self._tables.addition(
+                batch, f"log_merge-{batch}", failed.address, [failed.event]
+            ),
+            self._host.message(START_MESSAGE, batch, json.dumps(job).encode(), about=about),
+            *([] if about is None else [noting_merge(batch, about)]),
         ]
 
     async def start(self, message: bytes) -> None:
@@ -67,18 +74,24 @@ class EventLetters(LetterKind):
                 id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
             )
 
+    async def _failed(self, letter: Letter) -> FailedEvent:
+        return decode(await self._sealer.open(letter.record.body or ""), type=FailedEvent)
+
 
 class DeliveryLetters(LetterKind):
     """One delivery, which the outbox carries from try to try with no workflow."""
 
-    def __init__(self, host: Host, source: Source, sender: Sender, failures: Failures) -> None:
+    def __init__(
+        self, host: Host, source: Source, sender: Sender, failures: Failures, sealer: Sealer
+    ) -> None:
         self._host = host
+        self._sealer = sealer
         self._source = source
         self._sender = sender
         self._failures = failures
 
     async def payload(self, letter: Letter) -> str:
-        parcel = decode(letter.record.body or "", type=FailedDelivery).parcel
+        parcel = (await self._failed(letter.record.body or "")).parcel
         [delivery] = parcel.deliveries
         fields = {
             "metadata": parcel.address.fields | {"messageId": delivery.message_id},
@@ -91,7 +104,7 @@ class DeliveryLetters(LetterKind):
         return json.dumps(fields)
 
     async def send_again(self, letter: Letter) -> Sequence[Statement]:
-        failed = decode(letter.record.body or "", type=FailedDelivery)
+        failed = await self._failed(letter.record.body or "")
         old, [delivery] = failed.parcel, failed.parcel.deliveries
         if old.refused:  # Under its old key, the destination might only repeat its refusal.
             delivery = replace(delivery, key=f"{delivery.key.partition('.')[0]}.{old.failures}")
@@ -100,21 +113,24 @@ class DeliveryLetters(LetterKind):
             version=old.version,
             target=old.target,
             deliveries=[delivery],
+            operation_id=old.operation_id,
             in_doubt=old.in_doubt,
             failures=old.failures,
         )
-        return [self._message(replace(failed, parcel=parcel))]
+        return [await self._message(replace(failed, parcel=parcel))]
 
     async def send(self, message: bytes) -> None:
-        failed = decode(message, type=FailedDelivery)
+        failed = await self._failed(message.decode())
         parcel = await self._sender.advance(failed.parcel, await self._target(failed.parcel))
         if parcel.state == "delivered":
             return
         if parcel.state == "pending":
             following = replace(parcel, revision=parcel.revision + 1)
-            statements = [self._message(replace(failed, parcel=following))]
+            statements = [await self._message(replace(failed, parcel=following))]
         else:
-            statements = self._failures.of_delivery(parcel, parcel.deliveries[0], failed.original)
+            statements = await self._failures.of_delivery(
+                parcel, parcel.deliveries[0], failed.original
+            )
         async with self._host.database.transaction() as transaction:
             await run_all(transaction, statements)
 
@@ -123,12 +139,16 @@ class DeliveryLetters(LetterKind):
             return (await self._source.current(parcel.address)).targets[parcel.target]
         return (await self._source.versions.get(parcel.version)).targets[parcel.target]
 
-    def _message(self, failed: FailedDelivery) -> Statement:
+    async def _failed(self, stored: str) -> FailedDelivery:
+        return decode(await self._sealer.open(stored), type=FailedDelivery)
+
+    async def _message(self, failed: FailedDelivery) -> Statement:
         parcel = failed.parcel
         return self._host.message(
             SEND_MESSAGE,
             f"{parcel.key}/{parcel.failures}/{parcel.revision}",
-            as_json(failed).encode(),
+            (await self._sealer.seal(failed)).encode(),
             partition=digest(*parcel.address, parcel.target),
             due_at=parcel.due_at,
+            about=parcel.operation_id,
         )

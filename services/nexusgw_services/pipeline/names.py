@@ -15,6 +15,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(to_json(parts).encode()).hexdigest()[:32]
 
 
+def batch_id(operation_id: int) -> str:
+    """Of the events that a call brought."""
+    return f"{operation_id:x}"
+
+
 class Address(NamedTuple):
     organisation: str
     project: str

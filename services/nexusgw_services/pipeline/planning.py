@@ -13,7 +13,7 @@ from nexusgw_services.pipeline.failures import Failures, original_of
 from nexusgw_services.pipeline.language.evaluate import Evaluation, Fault, TooMuchWork, evaluate
 from nexusgw_services.pipeline.names import digest
 from nexusgw_services.pipeline.records import Event, EventDelivery, Parcel, Plan, Problem
-from nexusgw_services.pipeline.tables import Batch, Tables
+from nexusgw_services.pipeline.tables import Batch, OtherClaims, Tables
 from nexusgw_services.pipeline.versions import Version
 
 _BATCH_ENDINGS = 10_000
@@ -30,35 +30,46 @@ class Planner:
     async def plan(self, batch: Batch, version: Version) -> list[str] | None:
         """The targets that it has parcels for. None if it had been planned before."""
         evaluations = await asyncio.to_thread(_evaluate_all, batch.events, version)
-        async with self._tables.planning(batch) as planning:
-            if planning is None:
-                return None
-            own = await planning.claim()
-            plan = Plan(version.id, [event.message_id for event in batch.events], {}, {})
-            deliveries: dict[str, list[EventDelivery]] = defaultdict(list)
-            letters: list[Statement] = []
-            for position, event in enumerate(batch.events):
-                if position not in own:
-                    plan.repeats[position] = event.ref
-                    continue
-                for n, (node, target, text) in enumerate(evaluations[position].outputs):
-                    key = f"{event.ref}-{n}"
-                    deliveries[target].append(
-                        EventDelivery(position, n, event.message_id, node, key, text)
-                    )
-                for n, fault in enumerate(evaluations[position].faults):
-                    problem = Problem.of(fault.error, _WHERE, fault.node)
-                    plan.problems.setdefault(position, []).append(replace(problem, stack=""))
-                    letters += self._failures.of_event(
-                        batch.address, _rest(event, fault, n), problem
-                    )
-            parcels = [
-                Parcel(address=batch.address, version=version.id, target=target, deliveries=group)
-                for target, each in deliveries.items()
-                for group in _groups(each, version.targets[target].per_request)
-            ]
-            await planning.save(plan, parcels, letters)
-        return list(deliveries)
+        own = set(range(len(batch.events)))  # Few events are repeats, and the commit checks.
+        while True:
+            try:
+                return await self._plan_for(own, batch, version, evaluations)
+            except OtherClaims as found:
+                own = found.own
+
+    async def _plan_for(
+        self, own: set[int], batch: Batch, version: Version, evaluations: list[Evaluation]
+    ) -> list[str] | None:
+        plan = Plan(version.id, [event.message_id for event in batch.events], {}, {})
+        deliveries: dict[str, list[EventDelivery]] = defaultdict(list)
+        letters: list[Statement] = []
+        for position, event in enumerate(batch.events):
+            if position not in own:
+                plan.repeats[position] = event.ref
+                continue
+            for n, (node, target, text) in enumerate(evaluations[position].outputs):
+                key = f"{event.ref}-{n}"
+                deliveries[target].append(
+                    EventDelivery(position, n, event.message_id, node, key, text)
+                )
+            for n, fault in enumerate(evaluations[position].faults):
+                problem = Problem.of(fault.error, _WHERE, fault.node)
+                plan.problems.setdefault(position, []).append(replace(problem, stack=""))
+                rest = _rest(event, fault, n)
+                letters += await self._failures.of_event(batch.address, rest, problem)
+        parcels = [
+            Parcel(
+                address=batch.address,
+                version=version.id,
+                target=target,
+                deliveries=group,
+                operation_id=batch.events[0].operation_id,
+            )
+            for target, each in deliveries.items()
+            for group in _groups(each, version.targets[target].per_request)
+        ]
+        is_saved = await self._tables.save_plan(batch, plan, parcels, letters, own)
+        return list(deliveries) if is_saved else None
 
     async def give_up(self, batch: Batch, problem: Problem) -> None:
         """For a batch that will never be planned.
@@ -72,10 +83,8 @@ class Planner:
                 plan.repeats[position] = event.ref
             else:
                 plan.problems[position] = [replace(problem, stack="")]
-                letters += self._failures.of_event(batch.address, event, problem)
-        async with self._tables.planning(batch) as planning:
-            if planning is not None:
-                await planning.save(plan, (), letters)
+                letters += await self._failures.of_event(batch.address, event, problem)
+        await self._tables.save_plan(batch, plan, (), letters, own=None)
 
 
 def _evaluate_all(events: list[Event], version: Version) -> list[Evaluation]:

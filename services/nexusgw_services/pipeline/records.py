@@ -35,14 +35,18 @@ class Event(Record, frozen=True):
     ref: str
     """Two events with the same `ref` are one, and are delivered once."""
     json: str
+    operation_id: int | None = None
+    """The call that brought it. Erasure finds by this whatever comes of the event."""
     # The rest is for an event, or one branch of it, that has been a dead letter.
     node: str | None = None
     original: str | None = None
     failures: int = 0
 
     @classmethod
-    def of(cls, address: Address, message_id: str, json: str) -> Self:
-        return cls(message_id, digest(*address, message_id), json)
+    def of(
+        cls, address: Address, message_id: str, json: str, operation_id: int | None = None
+    ) -> Self:
+        return cls(message_id, digest(*address, message_id), json, operation_id)
 
 
 class Plan(Record, frozen=True):
@@ -72,6 +76,7 @@ class Parcel(Record, frozen=True, kw_only=True):
     version: str
     target: str
     deliveries: list[EventDelivery]
+    operation_id: int | None = None
     revision: int = 0
     state: Literal["pending", "delivered", "dead_lettered"] = "pending"
     due_at: int = 0

@@ -62,7 +62,8 @@ class Sender:
                 parcel = await self.advance(parcel, target)
                 if parcel.state == "dead_lettered" and not events:
                     events[:] = (await self._tables.batch(batch)).events
-                await self._tables.revise(batch, number, parcel, self._letters(parcel, events))
+                letters = await self._letters(parcel, events)
+                await self._tables.revise(batch, number, parcel, letters)
                 if parcel.state == "pending":
                     later.append(parcel.due_at)
 
@@ -78,23 +79,24 @@ class Sender:
     async def give_up(self, batch: str, problem: Problem) -> None:
         """Make a dead letter of whatever is unsent."""
         while found := await self._tables.pending(batch, None, _PER_ROUND):
-            events, revisions = (await self._tables.batch(batch)).events, []
-            for number, parcel in found:
-                # Its workflow may have been stopped in the middle of a try.
-                dead = replace(parcel, state="dead_lettered", problem=problem, in_doubt=True)
-                revisions.append(
-                    self._tables.revise(batch, number, dead, self._letters(dead, events))
-                )
-            await asyncio.gather(*revisions)
+            events = (await self._tables.batch(batch)).events
+            await asyncio.gather(*(self._bury(batch, *each, problem, events) for each in found))
 
-    def _letters(self, parcel: Parcel, events: list[Event]) -> list[Statement]:
+    async def _bury(
+        self, batch: str, number: int, parcel: Parcel, problem: Problem, events: list[Event]
+    ) -> None:
+        # Its workflow may have been stopped in the middle of a try.
+        dead = replace(parcel, state="dead_lettered", problem=problem, in_doubt=True)
+        await self._tables.revise(batch, number, dead, await self._letters(dead, events))
+
+    async def _letters(self, parcel: Parcel, events: list[Event]) -> list[Statement]:
         # A batch has no events once it is closed, and then its parcels are settled already.
         if parcel.state != "dead_lettered" or not events:
             return []
         return [
             statement
             for d in parcel.deliveries
-            for statement in self._failures.of_delivery(
+            for statement in await self._failures.of_delivery(
                 parcel, d, original_of(events[d.position], d.ordinal)
             )
         ]

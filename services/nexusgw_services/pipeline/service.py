@@ -4,6 +4,7 @@ from nexusgw.extension.service import Host, Policy, Service, WorkerSpec
 from nexusgw.extension.settings import SetupError
 from nexusgw_services.pipeline.activities import PipelineActivities
 from nexusgw_services.pipeline.destinations import Destinations
+from nexusgw_services.pipeline.erasure import EventEraser, StoredObjects
 from nexusgw_services.pipeline.example import add_example, example_inputs
 from nexusgw_services.pipeline.failures import (
     DELIVERY_LETTER,
@@ -19,6 +20,7 @@ from nexusgw_services.pipeline.letters import (
     EventLetters,
 )
 from nexusgw_services.pipeline.planning import Planner
+from nexusgw_services.pipeline.sealing import Sealer
 from nexusgw_services.pipeline.sending import Sender
 from nexusgw_services.pipeline.settings import MongoDB, PipelineSettings
 from nexusgw_services.pipeline.sources import OwnTables, Source
@@ -33,11 +35,13 @@ _ROUNDS_AT_ONCE = 1000  # They mostly wait, and a destination that hangs must no
 
 async def open_service(host: Host) -> Service:
     mongodb = host.settings_of(PipelineSettings).pipeline.mongodb
-    source, tables, failures = _source(host, mongodb), Tables(host), Failures(host)
-    sender = Sender(host, tables, failures, Destinations(host, source))
+    source, sealer, objects = _source(host, mongodb), Sealer(host), StoredObjects(host)
+    tables, failures = Tables(host, sealer), Failures(host, sealer, objects)
+    sender = Sender(host, tables, failures, Destinations(host, source, objects))
     steps = PipelineActivities(source, tables, Planner(tables, failures), sender)
-    events, deliveries = EventLetters(host, tables), DeliveryLetters(host, source, sender, failures)
-    upkeep, settings = PipelineUpkeep(host, source, tables, steps), host.settings
+    events = EventLetters(host, tables, sealer)
+    deliveries = DeliveryLetters(host, source, sender, failures, sealer)
+    upkeep, settings = PipelineUpkeep(host, source, tables, steps, objects), host.settings
 
     fetching = [steps.fetch_pipeline_config, steps.fetch_workflow_config]
     passes = [upkeep.purge, upkeep.rescue] if host.temporal.configured else [upkeep.purge]
@@ -69,6 +73,7 @@ async def open_service(host: Host) -> Service:
             START_MESSAGE: events.start,
             SEND_MESSAGE: deliveries.send,
         },
+        eraser=EventEraser(host, objects),
         passes=[(one_pass, settings.reconcile_interval) for one_pass in passes],
         checks=checks,
         examples=example_inputs,

@@ -15,6 +15,9 @@ class MongoDB(Section):
 
 class PipelineSection(Section):
     retention: PositiveDuration = 7 * 86400
+    failure_record_retention: PositiveDuration | None = None
+    codec: bool = False
+    """Whether events are stored as the app's payload codec encodes them."""
     slack_url: BaseURL = "https://slack.com/api"
     secrets: dict[str, tuple[Secret, ...]] = Field(default_factory=dict)
     """By organisation: the secrets that its authors may use without being admins."""

@@ -1,8 +1,7 @@
 """Batches and parcels. All progress is in these rows, so any step may run a second time."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.json import Decoder
@@ -12,6 +11,7 @@ from nexusgw.extension.service import Host, Rate
 from nexusgw.extension.storage import Row, Statement, Transaction, as_json, as_text
 from nexusgw_services.pipeline.names import Address
 from nexusgw_services.pipeline.records import Event, Parcel, Plan
+from nexusgw_services.pipeline.sealing import Sealer
 
 _PURGED_AT_ONCE = 20  # Batches, each of which may have a thousand claims.
 
@@ -24,6 +24,8 @@ _BEGIN = """
     UPDATE pipeline_batches SET state = 'planned' WHERE id = $1 AND state = 'new' RETURNING id
 """
 _CLAIM = "INSERT INTO pipeline_claims VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING position"
+_SAVE_PLAN = "UPDATE pipeline_batches SET plan = $2 WHERE id = $1"
+_ADD_PARCEL = "INSERT INTO pipeline_parcels VALUES ($1, $2, $3, 0, $4, $5)"
 _CLOSE = """
     UPDATE pipeline_batches SET state = 'closed', since = $2, events = NULL
     WHERE id = $1 AND state <> 'closed' RETURNING id
@@ -48,45 +50,27 @@ class Batch(NamedTuple):
     events: list[Event]
 
 
-class Planning:
-    """The one commit in which a batch claims its events and says what becomes of them."""
+class OtherClaims(Exception):
+    """A batch does not own the events that its plan took it to own. Nothing has been written."""
 
-    def __init__(self, transaction: Transaction, batch: Batch) -> None:
-        self._transaction = transaction
-        self._batch = batch
-
-    async def claim(self) -> set[int]:
-        """The positions of the events that no other has claimed."""
-        # In one order for all, so that two batches that share events cannot deadlock.
-        rows = sorted((e.ref, self._batch.id, n) for n, e in enumerate(self._batch.events))
-        return {position for (position,) in await self._transaction.run(_CLAIM, rows)}
-
-    async def save(self, plan: Plan, parcels: Sequence[Parcel], more: Iterable[Statement]) -> None:
-        id = self._batch.id
-        own = [
-            Statement("UPDATE pipeline_batches SET plan = $2 WHERE id = $1", (id, as_json(plan)))
-        ]
-        for number, parcel in enumerate(parcels):
-            row = (id, number, as_text(parcel.target), parcel.due_at, as_json(parcel))
-            own.append(
-                Statement("INSERT INTO pipeline_parcels VALUES ($1, $2, $3, 0, $4, $5)", row)
-            )
-        await run_all(self._transaction, [*own, *more])
+    def __init__(self, own: set[int]) -> None:
+        self.own = own
 
 
 class Tables:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, sealer: Sealer) -> None:
         self._host = host
         self._database = host.database
+        self._sealer = sealer
 
-    def addition(
+    async def addition(
         self, id: str, workflow: str, address: Address, events: Sequence[Event]
     ) -> Statement:
-        now = self._database.now()
-        return Statement(_ADD, (id, now, workflow, as_json(address), as_json(events)))
+        stored = await self._sealer.seal(events)
+        return Statement(_ADD, (id, self._database.now(), workflow, as_json(address), stored))
 
     async def add(self, id: str, workflow: str, address: Address, events: Sequence[Event]) -> None:
-        await self._host.write(self.addition(id, workflow, address, events), (id,))
+        await self._host.write(await self.addition(id, workflow, address, events), (id,))
 
     async def move(self, id: str, workflow: str) -> None:
         """Another workflow will see to the batch."""
@@ -96,18 +80,41 @@ class Tables:
         sql = "SELECT id, state, address, events FROM pipeline_batches WHERE id = $1"
         if (row := await self._database.lookup(sql, id)) is None:
             raise LookupError(f"Batch {id} is not in this worker's database.")
-        return Batch(id, row[1], _address(row[2]), _events(row[3] or "[]"))
+        return Batch(id, row[1], _address(row[2]), _events(await self._sealer.open(row[3] or "[]")))
 
     async def plan(self, id: str) -> Plan | None:
         row = await self._database.lookup("SELECT id, plan FROM pipeline_batches WHERE id = $1", id)
-        return _plan(row[1]) if row and row[1] else None
+        return _plan(await self._sealer.open(row[1])) if row and row[1] else None
 
-    @asynccontextmanager
-    async def planning(self, batch: Batch) -> AsyncIterator[Planning | None]:
-        """None if it has been planned already."""
+    async def save_plan(
+        self,
+        batch: Batch,
+        plan: Plan,
+        parcels: Sequence[Parcel],
+        letters: Sequence[Statement],
+        own: set[int] | None,
+    ) -> bool:
+        """The one commit in which a batch claims its events and says what becomes of them.
+
+        `own` has the positions of those that no other has claimed, or is None to claim none.
+        False if the batch had been planned already.
+        """
+        # The codec may be slow, so all is made ready before the transaction.
+        statements = [Statement(_SAVE_PLAN, (batch.id, await self._sealer.seal(plan)))]
+        for number, parcel in enumerate(parcels):
+            row = (batch.id, number, as_text(parcel.target), parcel.due_at)
+            statements.append(Statement(_ADD_PARCEL, (*row, await self._sealer.seal(parcel))))
+        # In one order for all, so that two batches that share events cannot deadlock.
+        claims = sorted((event.ref, batch.id, n) for n, event in enumerate(batch.events))
         async with self._database.transaction() as transaction:
-            is_new = await transaction.run(_BEGIN, [(batch.id,)])
-            yield Planning(transaction, batch) if is_new else None
+            if not await transaction.run(_BEGIN, [(batch.id,)]):
+                return False
+            if own is not None:
+                claimed = {position for (position,) in await transaction.run(_CLAIM, claims)}
+                if claimed != own:
+                    raise OtherClaims(claimed)
+            await run_all(transaction, [*statements, *letters])
+        return True
 
     async def claimant(self, ref: str) -> tuple[str, int] | None:
         """The batch that has the event, and its position there."""
@@ -117,7 +124,8 @@ class Tables:
 
     async def parcels(self, batch: str) -> list[Parcel]:
         sql = "SELECT record FROM pipeline_parcels WHERE batch = $1 ORDER BY number"
-        return [_parcel(record) for (record,) in await self._database.fetch(sql, batch)]
+        rows = await self._database.fetch(sql, batch)
+        return [_parcel(await self._sealer.open(record)) for (record,) in rows]
 
     async def pending(self, batch: str, target: str | None, limit: int) -> list[tuple[int, Parcel]]:
         """With their numbers, those that are due soonest first."""
@@ -126,7 +134,7 @@ class Tables:
             "AND $2 IN ('', target) ORDER BY due_at, number LIMIT $3",
             *(batch, as_text(target or ""), limit),
         )
-        return [(number, _parcel(record)) for number, record in rows]
+        return [(number, _parcel(await self._sealer.open(record))) for number, record in rows]
 
     async def revise(
         self, batch: str, number: int, parcel: Parcel, dependents: Sequence[Statement] = ()
@@ -136,7 +144,7 @@ class Tables:
         due_at = parcel.due_at if parcel.state == "pending" else None
         if due_at is None:
             parcel = replace(parcel, deliveries=[replace(d, json="") for d in parcel.deliveries])
-        row = (batch, number, parcel.revision, due_at, as_json(parcel))
+        row = (batch, number, parcel.revision, due_at, await self._sealer.seal(parcel))
         await self._host.write(Statement(_REVISE, row), row[:3], dependents)
 
     async def book(self, target: str, rate: float) -> int:

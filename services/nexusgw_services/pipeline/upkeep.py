@@ -11,6 +11,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from nexusgw.extension.service import RPC_TIMEOUT, Code, Host, Outage, Report, ok
 from nexusgw_services.pipeline.activities import PipelineActivities
+from nexusgw_services.pipeline.erasure import StoredObjects
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.names import Address
 from nexusgw_services.pipeline.records import Problem
@@ -35,17 +36,29 @@ _PAGE = 200
 
 class PipelineUpkeep:
     def __init__(
-        self, host: Host, source: Source, tables: Tables, activities: PipelineActivities
+        self,
+        host: Host,
+        source: Source,
+        tables: Tables,
+        activities: PipelineActivities,
+        objects: StoredObjects,
     ) -> None:
         self._host = host
         self._source = source
         self._tables = tables
         self._activities = activities
-        self._retention = round(host.settings_of(PipelineSettings).pipeline.retention * 1000)
+        self._objects = objects
+        settings = host.settings_of(PipelineSettings).pipeline
+        self._retention = round(settings.retention * 1000)
+        self._record_retention = round((settings.failure_record_retention or 0) * 1000)
         self._after = ""
 
     async def purge(self) -> None:
-        await self._tables.purge(await self._host.retention_time() - self._retention)
+        now = await self._host.retention_time()
+        await self._tables.purge(now - self._retention)
+        await self._objects.forget_archives(now - self._retention)
+        if self._record_retention:
+            await self._objects.delete_records(now - self._record_retention)
 
     async def rescue(self) -> None:
         """A workflow that is terminated runs no more code, so its dead letters are made here."""

@@ -134,6 +134,7 @@ class RunRecord(Record, frozen=True, kw_only=True):
 
     closed_at: int | None = None
     expires_at: int | None = None
+    erased_at: int | None = None
 
     @property
     def is_closed(self) -> bool:

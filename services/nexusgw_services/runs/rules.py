@@ -11,6 +11,7 @@ An attempt's outcome is the state that it leaves. Only `resolve` moves a run on 
 activity that Temporal delivers again finds the outcome and runs nothing.
 """
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from itertools import takewhile
@@ -49,7 +50,7 @@ def request_cancel(run: RunRecord, now: int) -> RunChange | None:
 
 def merge(run: RunRecord, now: int, operation: Operation) -> RunChange | None:
     """A dead letter's run goes on under a new operation, with its history and its retries back."""
-    if run.state != "failed" or run.token != operation.rerun_of:
+    if run.state != "failed" or run.token != operation.rerun_of or run.erased_at:
         return None
     reopened = replace(
         run,
@@ -177,6 +178,15 @@ def keep(run: RunRecord, now: int, at_least: int) -> RunChange | None:
     if run.expires_at is None:
         return None
     return RunChange(replace(run, expires_at=max(run.expires_at, now + at_least)))
+
+
+def erase(run: RunRecord, now: int) -> RunChange | None:
+    if not run.is_closed or run.erased_at is not None:
+        return None
+    bare = replace(run, tags={}, concurrency_key=None, resumes_at=None, has_objects=False)
+    return RunChange(
+        replace(bare, caller=dataclasses.replace(run.caller, claims={}), erased_at=now)
+    )
 
 
 class _Due(NamedTuple):

@@ -17,6 +17,7 @@ from nexusgw_services.runs import contract, rules
 from nexusgw_services.runs.activities import HEARTBEAT_SECONDS, RunActivities
 from nexusgw_services.runs.bodies import Bodies
 from nexusgw_services.runs.coordinator import RunCoordinator
+from nexusgw_services.runs.erasure import RunEraser
 from nexusgw_services.runs.execute import Execute, accept
 from nexusgw_services.runs.handlers import Handlers
 from nexusgw_services.runs.notices import Notices, task_queue
@@ -60,6 +61,8 @@ async def open_service(host: Host) -> Service:
         obstacles=[*handlers.obstacles()],
         letters={rules.LETTER_CATEGORY: ExhaustedRuns(host, store, bodies)},
         messages={NOTICE_MESSAGE: Notices(host, store, bodies).deliver},
+        eraser=RunEraser(host, store),
+        copying=[name for name, policy in _POLICIES.items() if policy is _UNKEYED],
         passes=[(upkeep.expire, _EXPIRY_SECONDS)],
         checks=checks if functions else {**checks, "run workers": upkeep.check_workers},
     )

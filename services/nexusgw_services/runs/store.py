@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nexusgw.extension.service import Host
-from nexusgw.extension.storage import Database, Row, Statement, as_json, revise
+from nexusgw.extension.storage import Database, Row, Statement, as_json, marks_for, revise
 from nexusgw_services.runs.leases import Leases
 from nexusgw_services.runs.records import Entry, RunChange, RunRecord
 
@@ -73,6 +73,9 @@ class RunStore:
     async def delete(self, run: RunRecord) -> None:
         await self._host.write(Statement(_DELETE, (run.number, run.revision)), (run.number,))
 
+    def emptying(self, run: RunRecord) -> Statement:
+        return Statement("DELETE FROM run_entries WHERE run = $1", (run.number,))
+
     def _prepare(self, change: RunChange) -> tuple[RunRecord, list[Statement]]:
         run, now, notice = change.run, self.now(), change.notice
         dependents = [Statement(_MARK_READ, (run.number, event.key)) for event in change.read]
@@ -86,7 +89,11 @@ class RunStore:
             ref = f"{notice.kind}/{notice.operation_id}/{notice.event or ''}"
             body = msgspec.json.encode(notice)
             # A partition for each kind, so that an outage of Temporal does not hold up results.
-            dependents.append(self._host.message(NOTICE_MESSAGE, ref, body, partition=notice.kind))
+            dependents.append(
+                self._host.message(
+                    NOTICE_MESSAGE, ref, body, partition=notice.kind, about=notice.operation_id
+                )
+            )
             if notice.kind == "end":
                 dependents.append(self.leases.releasing(run))
         if change.letter is not None:
@@ -115,6 +122,13 @@ class RunStore:
     async def expired(self, now: int, limit: int) -> list[RunRecord]:
         return await self._runs("expires_at <= $1 ORDER BY expires_at LIMIT $2", now, limit)
 
+    async def unerased(self, operation_ids: Sequence[int]) -> list[RunRecord]:
+        marks = marks_for(operation_ids)
+        found = await self._runs(
+            f"number IN ({marks}) OR operation_id IN ({marks})", *operation_ids
+        )
+        return [run for run in found if run.erased_at is None]
+
     async def next_in_line(self, concurrency_key: str) -> RunRecord | None:
         clauses = "queued_for = $1 AND not_before <= $2 ORDER BY number LIMIT 1"
         return next(iter(await self._runs(clauses, concurrency_key, self.now())), None)
@@ -132,6 +146,10 @@ class RunStore:
 
     async def entry(self, run: RunRecord, key: str) -> Entry | None:
         return next(iter(await self._entries(run, "key = $2", key)), None)
+
+    async def count_entries(self, run: RunRecord) -> dict[str, int]:
+        sql = "SELECT kind, count(*) FROM run_entries WHERE run = $1 GROUP BY kind"
+        return dict(map(tuple, await self._database.fetch(sql, run.number)))
 
     async def remembered(self, run: RunRecord) -> dict[str, Entry]:
         """All that the function may ask for again."""

@@ -333,7 +333,7 @@ async def test_retention_forgets_only_what_is_closed(on_each_store, receiver):
     await receiver.got("/a", 2)
     database = pipeline.http.parts.ledger.database
 
-    await Tables(pipeline.http.parts.ledger).purge(database.now() + 1000)
+    await Tables(pipeline.http.parts.ledger, sealer=None).purge(database.now() + 1000)
 
     receiver.answers.clear()
     assert "duplicate" not in (await pipeline.ingest({}, "done")).json

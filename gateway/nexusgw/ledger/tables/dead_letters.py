@@ -13,8 +13,10 @@ from nexusgw.store.records import Records, decoder
 
 _INSERT = """
     INSERT INTO dead_letters (
-        ref, queue, category, source, target, created_at, record, operation_id, input
-    ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, (SELECT record FROM inputs WHERE operation_id = $8))
+        ref, queue, category, source, target, created_at, record, operation_id, about, input
+    ) VALUES (
+        $1, $2, $3, $4, $5, $6, $7, $8, $9, (SELECT record FROM inputs WHERE operation_id = $8)
+    )
     ON CONFLICT DO NOTHING
 """
 _SELECT = "SELECT id, record, input FROM dead_letters"
@@ -61,11 +63,11 @@ class Letter(NamedTuple):
     """Its operation's, if that was stored."""
 
 
-def insertion(letter: DeadLetter) -> Statement:
+def insertion(letter: DeadLetter, about: int | None = None) -> Statement:
     key = QueueKey(*map(as_text, (letter.category, letter.source, letter.target)))
     operation_id = letter.operation.id if letter.operation else None
     args = (as_text(letter.ref), key.digest, *key, letter.created_at, as_json(letter), operation_id)
-    return Statement(_INSERT, args)
+    return Statement(_INSERT, (*args, about))
 
 
 def filing(letter: DeadLetter) -> list[Statement]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from nexusgw.ledger import phases
 from nexusgw.ledger.records import Change, Input, Operation
-from nexusgw.ledger.tables import dead_letters, history, notices, outbox, tallies
+from nexusgw.ledger.tables import dead_letters, history, notices, outbox, subjects, tallies
 from nexusgw.ledger.tables.search import Filter, find_ids
-from nexusgw.store.columns import as_json, as_text
+from nexusgw.store.columns import as_json, as_text, marks_for
 from nexusgw.store.database import Database, Row, Statement, Transaction, Write, add_up
 from nexusgw.store.records import Records, decoder
 
@@ -162,7 +162,7 @@ class OperationTable:
         return self._records.readable(rows), rows[-1][0] if rows else 0
 
     async def awaiting(self, workflow_ids: Sequence[str]) -> list[Operation]:
-        marks = ", ".join(f"${n + 1}" for n in range(len(workflow_ids)))
+        marks = marks_for(workflow_ids)
         # The cast keeps the planner from walking the index of all that await a workflow.
         sql = f"SELECT id, record FROM operations WHERE workflow_id IN ({marks})"
         rows = await self._database.fetch(
@@ -234,6 +234,8 @@ def _dependents(change: Change) -> list[Statement]:
         dependents.append(outbox.insertion(delivery))
     if change.input is not None:
         dependents.append(Statement(_INSERT_INPUT, (change.operation.id, as_json(change.input))))
+    for digest in change.subjects:
+        dependents.append(subjects.insertion(digest, change.operation))
     for letter in change.letters:
         dependents += dead_letters.filing(letter)
     if change.notice or change.queued:

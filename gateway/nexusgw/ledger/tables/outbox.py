@@ -16,8 +16,8 @@ Entry = Delivery | Message
 
 # A callback that is sent again may have outlived its operation's row.
 _INSERT = """
-    INSERT INTO outbox (ref, revision, due_at, record, destination, operation_id, owed_since)
-    VALUES ($1, $2, $3, $4, $5, (SELECT id FROM operations WHERE id = $6), $7)
+    INSERT INTO outbox (ref, revision, due_at, record, destination, operation_id, owed_since, about)
+    VALUES ($1, $2, $3, $4, $5, (SELECT id FROM operations WHERE id = $6), $7, $8)
     ON CONFLICT DO NOTHING
 """
 _UPDATE = """
@@ -44,9 +44,11 @@ class Destination(NamedTuple):
     since: int
 
 
-def insertion(entry: Entry) -> Statement:
+def insertion(entry: Entry, about: int | None = None) -> Statement:
+    if isinstance(entry, Delivery) and entry.operation is not None:
+        about = entry.operation_id
     owed = (entry.operation_id, entry.created_at) if isinstance(entry, Delivery) else (None, None)
-    return Statement(_INSERT, (*_columns(entry), as_text(entry.destination), *owed))
+    return Statement(_INSERT, (*_columns(entry), as_text(entry.destination), *owed, about))
 
 
 def is_insertion(statement: Statement) -> bool:

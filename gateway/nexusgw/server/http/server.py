@@ -14,6 +14,7 @@ from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access
 from nexusgw.server.http.admin import AdminRoutes
 from nexusgw.server.http.admin_endpoints import EndpointRoutes
+from nexusgw.server.http.admin_erasures import ErasureRoutes
 from nexusgw.server.http.admin_keys import KeyRoutes
 from nexusgw.server.http.admin_recovery import RecoveryRoutes
 from nexusgw.server.http.bodies import MEMORY
@@ -61,6 +62,7 @@ def application(gateway: Gateway) -> web.Application:
         CatalogueRoutes,
         AdminRoutes,
         EndpointRoutes,
+        ErasureRoutes,
         KeyRoutes,
         RecoveryRoutes,
     ):

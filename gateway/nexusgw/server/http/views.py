@@ -37,6 +37,7 @@ def operation_view(operation: Operation) -> View:
         "accepted_at": time_view(operation.accepted_at),
         "deadline": time_view(operation.deadline),
         "closed_at": time_view(operation.closed_at),
+        "erased_at": time_view(operation.erased_at),
         "failure": outcome.failure.message if outcome and outcome.state != "succeeded" else None,
         "cancel": cancel
         and {

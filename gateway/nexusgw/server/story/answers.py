@@ -135,6 +135,8 @@ class Story:
     @property
     def heard(self) -> Summary:
         operation, callbacks = self.operation, self.callbacks
+        if operation.erased_at is not None:
+            return Summary("plain", "No longer known", "Its callbacks, if it had any, were erased.")
         if callbacks:
             # A caller that has heard still has, though a repeat may fail.
             arrived = {d.position: d for d in self.deliveries if d.state == "delivered"}
