@@ -1,8 +1,11 @@
 """Giving operations their turns. Every attempt but a new operation's first is begun from here."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+
+from nexusrpc import HandlerError
 
 from nexusgw.base.loops import note_progress
 from nexusgw.engine.allowance import PAGE, Allowance
@@ -14,11 +17,11 @@ from nexusgw.ledger.ledger import Ledger, revised
 from nexusgw.ledger.line_limits import LineLimits
 from nexusgw.ledger.records import Change, Operation, Route
 from nexusgw.ledger.tables.lines import LockedLines, Ready
-from nexusgw.store.records import UnreadableRecord
 from nexusgw.targets.target import Target
 from nexusgw.targets.targets import Targets
 
 _NOTICES = 500
+_BEHIND_SECONDS = 0.01
 _LOOK_SECONDS = 0.25  # For what no commit of this process announces, such as the end of a pause.
 
 
@@ -37,6 +40,8 @@ class Lines:
         self._attempts = attempts
         self._outbox_wake = outbox_wake
         self._at_hand: dict[int, tuple[Operation, Prepared]] = {}
+        self._keys_at_hand: Counter[bytes] = Counter()
+        self._wake_later: asyncio.TimerHandle | None = None
         self._has_news = False
         self._more_at: int | None = None
         self.wake = asyncio.Event()
@@ -55,11 +60,24 @@ class Lines:
     @contextmanager
     def at_hand(self, operation: Operation, prepared: Prepared) -> Iterator[None]:
         """While its caller is held here, this process need not read it back to begin it."""
+        key = operation.turn.key if operation.turn else None
         self._at_hand[operation.id] = operation, prepared
+        if key:
+            self._keys_at_hand[key] += 1
         try:
             yield
         finally:
             self._at_hand.pop(operation.id, None)
+            if key:
+                self._keys_at_hand[key] -= 1
+                if not self._keys_at_hand[key]:
+                    del self._keys_at_hand[key]
+
+    def known_ahead(self, operation: Operation) -> int:
+        """Of a newcomer: how many callers who are held here wait with its key."""
+        return (
+            self._keys_at_hand[operation.turn.key] if operation.turn and operation.turn.key else 0
+        )
 
     def noticed(self) -> None:
         """This process has committed a notice."""
@@ -75,6 +93,9 @@ class Lines:
         """Read the notices, and begin every operation that may begin."""
         table, is_due = self._ledger.lines, self._has_news or self._more_at is not None
         self._has_news, self._more_at = False, None
+        if self._wake_later is not None:
+            self._wake_later.cancel()
+            self._wake_later = None
         if is_due or await table.has_notices() or await self._served(await table.with_any_ready()):
             while await self._give_page():
                 note_progress()
@@ -128,7 +149,7 @@ class Lines:
         """Those whose operations this process may begin, with their limits."""
         served = {}
         for route in routes:
-            with suppress(UnreadableRecord):
+            with suppress(HandlerError):  # Such as an endpoint that a newer version wrote.
                 endpoint = await self._targets.endpoint_of(route)
                 limits = self._routes.to(endpoint, route.service, route.operation).limits
                 if limits.paused is None and self._targets.of(endpoint).hosts(route):
@@ -136,5 +157,9 @@ class Lines:
         return served
 
     def _changed(self, change: Change) -> None:
-        if change.notice is not None:
+        if change.notice == "joins" and self.known_ahead(change.operation):
+            # It cannot begin yet, so its notice may share the pass that ends the next turn.
+            call_later = asyncio.get_running_loop().call_later
+            self._wake_later = self._wake_later or call_later(_BEHIND_SECONDS, self.noticed)
+        elif change.notice is not None:
             self.noticed()
