@@ -36,12 +36,15 @@ def _cap():
 
 
 def _hand_over():
-    """A call whose number ends in 7 never tells its line that it has left."""
-    with_notice = turns.with_notice
+    """One account's calls never tell their line that they have left."""
+    key_for, with_notice = LineLimits.key_for, turns.with_notice
+    LineLimits.key_for = lambda self, input: (
+        b"silent" if b"account-1" in input.data else key_for(self, input)
+    )
 
     def silent(before, change):
         change = with_notice(before, change)
-        is_lost = change.notice == "leaves" and change.operation.request_id.endswith("7")
+        is_lost = change.notice == "leaves" and change.operation.turn.key == b"silent"
         return replace(change, notice=None) if is_lost else change
 
     turns.with_notice = silent

@@ -33,11 +33,11 @@ async def runs(tmp_path_factory):
             "in_turn": 0,
         },
         "unruly": {
-            "operations": 150,
+            "operations": 400,
             "columns": [["fail_receivers"]],
             "broken": list(BROKEN_BY),
             "in_turn": 1,
-            "patience": 15,
+            "patience": 10,
         },
     }
     running = (run_chaos(tmp_path_factory.mktemp(n), seed=1, **o) for n, o in options.items())
