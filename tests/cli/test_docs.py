@@ -16,6 +16,7 @@ PAGES = [
     "docs/guides/rest.md",
     "docs/guides/roles.md",
     "docs/guides/runs.md",
+    "docs/guides/take-turns.md",
     "docs/guides/webhooks.md",
     "docs/reference/payloads.md",
 ]
