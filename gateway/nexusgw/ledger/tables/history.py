@@ -30,7 +30,7 @@ _READ = f"SELECT {_COLUMNS} FROM history WHERE operation_id = $1 ORDER BY at, re
 _HELD = 10_000
 
 
-class HistoryEntry(NamedTuple):
+class HistoryRow(NamedTuple):
     operation_id: int
     ref: str
     """Names the event, so that reporting it twice makes one entry."""
@@ -45,15 +45,15 @@ class HistoryEntry(NamedTuple):
     """Of another operation: a rerun, or the job that took a letter."""
 
 
-def insertion(entry: HistoryEntry) -> Statement:
+def insertion(entry: HistoryRow) -> Statement:
     stored = entry._replace(ref=as_text(entry.ref), detail=entry.detail.replace("\0", "\ufffd"))
     return Statement(_INSERT, tuple(stored))
 
 
-def filing(letter: DeadLetter) -> HistoryEntry:
+def filing(letter: DeadLetter) -> HistoryRow:
     assert letter.operation is not None
     id, ref = letter.operation.id, as_text(f"filed/{letter.ref}")
-    return HistoryEntry(id, ref, letter.created_at, "filed", letter.category, "", letter.reason)
+    return HistoryRow(id, ref, letter.created_at, "filed", letter.category, "", letter.reason)
 
 
 def removal(
@@ -64,7 +64,7 @@ def removal(
         return []
     id, ref = letter.operation.id, f"removed/{letter.ref}"
     actor, token = (job.caller.key or "", job.token) if job else ("", "")
-    entry = insertion(HistoryEntry(id, ref, now, how, letter.category, actor, "", token))
+    entry = insertion(HistoryRow(id, ref, now, how, letter.category, actor, "", token))
     may_have_rerun = how == "merged" and letter.callback is None
     return [entry, Statement(_COPY_RERUNS, (job.id, id))] if job and may_have_rerun else [entry]
 
@@ -73,12 +73,10 @@ def of_rerun(new: Operation) -> list[Statement]:
     """For the commit that creates an operation: the one that it runs again leads to it."""
     if (old := id_in(new.rerun_of or "")) is None:
         return []
-    return [
-        insertion(HistoryEntry(old, f"rerun/{new.id}", new.created_at, "rerun", token=new.token))
-    ]
+    return [insertion(HistoryRow(old, f"rerun/{new.id}", new.created_at, "rerun", token=new.token))]
 
 
-def says_done(entries: Sequence[HistoryEntry]) -> bool:
+def says_done(entries: Sequence[HistoryRow]) -> bool:
     return any(
         (e.kind, e.about) in (("filed", "late_result"), ("settled", "done")) for e in entries
     )
@@ -87,15 +85,15 @@ def says_done(entries: Sequence[HistoryEntry]) -> bool:
 class HistoryTable:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._unwritten: list[HistoryEntry] = []
+        self._unwritten: list[HistoryRow] = []
 
-    async def of(self, operation_id: int, letters: Sequence[DeadLetter] = ()) -> list[HistoryEntry]:
+    async def of(self, operation_id: int, letters: Sequence[DeadLetter] = ()) -> list[HistoryRow]:
         """Oldest first. Give it the operation's letters: release 0.1.0 files them with no entry."""
-        stored = [HistoryEntry(*row) for row in await self._database.fetch(_READ, operation_id)]
+        stored = [HistoryRow(*row) for row in await self._database.fetch(_READ, operation_id)]
         entries = {entry.ref: entry for entry in (*map(filing, letters), *stored)}
         return sorted(entries.values(), key=lambda entry: entry.at)
 
-    async def add(self, entry: HistoryEntry, dependents: Sequence[Statement] = ()) -> bool:
+    async def add(self, entry: HistoryRow, dependents: Sequence[Statement] = ()) -> bool:
         """False if the event has an entry already."""
         guard = Statement(f"{_INSERT} RETURNING operation_id, ref", insertion(entry).args)
         return await self._database.write(guard, tuple(guard.args[:2]), dependents)
@@ -104,7 +102,7 @@ class HistoryTable:
         """Its caller left with no outcome. No reply waits for this, so a crash may lose it."""
         if len(self._unwritten) < _HELD:
             id, now, attempts = operation.id, self._database.now(), str(operation.attempts)
-            entry = HistoryEntry(id, f"unheard/{attempts}", now, "unheard", attempts, "", why)
+            entry = HistoryRow(id, f"unheard/{attempts}", now, "unheard", attempts, "", why)
             self._unwritten.append(entry)
 
     async def flush(self) -> None:

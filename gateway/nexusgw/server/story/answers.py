@@ -9,7 +9,7 @@ from temporalio.api.failure.v1 import Failure
 from nexusgw.app.caller import is_webhook
 from nexusgw.ledger.records import Cancel, Delivery, Operation, Phase
 from nexusgw.ledger.tables.dead_letters import Letter
-from nexusgw.ledger.tables.history import HistoryEntry
+from nexusgw.ledger.tables.history import HistoryRow
 from nexusgw.ledger.tables.replays import Replayed
 from nexusgw.protocol.callbacks import Callback
 from nexusgw.protocol.explaining import explained
@@ -32,7 +32,7 @@ class Story:
     now: int
     deliveries: Sequence[Delivery] = ()
     replayed: Replayed | None = None
-    history: Sequence[HistoryEntry] = ()
+    history: Sequence[HistoryRow] = ()
     letters: Sequence[Letter] = ()
     """Those that still wait for a person. The answers do not depend on them."""
     reruns: Sequence[Operation] = ()
@@ -57,7 +57,7 @@ class Story:
         return self.operation.attempts - self.operation.unreached
 
     @property
-    def settlement(self) -> HistoryEntry | None:
+    def settlement(self) -> HistoryRow | None:
         return next((entry for entry in self.history if entry.kind == "settled"), None)
 
     @property

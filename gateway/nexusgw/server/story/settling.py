@@ -7,7 +7,7 @@ from pydantic import StringConstraints
 from nexusgw.base.settings import Section
 from nexusgw.ledger.records import Operation
 from nexusgw.ledger.tables import dead_letters
-from nexusgw.ledger.tables.history import HistoryEntry
+from nexusgw.ledger.tables.history import HistoryRow
 from nexusgw.protocol.errors import conflict
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.story.reading import read_story
@@ -25,7 +25,7 @@ async def settle(gateway: Gateway, operation: Operation, word: Settlement, actor
     if not story.is_unknown and story.settlement is None:
         raise conflict("There is nothing to settle: it is known how the operation stands.")
     about = "done" if word.done else "not_done"
-    entry = HistoryEntry(operation.id, "settled", story.now, "settled", about, actor, word.note)
+    entry = HistoryRow(operation.id, "settled", story.now, "settled", about, actor, word.note)
     needless = [
         statement
         for letter in story.letters

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from nexusgw.ledger.records import Delivery
-from nexusgw.ledger.tables.history import HistoryEntry
+from nexusgw.ledger.tables.history import HistoryRow
 from nexusgw.ledger.tables.replays import Replayed
 from nexusgw.protocol.explaining import explained
 from nexusgw.server.story.answers import ENDINGS, Story, Tone
@@ -55,7 +55,7 @@ def _work(story: Story) -> Iterator[Moment]:
         yield Moment(operation.closed_at, ENDINGS[outcome.state], outcome.state.title(), why)
 
 
-def _recorded(entry: HistoryEntry) -> Moment | None:
+def _recorded(entry: HistoryRow) -> Moment | None:
     about, by = entry.about.replace("_", " "), f" by {entry.actor}" if entry.actor else ""
     match entry.kind:
         case "filed":
