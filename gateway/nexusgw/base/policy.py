@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+)
 
 from nexusgw.protocol.durations import format_duration, parse_duration
 from nexusgw.protocol.rates import parse_rate
@@ -11,6 +19,8 @@ from nexusgw.protocol.templates import Template, check_path, paths_in
 
 Idempotency = Literal["on", "at_most_once", "off"]
 OnDeadline = Literal["cancel", "abandon"]
+
+ANY_CALLER = "*"
 
 _DAY = 86400
 
@@ -48,6 +58,7 @@ def _check_key(template: str) -> str:
 
 KeyTemplate = Annotated[Template, AfterValidator(_check_key)]
 _Count = Annotated[int, Field(ge=1, le=10**9)]
+_Namespace = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Policy(BaseModel):
@@ -63,6 +74,7 @@ class Policy(BaseModel):
     max_concurrency: _Count | None = None
     rate: Annotated[str, BeforeValidator(_check_rate)] | None = None
     max_queued: _Count | None = None
+    allowed_namespaces: Annotated[tuple[_Namespace, ...], Field(min_length=1)] = (ANY_CALLER,)
 
 
 def _check_pattern(pattern: str) -> str:

@@ -114,7 +114,9 @@ class Engine:
         reader = request.reader
         if request.callback is not None and not reader.temporal:
             self._outbound.check(request.callback.url, "callback URL")
-        route, terms, limits = self.routes.to(endpoint, service, name, request.called_as)
+        route, terms, limits, _ = self.routes.open_to(
+            caller, endpoint, service, name, request.called_as
+        )
         target = self._targets.of(endpoint)
         request_id = request.request_id or str(uuid.uuid4())
         may_exist = request.request_id is not None and terms.idempotency != "off"
@@ -183,7 +185,7 @@ class Engine:
         """
         source = rerun_of.id if rerun_of else data_of
         subjects = tuple(await self._ledger.subjects.of(source)) if source else ()
-        route, terms, limits = self.routes.to(endpoint, service, name)
+        route, terms, limits, _ = self.routes.open_to(caller, endpoint, service, name)
         submission = Submission(
             route,
             terms,
@@ -209,7 +211,7 @@ class Engine:
         headers: dict[str, str],
     ) -> bool:
         """Commit a webhook's event, whose outcome the gateway then owes. False for a repeat."""
-        route, terms, limits = self.routes.to(endpoint, service, name)
+        route, terms, limits, _ = self.routes.open_to(caller, endpoint, service, name)
         target = self._targets.of(endpoint)
         tracing.serving(route, event_id)
         input = Input((await target.codec(route).encode(event)).SerializeToString(), headers, ())
@@ -259,7 +261,7 @@ class Engine:
         headers: dict[str, str],
     ) -> None:
         """Pass on a cancel for work that another server started. Nothing is stored for it."""
-        route = self.routes.to(endpoint, service, name).route
+        route = self.routes.open_to(caller, endpoint, service, name).route
         await self._targets.of(endpoint).cancel_foreign(route, caller, token, headers)
 
     async def complete(self, operation: Operation, outcome: Outcome) -> None:

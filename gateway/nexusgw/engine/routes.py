@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
-from nexusgw.base.policy import Policies, patterns_for, policy_for
+from nexusgw.app.caller import Caller
+from nexusgw.base.policy import ANY_CALLER, Policies, patterns_for, policy_for
 from nexusgw.ledger.line_limits import LineLimits
 from nexusgw.ledger.records import Route, Terms
+from nexusgw.protocol.errors import quoted, unauthorized
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.targets.targets import Targets
 
@@ -15,6 +17,22 @@ class Routing(NamedTuple):
     route: Route
     terms: Terms
     limits: LineLimits
+    namespaces: tuple[str, ...]
+
+    def require_allowed(self, caller: Caller) -> None:
+        """A namespace that is only claimed counts for nothing, and no role is exempt."""
+        if ANY_CALLER in self.namespaces or caller.namespace in self.namespaces:
+            return
+        if caller.namespace is not None:
+            why = f"This call comes from {quoted(caller.namespace)}."
+        elif caller.polled:
+            why = "A call from a task queue cannot prove its namespace. Use poll_key instead."
+        else:
+            why = "This call proves none, as Temporal does with an API key made with --temporal."
+        raise unauthorized(
+            f"The policy allowed_namespaces limits {self.route.service}/{self.route.operation} "
+            f"to named namespaces. {why}"
+        )
 
 
 class Routes:
@@ -32,12 +50,27 @@ class Routes:
             if len(self._known) >= _REMEMBERED:  # Callers can invent names.
                 self._known.clear()
             policies = self._policies if endpoint.built_in else endpoint.policies
+            policy = policy_for(policies, service, name)
             known = self._known[key] = Routing(
                 Route(endpoint.id, endpoint.name, service, name, called_as),
-                Terms.of(policy_for(policies, service, name)),
+                Terms.of(policy),
                 LineLimits.of(endpoint.id, patterns_for(service, name), policies, endpoint.paused),
+                policy.allowed_namespaces,
             )
         return known
+
+    def open_to(
+        self,
+        caller: Caller,
+        endpoint: Endpoint,
+        service: str,
+        name: str,
+        called_as: str | None = None,
+    ) -> Routing:
+        """For a call. Raises if the policy does not let its caller in."""
+        routing = self.to(endpoint, service, name, called_as)
+        routing.require_allowed(caller)
+        return routing
 
     async def limits_of(self, route: Route) -> LineLimits:
         """As they stand now. Unlike its terms, they reach an operation that is already open."""

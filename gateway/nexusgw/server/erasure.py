@@ -115,7 +115,7 @@ class Erasure:
         """A read such as `dlq/read` is an operation too, whose result may hold anybody's data."""
         main = await self._gateway.registry.resolve(MAIN)
         for name in (name for service in self._gateway.services for name in service.copying):
-            route, terms, _ = self._gateway.engine.routes.to(main, *name.split("/"))
+            route, terms, *_ = self._gateway.engine.routes.to(main, *name.split("/"))
             await holdings.expire_at_once(self._ledger.database, route, terms.retention)
         while await self._ledger.operations.purge(0, _PURGED_AT_ONCE):
             pass
