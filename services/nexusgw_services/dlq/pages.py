@@ -153,6 +153,11 @@ def _job_url(operation: Operation) -> str:
     return url(f"/dead-letters/jobs/{operation.token}")
 
 
+def _links(operation: Operation) -> dict[str, str]:
+    is_job = operation.route.service == "dlq" and operation.workflow and operation.has_input
+    return {"See its progress": _job_url(operation)} if is_job else {}
+
+
 SECTION = ConsoleSection(
     "dead-letters",
     "Dead letters",
@@ -163,4 +168,5 @@ SECTION = ConsoleSection(
         ("GET", "/jobs/{token}", needs("viewer", job)),
         ("POST", "/jobs/{token}", needs("operator", confirm)),
     ],
+    links=_links,
 )

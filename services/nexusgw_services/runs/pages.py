@@ -11,6 +11,7 @@ from nexusrpc import HandlerError
 from nexusgw.extension.pages import ConsoleSection, Visit, failure_of, redirect, url
 from nexusgw.extension.protocol import Refusal, bad_request, not_found
 from nexusgw.extension.roles import needs
+from nexusgw.extension.service import Operation
 from nexusgw_services.runs.records import digest
 from nexusgw_services.runs.store import run_id_of
 
@@ -63,14 +64,19 @@ async def run_of_operation(visit: Visit) -> web.Response:
     return redirect(url("/runs/run", id=run_id))
 
 
-async def find(visit: Visit, text: str) -> str | None:
+async def find(visit: Visit, text: str) -> dict[str, str]:
     try:
         await visit.read("runs", "get", {"runId": text})
     except HandlerError as error:
         if error.retryable:
             raise
-        return None
-    return url("/runs/run", id=text)
+        return {}
+    return {"a run": url("/runs/run", id=text)}
+
+
+def links(operation: Operation) -> dict[str, str]:
+    is_run = (operation.route.service, operation.route.operation) == ("runs", "execute")
+    return {"See its run": url(f"/runs/of/{operation.token}")} if is_run else {}
 
 
 async def artifact(visit: Visit) -> web.Response:
@@ -127,4 +133,6 @@ SECTION = ConsoleSection(
             "Mend the cause, then merge. Finished steps are kept.",
         ),
     },
+    find=find,
+    links=links,
 )

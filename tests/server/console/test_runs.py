@@ -168,3 +168,14 @@ async def test_a_long_run_opens_on_its_ending_and_its_artifacts_open(page, gatew
     await follow(page, "Earlier")
     await sees(page, "Payload", ".timeline li:first-child")
     await expect(page.locator(".timeline li")).to_have_count(24)
+
+
+async def test_the_search_box_finds_a_run_which_leads_to_its_operation_and_back(page, gateway):
+    await execute(gateway, "approve", "order/17")
+    await page.goto(url("/operations", q=" order/17 "))
+    await sees(page, "approve / order/17", "h1")
+
+    await follow(page, "Its operation")
+    await follow(page, "See its run")
+
+    await sees(page, "approve / order/17", "h1")

@@ -9,7 +9,7 @@ from nexusgw.protocol.errors import not_found
 from nexusgw.server.console import session
 from nexusgw.server.console.formats import url
 from nexusgw.server.console.rendering import redirect
-from nexusgw.server.console.visit import Visit
+from nexusgw.server.console.visit import Visit, sections
 from nexusgw.server.http.searching import Search
 from nexusgw.server.story import settling
 from nexusgw.server.story.reading import read_story
@@ -23,13 +23,21 @@ async def search(visit: Visit) -> web.Response:
     known = {name: value for name, value in visit.query.items() if name in Search.model_fields}
     asked = Search.model_validate({"limit": _PAGE, **known})
     found = await asked.run(visit.gateway)
-    if asked.text and len(found) == 1 and not asked.cursor:
-        return redirect(url(f"/operations/{found[0].token}"))
+    elsewhere: dict[str, str] = {}
+    if asked.text and not asked.cursor:
+        if len(found) == 1 and found[0].token == asked.text:
+            return redirect(url(f"/operations/{asked.text}"))  # A run may go by its token too.
+        for find in filter(None, (section.find for section in sections())):
+            elsewhere |= await find(visit, asked.text)
+        addresses = [*elsewhere.values(), *(url(f"/operations/{each.token}") for each in found)]
+        if len(addresses) == 1:
+            return redirect(addresses[0])
     shown = found[: asked.limit]
     return visit.page(
         "operations",
         asked=asked,
         operations=shown,
+        elsewhere=elsewhere,
         cursor=shown[-1].id if len(found) > len(shown) else None,
         endpoints=visit.gateway.registry.all(),
     )
@@ -38,9 +46,10 @@ async def search(visit: Visit) -> web.Response:
 async def operation(visit: Visit) -> web.Response:
     found = await visit.operation()
     story = await read_story(visit.gateway, found)
-    built_in = found.route.endpoint_id == visit.main.id and found.route.service
+    services = sections() if found.route.endpoint_id == visit.main.id else ()
+    links = {label: to for section in services for label, to in section.links(found).items()}
     return visit.page(
-        "operation", operation=found, story=story, timeline=timeline(story), built_in=built_in
+        "operation", operation=found, story=story, timeline=timeline(story), links=links
     )
 
 

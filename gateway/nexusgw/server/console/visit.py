@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from aiohttp import web
 
 from nexusgw.app.caller import Caller
+from nexusgw.base import services
 from nexusgw.engine import reading
 from nexusgw.engine.display import show_input, show_outcome
 from nexusgw.engine.engine import StartResponse
@@ -140,3 +141,11 @@ class ConsoleSection(NamedTuple):
     """Each has an HTTP method, and a path that continues the section's."""
     categories: Mapping[str, tuple[str, str]] = {}
     """For each category of the service's dead letters, a title and what to do about one."""
+    find: Callable[[Visit, str], Awaitable[Mapping[str, str]]] | None = None
+    """The service's pages for an ID from the search box, as addresses by label."""
+    links: Callable[[Operation], Mapping[str, str]] = lambda _: {}
+    """The service's pages about an operation on the built-in endpoint, likewise."""
+
+
+def sections() -> Sequence[ConsoleSection]:
+    return services.parts("pages", "SECTION")
