@@ -27,8 +27,13 @@ def read_start(task: nexus.Request) -> StartRequest:
     old_failures = not task.capabilities.temporal_failure_responses
     reader = Reader(temporal=True, form=encoding_of(payload), old_failures=old_failures)
     callback = Callback(start.callback, dict(start.callback_header), reader)
+    headers = {**headers_of(task), "nexus-request-id": start.request_id}
+    for name in ("operation-timeout", "request-timeout"):
+        # Temporal takes off the time that the task spent in its queue, which may be all and more.
+        if headers.get(name, "").startswith("-"):
+            headers[name] = "0ms"
     return start_request(
-        {**headers_of(task), "nexus-request-id": start.request_id},
+        headers,
         payload,
         tuple(Link(link.url, link.type) for link in start.links),
         callback if start.callback else None,
