@@ -66,6 +66,8 @@ class RunHandler:
     function: RunFunction
     timeout: timedelta = timedelta(minutes=10)
     """How long the function may run at a stretch. Waits do not count."""
+    concurrency_key: str | None = None
+    """A template such as `account-{account}`, filled in from the payload. Equal keys take turns."""
 
 
 class FinalError(Exception):

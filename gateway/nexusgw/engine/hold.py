@@ -134,10 +134,13 @@ class Hold:
         def has_news(op: Operation) -> bool:
             return op.revision > seen.revision or self._may_retry(op) or self._is_stranded(op)
 
+        ahead = self._lines.known_ahead(seen) if prepared else 0
         # An attempt reads a larger input for itself, and so has it counted against the budget.
         is_small = prepared is not None and len(prepared.input.payload) <= FREE_BYTES
         with self._lines.at_hand(seen, prepared) if prepared and is_small else nullcontext():
-            return await self._ledger.wait(seen, seconds, has_news, just_written=bool(prepared))
+            return await self._ledger.wait(
+                seen, seconds, has_news, just_written=bool(prepared), ahead=ahead
+            )
 
     async def _accept(self, operation: Operation) -> Operation:
         request = self._request

@@ -114,10 +114,15 @@ class Ledger:
         until: Callable[[Operation], object],
         *,
         just_written: bool = False,
+        ahead: int = 0,
     ) -> Operation:
-        """Return the operation as soon as `until` holds for it, or when the time is up."""
+        """Return the operation as soon as `until` holds for it, or when the time is up.
+
+        The more operations are known to be `ahead` of it, the later it is first polled.
+        """
         loop = asyncio.get_running_loop()
-        give_up, pause = loop.time() + seconds, _FIRST_POLL_SECONDS
+        give_up = loop.time() + seconds
+        pause = min(_FIRST_POLL_SECONDS * (1 + ahead), _SLOWEST_POLL_SECONDS)
         waiters = self._waiters[operation.id]
         waiters.add(changed := _Waiter())
         changed.news = operation if just_written else None

@@ -13,7 +13,8 @@ from nexusgw_services.runs.bodies import Bodies
 from nexusgw_services.runs.coordinator import Transition, Verdict
 from nexusgw_services.runs.handlers import Handlers
 from nexusgw_services.runs.journal import Journal
-from nexusgw_services.runs.records import RunChange, RunRecord
+from nexusgw_services.runs.keys import ConcurrencyKeys
+from nexusgw_services.runs.records import RunRecord
 from nexusgw_services.runs.store import RunStore
 
 HEARTBEAT_SECONDS = 5
@@ -27,11 +28,14 @@ class _NoHandler(Outage):
 
 
 class RunActivities:
-    def __init__(self, host: Host, store: RunStore, bodies: Bodies, handlers: Handlers) -> None:
+    def __init__(
+        self, host: Host, store: RunStore, bodies: Bodies, handlers: Handlers, keys: ConcurrencyKeys
+    ) -> None:
         self._host = host
         self._store = store
         self._bodies = bodies
         self._handlers = handlers
+        self._keys = keys
 
     @activity.defn(name=coordinator.EXECUTE_ATTEMPT)
     async def execute_attempt(self, transition: Transition) -> Verdict:
@@ -53,7 +57,7 @@ class RunActivities:
         handler = self._handlers.own.get(run.handler)
         if handler is None and tries < _TRIES_FOR_A_HANDLER:
             raise _NoHandler("This worker does not have the run's handler")
-        if run.concurrency_key is not None and not run.attempts and not await self._take_key(run):
+        if not await self._keys.may_begin(run):
             return Verdict("wait")
 
         run = await store.change(run, lambda run, now: rules.claim(run, now, fence))
@@ -61,19 +65,6 @@ class RunActivities:
             journal = Journal(store, run, await store.remembered(run))
             run = await RunAttempt(self._host, store, self._bodies, journal).run(handler)
         return self._verdict(run)
-
-    async def _take_key(self, run: RunRecord) -> bool:
-        """Only the first in line may, so that a newcomer cannot take a key as it changes hands."""
-        store, leases = self._store, self._store.leases
-        assert run.concurrency_key is not None
-        first = await store.next_in_line(run.concurrency_key)
-        if first is None or first.number >= run.number:
-            await store.change(
-                run,
-                lambda run, _: None if run.is_closed else RunChange(run),
-                leases.taking_key(run),
-            )
-        return await leases.has_key(run)
 
     async def _resolve(self, operation_id: int) -> Verdict:
         store = self._store

@@ -10,12 +10,13 @@ from nexusrpc.handler import (
 )
 
 from nexusgw import FinalError
-from nexusgw.extension.protocol import bad_request, conflict, quoted
+from nexusgw.extension.protocol import JSON, bad_request, conflict, fill_in, make_payload, quoted
 from nexusgw.extension.service import Host, Operation
 from nexusgw_services.runs import limits, rules
 from nexusgw_services.runs.bodies import PLAIN, Bodies
 from nexusgw_services.runs.contract import ExecuteRequest, RetryPolicy
 from nexusgw_services.runs.handlers import Handlers
+from nexusgw_services.runs.keys import ConcurrencyKeys
 from nexusgw_services.runs.records import Entry, Notice, RetrySchedule, RunChange, RunRecord
 from nexusgw_services.runs.store import RunStore
 
@@ -30,11 +31,14 @@ def accept(what: str, value: Any) -> bytes:
 
 
 class Execute(OperationHandler[ExecuteRequest, Any]):
-    def __init__(self, host: Host, store: RunStore, bodies: Bodies, handlers: Handlers) -> None:
+    def __init__(
+        self, host: Host, store: RunStore, bodies: Bodies, handlers: Handlers, keys: ConcurrencyKeys
+    ) -> None:
         self._host = host
         self._store = store
         self._bodies = bodies
         self._handlers = handlers
+        self._keys = keys
 
     async def check(self, request: ExecuteRequest | None) -> None:
         if request is None:
@@ -43,6 +47,7 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
             return  # This request makes no run, and a merge brings no payload.
         accept("The payload", request.payload)
         await self._handlers.check(request.handler, request.payload)
+        await self._key(request)
         if _start_at(request) > self._store.now() + limits.LONGEST_DAYS * 86_400_000:
             raise bad_request(f"startAt must be at most {limits.LONGEST_DAYS:,} days from now.")
 
@@ -52,7 +57,9 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
         operation = self._host.operation()
         run_id = input.run_id or operation.token
         while (run := await self._store.named(run_id)) is None:
-            if await self._store.insert(await self._new(run_id, operation, input)):
+            if await self._store.insert(new := await self._new(run_id, operation, input)):
+                if new.run.concurrency_key is not None:
+                    await self._keys.line_up(new.run.concurrency_key)
                 return StartOperationResultAsync(str(operation.id))
         # An earlier attempt of this operation made it, or it is a dead letter's, or a stranger's.
         await self._store.change(run, lambda run, now: rules.merge(run, now, operation))
@@ -65,6 +72,19 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
 
     async def cancel(self, ctx: CancelOperationContext, token: str) -> None:
         await self._store.change(await self._store.of_operation(int(token)), rules.request_cancel)
+
+    async def _key(self, request: ExecuteRequest) -> str | None:
+        """A key that the handler's author has set is a promise, which no caller can lift."""
+        if (template := await self._handlers.key_template(request.handler)) is None:
+            return request.concurrency_key
+        payload = make_payload(JSON, accept("The payload", request.payload))
+        key = fill_in(template, payload, "the run's concurrency key")
+        if request.concurrency_key not in (None, key):
+            raise bad_request(
+                f"Handler {quoted(request.handler)} sets its own concurrency key, {template}. "
+                "Leave out concurrencyKey."
+            )
+        return key
 
     async def _new(self, run_id: str, operation: Operation, request: ExecuteRequest) -> RunChange:
         payload = await self._bodies.seal(accept("The payload", request.payload))
@@ -87,7 +107,7 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
             timeout=timeout,
             retention=operation.terms.retention,
             tags=request.tags or {},
-            concurrency_key=request.concurrency_key,
+            concurrency_key=await self._key(request),
             created_at=now,
             updated_at=now,
             operation_id=operation.id,

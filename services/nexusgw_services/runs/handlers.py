@@ -8,15 +8,24 @@ from types import NoneType
 from typing import Any, get_type_hints
 
 import msgspec
+from pydantic import TypeAdapter, ValidationError
 
 from nexusgw import RunHandler
-from nexusgw.extension.protocol import WrongField, bad_request, obstacles, quoted, reader_of
+from nexusgw.extension.protocol import (
+    Template,
+    WrongField,
+    bad_request,
+    obstacles,
+    quoted,
+    reader_of,
+)
 from nexusgw.extension.service import RunFunction, accepted_example, schema_of
 from nexusgw.extension.settings import SetupError
 from nexusgw.extension.storage import Database, Record, as_json
 from nexusgw_services.runs import limits
 
 _PUT = "INSERT INTO run_handlers VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET record = $2"
+_KEY_TEMPLATE: TypeAdapter[str | None] = TypeAdapter(Template | None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +34,13 @@ class Handler:
     payload_type: Any
     result_type: Any
     timeout: int
+    concurrency_key: str | None
 
 
 class _Recorded(Record, frozen=True):
     schema: dict[str, Any]
     timeout: int
+    concurrency_key: str | None = None
 
 
 class Handlers:
@@ -44,10 +55,7 @@ class Handlers:
 
     async def record(self) -> None:
         """The worker that started last says which handlers there are."""
-        rows = [
-            (name, as_json(_Recorded(schema_of(own.payload_type, "validation"), own.timeout)))
-            for name, own in sorted(self.own.items())
-        ]
+        rows = [(name, as_json(_record_of(own))) for name, own in sorted(self.own.items())]
         async with self._database.transaction() as transaction:
             await transaction.run(_PUT, rows)
             names = await transaction.run("SELECT name FROM run_handlers ORDER BY name")
@@ -81,6 +89,9 @@ class Handlers:
     async def timeout(self, name: str) -> int:
         return (self.own.get(name) or await self._recorded(name)).timeout
 
+    async def key_template(self, name: str) -> str | None:
+        return (self.own.get(name) or await self._recorded(name)).concurrency_key
+
     async def _recorded(self, name: str) -> _Recorded:
         sql = "SELECT name, record FROM run_handlers WHERE name = $1"
         if row := await self._database.lookup(sql, name):
@@ -89,6 +100,10 @@ class Handlers:
         known = ", ".join(sorted({*self.own, *(row[0] for row in rows)}))
         none = "none. Start a worker whose app has App(runs=...)"
         raise bad_request(f"Unknown handler {quoted(name)}. Known handlers: {known or none}.")
+
+
+def _record_of(own: Handler) -> _Recorded:
+    return _Recorded(schema_of(own.payload_type, "validation"), own.timeout, own.concurrency_key)
 
 
 def _handler(given: RunFunction | RunHandler) -> Handler:
@@ -104,7 +119,11 @@ def _handler(given: RunFunction | RunHandler) -> Handler:
         raise ValueError("timeout must be a timedelta, above zero and at most 365 days")
     hints = get_type_hints(getattr(function, "func", function))  # It may be a `partial`.
     milliseconds = round(timeout.total_seconds() * 1000)
-    return Handler(function, hints.get(payload, Any), hints.get("return", Any), milliseconds)
+    try:
+        key = _KEY_TEMPLATE.validate_python(options.concurrency_key)
+    except ValidationError as error:
+        raise ValueError(f"concurrency_key: {error.errors()[0]['msg']}") from None
+    return Handler(function, hints.get(payload, Any), hints.get("return", Any), milliseconds, key)
 
 
 def _validate(schema: dict[str, Any], payload: Any) -> None:

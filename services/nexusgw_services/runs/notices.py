@@ -1,12 +1,14 @@
 """Delivering a run's notices. The outbox keeps no order, and may deliver one twice."""
 
+from contextlib import suppress
+
 import msgspec
 from temporalio.client import WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.exceptions import ApplicationError
 
 from nexusgw.extension.protocol import JSON, canceled_failure, make_payload
-from nexusgw.extension.service import Host, Outcome, to_failure
+from nexusgw.extension.service import Host, Outage, Outcome, to_failure
 from nexusgw_services.runs.bodies import Bodies
 from nexusgw_services.runs.coordinator import (
     EVENT_SIGNAL,
@@ -16,6 +18,7 @@ from nexusgw_services.runs.coordinator import (
     workflow_id,
 )
 from nexusgw_services.runs.errors import Error
+from nexusgw_services.runs.keys import ConcurrencyKeys
 from nexusgw_services.runs.records import Notice, RunRecord, digest
 from nexusgw_services.runs.store import RunStore
 
@@ -25,10 +28,11 @@ def task_queue(host: Host) -> str:
 
 
 class Notices:
-    def __init__(self, host: Host, store: RunStore, bodies: Bodies) -> None:
+    def __init__(self, host: Host, store: RunStore, bodies: Bodies, keys: ConcurrencyKeys) -> None:
         self._host = host
         self._store = store
         self._bodies = bodies
+        self._keys = keys
 
     async def deliver(self, body: bytes) -> None:
         notice = msgspec.json.decode(body, type=Notice)
@@ -38,6 +42,11 @@ class Notices:
             coordinator = await self._coordinator(run, notice.event)
             if notice.kind == "cancel":
                 await coordinator.cancel()
+
+    async def give_turn(self, body: bytes) -> None:
+        """`body` is the ID of the operation whose run may now have its concurrency key."""
+        if run := await self._keys.hand_to(int(body)):
+            await self._coordinator(run, digest("turn", run.operation_id))
 
     async def _coordinator(
         self, run: RunRecord, event: str | None
@@ -60,9 +69,15 @@ class Notices:
 
     async def _end(self, notice: Notice) -> None:
         await self._host.complete(notice.operation_id, await self._outcome(notice))
-        key = notice.concurrency_key
-        if key is not None and (waiting := await self._store.next_in_line(key)):
-            await self._coordinator(waiting, digest("key released", notice.operation_id))
+        if (key := notice.concurrency_key) is None:
+            return
+        # One that 0.1.0 began was in no line, so the first there has been waiting for its lease.
+        first = await self._keys.turns.holder(key)
+        await self._keys.turns.leave(notice.operation_id)
+        await self._keys.line_up(key)
+        if first not in (None, notice.operation_id):
+            with suppress(Outage):
+                await self.give_turn(str(first).encode())
 
     async def _outcome(self, notice: Notice) -> Outcome:
         if notice.state == "canceled":

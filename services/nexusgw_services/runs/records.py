@@ -104,6 +104,8 @@ class RunRecord(Record, frozen=True, kw_only=True):
     retention: int
     tags: dict[str, str]
     concurrency_key: str | None = None
+    lined_up: int | None = None
+    """The operation under which it has joined the line for that key."""
     created_at: int
     updated_at: int
 

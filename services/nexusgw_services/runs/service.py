@@ -20,6 +20,7 @@ from nexusgw_services.runs.coordinator import RunCoordinator
 from nexusgw_services.runs.erasure import RunEraser
 from nexusgw_services.runs.execute import Execute, accept
 from nexusgw_services.runs.handlers import Handlers
+from nexusgw_services.runs.keys import ConcurrencyKeys
 from nexusgw_services.runs.notices import Notices, task_queue
 from nexusgw_services.runs.records import Entry, RunRecord, digest
 from nexusgw_services.runs.settings import RunSettings
@@ -45,11 +46,13 @@ async def open_service(host: Host) -> Service:
     functions, limits = host.app.runs, host.settings_of(RunSettings).limits
     handlers = Handlers(host.database, functions)
     store, bodies = RunStore(host), Bodies(host)
-    own, upkeep = RunActivities(host, store, bodies, handlers), RunUpkeep(host, store)
+    keys = ConcurrencyKeys(store, await host.work_turns("runs", "execute"))
+    notices = Notices(host, store, bodies, keys)
+    own, upkeep = RunActivities(host, store, bodies, handlers, keys), RunUpkeep(host, store)
     activities = [own.execute_attempt, own.resolve_wait, own.record_cancellation]
     options = {**_WORKER_OPTIONS, "max_concurrent_activities": limits.runs}
     worker = WorkerSpec(task_queue(host), [RunCoordinator], activities, options)
-    execute = Execute(host, store, bodies, handlers)
+    execute = Execute(host, store, bodies, handlers, keys)
     checks = {"runs": upkeep.check_coordinators}
     return Service(
         handlers=[Runs(host, store, bodies, execute)],
@@ -60,10 +63,10 @@ async def open_service(host: Host) -> Service:
         examples=lambda: {"runs/execute": handlers.example()},
         obstacles=[*handlers.obstacles()],
         letters={rules.LETTER_CATEGORY: ExhaustedRuns(host, store, bodies)},
-        messages={NOTICE_MESSAGE: Notices(host, store, bodies).deliver},
+        messages={NOTICE_MESSAGE: notices.deliver, keys.turns.message_kind: notices.give_turn},
         eraser=RunEraser(host, store),
         copying=[name for name, policy in _POLICIES.items() if policy is _UNKEYED],
-        passes=[(upkeep.expire, _EXPIRY_SECONDS)],
+        passes=[(upkeep.expire, _EXPIRY_SECONDS), (keys.free_abandoned, _EXPIRY_SECONDS)],
         checks=checks if functions else {**checks, "run workers": upkeep.check_workers},
     )
 

@@ -129,7 +129,7 @@ class RunStore:
         )
         return [run for run in found if run.erased_at is None]
 
-    async def next_in_line(self, concurrency_key: str) -> RunRecord | None:
+    async def oldest_to_line_up(self, concurrency_key: str) -> RunRecord | None:
         clauses = "queued_for = $1 AND not_before <= $2 ORDER BY number LIMIT 1"
         return next(iter(await self._runs(clauses, concurrency_key, self.now())), None)
 
@@ -186,7 +186,8 @@ async def run_id_of(database: Database, operation_id: int) -> str | None:
 
 
 def _columns(run: RunRecord) -> Row:
-    queued_for = run.concurrency_key if run.state == "queued" and not run.attempts else None
+    is_new = run.state == "queued" and not run.attempts and run.lined_up != run.operation_id
+    queued_for = run.concurrency_key if is_new else None
     return (
         *(run.number, run.revision, run.operation_id, run.state, queued_for),
         *(run.not_before, run.expires_at, as_json(run)),

@@ -95,6 +95,7 @@ def endpoint_view(gateway: Gateway, endpoint: Endpoint) -> View:
         "version": endpoint.version,
         **endpoint.spec(),
         "built_in": endpoint.built_in,
+        **({"paused": endpoint.paused} if endpoint.paused else {}),
         "url": str(services_url(gateway.settings.url, endpoint)),
     }
 
