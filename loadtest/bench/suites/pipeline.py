@@ -21,10 +21,12 @@ from loadtest.bench.stage import Stage
 
 TARGETS = [
     Target("a second", "single events", "empty workflows", at_least=0.12, aim=0.25),
+    Target("a second", "coalesced events", "empty workflows", at_least=8, aim=25),
     Target("a second", "batched events", "empty workflows", at_least=50, aim=100),
 ]
 
 _BATCH = 1000
+_IN_FLIGHT = 1000
 _NODES = {
     "tag": step("add_key", "drop", key="$.context.region", value="eu"),
     "drop": step("remove_key", "name", key="$.context.password"),
@@ -61,10 +63,15 @@ async def contenders(stage: Stage) -> dict[str, Contender]:
     gateway = await stage.gateway(
         f"{__name__}:app", task_queue=queue, objects=str(objects), **cluster.settings
     )
-    pipeline, session = Pipeline(gateway.http), await stage.keep(aiohttp.ClientSession())
+    session = await stage.keep(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)))
+    pipeline = Pipeline(gateway.http)
     await pipeline.put({"archive": {"type": "object"}}, _NODES)
+    coalescing = Pipeline(gateway.http)
+    definition = coalescing.definition({"archive": {"type": "object"}}, _NODES)
+    await gateway.http.call("pipeline/put", definition | {"coalesce": "100ms"})
     # Written once, so that the load generator does little. Each call puts its number in.
     one = json.dumps(pipeline.event(_EVENT, "CALL"))
+    shared = json.dumps(coalescing.event(_EVENT, "CALL"))
     batch = json.dumps([pipeline.event(_EVENT, f"CALL-{n}") for n in range(_BATCH)])
     numbers = itertools.count()
 
@@ -85,6 +92,9 @@ async def contenders(stage: Stage) -> dict[str, Contender]:
     found: dict[str, Contender] = {
         "empty workflows": partial(_round, empty, 32, None),
         "single events": partial(_round, partial(ingest, "ingest", one, 1), 32, objects),
+        "coalesced events": partial(
+            _round, partial(ingest, "ingest", shared, 1), _IN_FLIGHT, objects
+        ),
         "batched events": partial(
             _round, partial(ingest, "ingest_batch", batch, _BATCH), 4, objects
         ),

@@ -2,14 +2,22 @@
 
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, RootModel, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    RootModel,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
-from nexusgw.extension.settings import Section
+from nexusgw.extension.settings import PositiveDuration, Section
 from nexusgw_services.pipeline.language.values import Data
 from nexusgw_services.pipeline.names import Address
 
 BATCH_EVENTS = 1000
+_LONGEST_COALESCE_SECONDS = 5  # A start is held for 8 s at most.
 
 Id = Annotated[str, Field(max_length=128)]
 Name = Annotated[str, Field(min_length=1, max_length=128)]
@@ -35,6 +43,13 @@ class Definition(Named):
     start_node_id: Id
     nodes: dict[Name, Data] = Field(max_length=1000)
     targets: dict[Name, Data] = Field(default_factory=dict, max_length=100)
+    coalesce: Annotated[PositiveDuration, Field(le=_LONGEST_COALESCE_SECONDS)] | None = None
+    """How long a single event waits for others, to share a batch with them."""
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> Data:
+        """A version's ID is a digest of this, and must be what it was before the option existed."""
+        return {name: value for name, value in dump(self).items() if value is not None}
 
     @model_validator(mode="before")
     @classmethod

@@ -14,6 +14,7 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from nexusgw.extension.protocol import bad_request, not_found, unavailable
 from nexusgw.extension.service import RPC_TIMEOUT, Host, Outage
 from nexusgw_services.pipeline import authors, contract, reports
+from nexusgw_services.pipeline.coalescing import Coalescer
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.values import Data, to_json
 from nexusgw_services.pipeline.names import Address, batch_id, digest, workflow_id
@@ -29,10 +30,11 @@ _PAGE = 500
 
 @service_handler(name="pipeline")
 class Pipelines:
-    def __init__(self, host: Host, source: Source, tables: Tables) -> None:
+    def __init__(self, host: Host, source: Source, tables: Tables, coalescer: Coalescer) -> None:
         self._host = host
         self._source = source
         self._tables = tables
+        self._coalescer = coalescer
 
     @sync_operation
     async def put(
@@ -106,6 +108,12 @@ class Pipelines:
         """Deliver an event. It fails if a node or a delivery does, once the rest have finished."""
         address = self._allowed(_given(event).metadata)
         [stored] = self._events(address, [event])
+        with _as_replies():
+            window = await self._source.coalesce(address)
+            # What a batch stores is erased as a whole, so a subject's event shares none.
+            if window and not await self._host.has_subject(self._host.operation().id):
+                shared = await self._coalescer.add(address, stored, window)
+                return nexus.WorkflowHandle(self._host.temporal.namespace, shared)
         name = workflow_id(address, stored.message_id)
         return await self._start(ctx, name, address, [stored], stored.message_id)
 

@@ -17,7 +17,7 @@ from nexusgw.extension.storage import Statement
 from nexusgw_services.pipeline.erasure import noting_merge
 from nexusgw_services.pipeline.failures import FailedDelivery, FailedEvent, Failures
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
-from nexusgw_services.pipeline.names import digest
+from nexusgw_services.pipeline.names import digest, outbox_workflow_id
 from nexusgw_services.pipeline.records import Parcel
 from nexusgw_services.pipeline.sealing import Sealer
 from nexusgw_services.pipeline.sending import Sender
@@ -57,7 +57,7 @@ class EventLetters(LetterKind):
         about = failed.operation_id
         return [
             await self._tables.addition(
-                batch, f"log_merge-{batch}", failed.address, [failed.event]
+                batch, outbox_workflow_id(batch), failed.address, [failed.event]
             ),
             self._host.message(START_MESSAGE, batch, json.dumps(job).encode(), about=about),
             *([] if about is None else [noting_merge(batch, about)]),
@@ -69,7 +69,7 @@ class EventLetters(LetterKind):
             await client.start_workflow(
                 MainWorkflow.run,
                 job,
-                id=f"log_merge-{job['batch']}",
+                id=outbox_workflow_id(job["batch"]),
                 task_queue=self._host.deployment.task_queue,
                 id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
             )

@@ -8,6 +8,9 @@ from nexusgw_services.pipeline.language.values import Data, to_json
 
 ID_FIELDS = ("organisationId", "projectId", "pipelineId")
 
+SHARED = "shared-"
+"""Begins the ID of a batch whose events came each with an operation of its own."""
+
 _WORKFLOW_ID_LENGTH = 230  # With `-transform` it fits the 255 of Temporal's SQL stores.
 
 
@@ -35,6 +38,11 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         return "/".join(quote(part, safe=" ") for part in self)
+
+
+def outbox_workflow_id(batch: str) -> str:
+    """For a batch whose workflow no handler starts: a shared one, or a dead letter's."""
+    return f"log_batch-{batch}" if batch.startswith(SHARED) else f"log_merge-{batch}"
 
 
 def workflow_id(address: Address, message_id: str) -> str:

@@ -63,7 +63,7 @@ class Planner:
                 version=version.id,
                 target=target,
                 deliveries=group,
-                operation_id=batch.events[0].operation_id,
+                operation_id=_operation_of(group, batch.events),
             )
             for target, each in deliveries.items()
             for group in _groups(each, version.targets[target].per_request)
@@ -110,6 +110,12 @@ def _rest(event: Event, fault: Fault, ordinal: int) -> Event:
     original = None if fault.node is None else original_of(event, ordinal)
     ref = digest(event.ref, ordinal)
     return replace(event, ref=ref, json=fault.json, node=fault.node, original=original)
+
+
+def _operation_of(deliveries: list[EventDelivery], events: list[Event]) -> int | None:
+    """None if several calls brought them, since erasing one must not erase the others."""
+    first, *others = {events[delivery.position].operation_id for delivery in deliveries}
+    return None if others else first
 
 
 def _groups(deliveries: list[EventDelivery], most: int) -> Iterator[list[EventDelivery]]:

@@ -20,19 +20,28 @@ _RESULT_BYTES = limits.TEMPORAL_PAYLOAD_BYTES // 4  # Escapes and a codec may ma
 
 async def results_of(tables: Tables, batch: str) -> list[Data] | None:
     """None while an event that this batch repeats is still being delivered."""
-    results, repeats = await _own_results(tables, batch)
-    others = {batch: list(results)}
+    if None in (each := await each_result(tables, batch)):
+        return None
+    results = [result for result in each if result]
+    if len(msgspec.json.encode(results)) > _RESULT_BYTES:
+        return [_brief(result) for result in results]
+    return results
+
+
+async def each_result(tables: Tables, batch: str) -> list[Data | None]:
+    """By position. None for a repeat of an event that is still being delivered."""
+    own, repeats = await _own_results(tables, batch)
+    results: list[Data | None] = list(own)
+    others = {batch: own}
     for position, ref in repeats.items():
+        result = own[position]
         if claim := await tables.claimant(ref):  # Retention may just have ended.
             owner, there = claim
             if owner not in others:
                 others[owner], _ = await _own_results(tables, owner)
-            results[position] = others[owner][there] if others[owner] else results[position]
-        if any(d["status"] == "pending" for d in results[position]["deliveries"]):
-            return None
-        results[position] = results[position] | {"duplicate": True}
-    if len(msgspec.json.encode(results)) > _RESULT_BYTES:
-        return [_brief(result) for result in results]
+            result = others[owner][there] if others[owner] else result
+        is_pending = any(delivery["status"] == "pending" for delivery in result["deliveries"])
+        results[position] = None if is_pending else result | {"duplicate": True}
     return results
 
 

@@ -97,6 +97,8 @@ class Sender:
             statement
             for d in parcel.deliveries
             for statement in await self._failures.of_delivery(
-                parcel, d, original_of(events[d.position], d.ordinal)
+                replace(parcel, operation_id=events[d.position].operation_id),
+                d,
+                original_of(events[d.position], d.ordinal),
             )
         ]

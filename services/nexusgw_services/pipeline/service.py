@@ -3,6 +3,7 @@
 from nexusgw.extension.service import Host, Policy, Service, WorkerSpec
 from nexusgw.extension.settings import SetupError
 from nexusgw_services.pipeline.activities import PipelineActivities
+from nexusgw_services.pipeline.coalescing import Coalescer
 from nexusgw_services.pipeline.destinations import Destinations
 from nexusgw_services.pipeline.erasure import EventEraser, StoredObjects
 from nexusgw_services.pipeline.example import add_example, example_inputs
@@ -24,7 +25,7 @@ from nexusgw_services.pipeline.sealing import Sealer
 from nexusgw_services.pipeline.sending import Sender
 from nexusgw_services.pipeline.settings import MongoDB, PipelineSettings
 from nexusgw_services.pipeline.sources import OwnTables, Source
-from nexusgw_services.pipeline.tables import Tables
+from nexusgw_services.pipeline.tables import END_MESSAGE, Tables
 from nexusgw_services.pipeline.upkeep import PipelineUpkeep
 from nexusgw_services.pipeline.workflows import MainWorkflow, TransformationWorkflow
 
@@ -42,6 +43,7 @@ async def open_service(host: Host) -> Service:
     events = EventLetters(host, tables, sealer)
     deliveries = DeliveryLetters(host, source, sender, failures, sealer)
     upkeep, settings = PipelineUpkeep(host, source, tables, steps, objects), host.settings
+    coalescer = Coalescer(host, tables)
 
     fetching = [steps.fetch_pipeline_config, steps.fetch_workflow_config]
     passes = [upkeep.purge, upkeep.rescue] if host.temporal.configured else [upkeep.purge]
@@ -49,7 +51,7 @@ async def open_service(host: Host) -> Service:
     if mongodb is not None:
         checks["mongodb"] = upkeep.probe_mongodb
     return Service(
-        handlers=[Pipelines(host, source, tables)],
+        handlers=[Pipelines(host, source, tables, coalescer)],
         workers=[
             WorkerSpec(
                 host.deployment.task_queue,
@@ -72,6 +74,7 @@ async def open_service(host: Host) -> Service:
             RECORD_MESSAGE: failures.write_record,
             START_MESSAGE: events.start,
             SEND_MESSAGE: deliveries.send,
+            END_MESSAGE: coalescer.end,
         },
         eraser=EventEraser(host, objects),
         passes=[(one_pass, settings.reconcile_interval) for one_pass in passes],

@@ -2,8 +2,10 @@
 
 import json
 from abc import ABC, abstractmethod
+from contextlib import suppress
 
 from nexusgw.extension.storage import Database, Statement
+from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.values import Data, to_json
 from nexusgw_services.pipeline.names import Address, digest
 from nexusgw_services.pipeline.versions import PipelineNotFound, Version, Versions
@@ -44,6 +46,10 @@ class Source(ABC):
     async def current(self, address: Address) -> Version:
         return await self.workflow_config(address, await self.pipeline_config(address))
 
+    async def coalesce(self, address: Address) -> float | None:
+        """That option of the pipeline. Only the gateway's own pipelines have it."""
+        return None
+
 
 class OwnTables(Source):
     async def pipeline_config(self, address: Address) -> Data:
@@ -54,6 +60,11 @@ class OwnTables(Source):
 
     async def workflow_config(self, address: Address, config: Data) -> Version:
         return await self.versions.get(config["version"])
+
+    async def coalesce(self, address: Address) -> float | None:
+        with suppress(InvalidPipeline):  # The event's own workflow says what is wrong.
+            return (await self.current(address)).definition.coalesce
+        return None
 
     async def page(self, after: str) -> list[tuple[str, Data]]:
         sql = "SELECT id, version, address FROM pipelines WHERE id > $1 ORDER BY id LIMIT $2"

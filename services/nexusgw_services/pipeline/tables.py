@@ -9,9 +9,11 @@ from msgspec.structs import replace
 
 from nexusgw.extension.service import Host, Rate
 from nexusgw.extension.storage import Row, Statement, Transaction, as_json, as_text
-from nexusgw_services.pipeline.names import Address
+from nexusgw_services.pipeline.names import SHARED, Address
 from nexusgw_services.pipeline.records import Event, Parcel, Plan
 from nexusgw_services.pipeline.sealing import Sealer
+
+END_MESSAGE = "pipeline_end"
 
 _PURGED_AT_ONCE = 20  # Batches, each of which may have a thousand claims.
 
@@ -154,7 +156,11 @@ class Tables:
         return await self._host.book(f"pipeline/{target}", pace, before[1] // 1000 if before else 0)
 
     async def close(self, id: str) -> None:
-        await self._host.write(Statement(_CLOSE, (id, self._database.now())), (id,))
+        ending = []
+        if id.startswith(SHARED):
+            operation_ids = [event.operation_id for event in (await self.batch(id)).events]
+            ending = [self._host.message(END_MESSAGE, id, as_json([id, operation_ids]).encode())]
+        await self._host.write(Statement(_CLOSE, (id, self._database.now())), (id,), ending)
 
     async def open_since(self, before: int, after_id: str, limit: int) -> list[Row]:
         return await self._database.fetch(

@@ -59,8 +59,7 @@ class MainWorkflow:
         if failed and is_canceled:
             raise CancelledError("Canceled. What was unsent is a dead letter.", result)
         if failed and (problem or not is_batch):
-            cause = problem or _first_error(result)
-            raise ApplicationError(cause["message"], result, type=cause["type"], non_retryable=True)
+            raise failure_of(result, problem)
         return result
 
     async def _process(self, job: Data) -> None:
@@ -152,12 +151,19 @@ def _problem(error: BaseException) -> Data:
     return {"type": kind, "message": message, "stack": stack, "where": f"{flow}-{step}"}
 
 
+def failure_of(result: Data, problem: Data | None = None) -> ApplicationError:
+    cause = problem or _first_error(result)
+    return ApplicationError(cause["message"], result, type=cause["type"], non_retryable=True)
+
+
 def _failed(results: list[Data]) -> list[Data]:
     return [result for result in results if not result["success"]]
 
 
 def _first_error(result: Data) -> Data:
     for error in result.get("errors", ()):
+        if result["version"] is None:  # The event never began.
+            return dict(error)
         at = f"Node {error['nodeId']!r}: " if error["nodeId"] else ""
         return {"type": "NodeFailed", "message": at + error["message"]}
     for delivery in result.get("deliveries", ()):

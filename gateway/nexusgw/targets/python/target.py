@@ -222,6 +222,8 @@ class PythonTarget(WorkflowBacked):
         if operation.workflow is not None:
             await self._temporal.connected()
             backing.canceling.set(operation.workflow)
+        elif operation.route.service in self._built_in and self.starts_workflow(operation.route):
+            return  # It started no workflow of its own, but shares one, which goes on.
         headers, seconds = operation.cancel.headers, operation.terms.handler_timeout / 1000
         await self._cancel(
             operation.route, operation.caller, operation.target_token, headers, seconds

@@ -1,0 +1,86 @@
+"""Single events that arrive together, in one batch. Each keeps its own operation.
+
+An event is in memory only while its handler runs, so a crash then is that of any handler. The
+batch is committed with a message that starts its workflow, and closes with one that ends its
+events' operations.
+"""
+
+import asyncio
+import json
+import secrets
+from contextlib import suppress
+from contextvars import Context
+from dataclasses import dataclass, field
+
+from temporalio.converter import DataConverter
+
+from nexusgw.extension import limits
+from nexusgw.extension.protocol import JSON, make_payload
+from nexusgw.extension.service import Host, Outage, Outcome, to_failure
+from nexusgw_services.pipeline.language.values import Data, to_json
+from nexusgw_services.pipeline.letters import START_MESSAGE
+from nexusgw_services.pipeline.names import SHARED, Address, outbox_workflow_id
+from nexusgw_services.pipeline.records import Event
+from nexusgw_services.pipeline.reports import each_result
+from nexusgw_services.pipeline.tables import Tables
+from nexusgw_services.pipeline.workflows import failure_of, job_for
+
+# Well under a batch's limits, which no caller can keep to on behalf of the others.
+_EVENTS = 250
+_BYTES = limits.MIB
+
+
+@dataclass(slots=True)
+class _OpenBatch:
+    events: list[Event] = field(default_factory=list)
+    size: int = 0
+    is_full: asyncio.Event = field(default_factory=asyncio.Event)
+    storing: asyncio.Task[str] = field(init=False)
+
+
+class Coalescer:
+    def __init__(self, host: Host, tables: Tables) -> None:
+        self._host = host
+        self._tables = tables
+        self._open: dict[Address, _OpenBatch] = {}
+
+    async def add(self, address: Address, event: Event, window: float) -> str:
+        """Gives the ID of the batch's workflow, once the batch is committed."""
+        if (batch := self._open.get(address)) is None:
+            batch = self._open[address] = _OpenBatch()
+            storing = self._store(address, batch, window)
+            batch.storing = asyncio.create_task(storing, context=Context())  # It is no one call's.
+        batch.events.append(event)
+        batch.size += len(event.json)
+        if len(batch.events) == _EVENTS or batch.size >= _BYTES:
+            self._open.pop(address).is_full.set()
+        return await asyncio.shield(batch.storing)
+
+    async def end(self, message: bytes) -> None:
+        """Give each event's operation its outcome."""
+        batch, operation_ids = json.loads(message)
+        results = await each_result(self._tables, batch)
+        ended = [(id, result) for id, result in zip(operation_ids, results, strict=False) if result]
+        await asyncio.gather(*(self._host.complete(id, _outcome(result)) for id, result in ended))
+        if None in results:
+            raise Outage("An event that the batch repeats is still being delivered")
+
+    async def _store(self, address: Address, batch: _OpenBatch, window: float) -> str:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(batch.is_full.wait(), window)
+        if not batch.is_full.is_set():
+            del self._open[address]
+        id = SHARED + secrets.token_hex(16)
+        workflow_id, job = outbox_workflow_id(id), json.dumps(job_for(id, address, None))
+        await self._host.write(
+            await self._tables.addition(id, workflow_id, address, batch.events),
+            (id,),
+            [self._host.message(START_MESSAGE, id, job.encode())],
+        )
+        return workflow_id
+
+
+def _outcome(result: Data) -> Outcome:
+    if result["success"]:
+        return Outcome.success(make_payload(JSON, to_json(result).encode()))
+    return Outcome.of_failure(to_failure(failure_of(result), DataConverter.default))

@@ -1,0 +1,120 @@
+"""Single events that share a batch."""
+
+import asyncio
+
+import pytest
+from aiohttp import web
+
+from harness.gateways import GatewayProcess
+from harness.names import unique
+from harness.pipelines import Pipeline, end, hook, step, to_each
+from nexusgw_services.pipeline import coalescing
+
+RELEASED_VERSION = (
+    "f7b74ad500d0f992605f52ecf0930d5c"  # As 0.1.0 named the plain pipeline.
+)
+
+
+async def put(pipeline, targets, nodes=None, coalesce="5s"):
+    definition = pipeline.definition(targets, nodes) | {"coalesce": coalesce}
+    return await pipeline.http.call("pipeline/put", definition)
+
+
+@pytest.fixture
+def together(monkeypatch):
+    """Starts events that fill one batch, so that none depends on the clock."""
+
+    async def start(pipeline, *events):
+        monkeypatch.setattr(coalescing, "_EVENTS", len(events))
+        return await asyncio.gather(*(pipeline.start(data, id) for id, data in events))
+
+    return start
+
+
+async def test_each_event_of_a_shared_batch_has_its_own_outcome_and_dead_letters(
+    on_each_store, receiver, together
+):
+    async def refuse_two(request):
+        return web.Response(status=400 if request.json["n"] == 2 else 200)
+
+    pipeline, http = on_each_store, on_each_store.http
+    receiver.answers["/a"] = refuse_two
+    nodes = {"cast": step("cast", "end", key="n", to="integer"), "end": end("a")}
+    await put(pipeline, {"a": hook(receiver, "/a")}, nodes)
+
+    tokens = await together(pipeline, ("ok", {"n": "1"}), ("no", {"n": "2"}), ("odd", {"n": "x"}))
+    ok, refused, odd = [await http.result(token) for token in tokens]
+
+    assert (ok.json["messageId"], ok.json["deliveries"][0]["status"]) == ("ok", "delivered")
+    assert (refused.failure_type, odd.failure_type) == ("DeliveryFailed", "NodeFailed")
+    letters = {letter["payload"]["metadata"]["messageId"] for letter in await pipeline.letters()}
+    assert letters == {"no", "odd"}
+    assert sorted(request.json["n"] for request in receiver.requests) == [1, 2]
+
+
+async def test_they_share_an_object_and_a_repeat_is_delivered_once(pipeline, together):
+    await put(pipeline, {"a": {"type": "object"}})
+
+    tokens = await together(pipeline, ("a", {"n": 1}), ("b", {"n": 2}), ("a", {"n": 1}))
+    results = [(await pipeline.http.result(token)).json for token in tokens]
+
+    [key] = await pipeline.http.objects.keys(f"events/{pipeline.name}")
+    assert sorted((await pipeline.http.objects.get(key)).split()) == [b'{"n":1}', b'{"n":2}']
+    assert [result["messageId"] for result in results] == ["a", "b", "a"]
+    assert sum(result.get("duplicate", False) for result in results) == 1
+
+
+async def test_a_cancel_stops_no_event_of_the_batch(pipeline, receiver, together):
+    async def hang(_):
+        await released.wait()
+        return web.Response()
+
+    released, http = asyncio.Event(), pipeline.http
+    receiver.answers["/a"] = hang
+    await put(pipeline, {"a": hook(receiver, "/a")})
+    tokens = await together(pipeline, ("a", {}), ("b", {}))
+
+    await http.cancel("pipeline/ingest", tokens[0])
+    ledger = http.parts.ledger
+    await ledger.wait(await ledger.by_token(tokens[0]), 30, lambda op: op.cancel.due_at is None)
+    released.set()
+
+    assert [(await http.result(token)).status for token in tokens] == [200, 200]
+
+
+async def test_a_lone_event_goes_when_its_time_is_up(pipeline, receiver):
+    await put(pipeline, {"a": hook(receiver, "/a")}, coalesce="20ms")
+
+    assert (await pipeline.ingest({}, "m")).json["success"]
+    assert (await pipeline.ingest({}, "m")).json["duplicate"]
+    assert (await pipeline.http.call("pipeline/get", pipeline.ids)).json["coalesce"] == "20ms"
+
+
+@pytest.mark.parametrize("coalesce", ["6s", "0s", 100, "soon"])
+async def test_put_refuses_what_is_no_short_duration(pipeline, coalesce):
+    reply = await put(pipeline, {"a": {"type": "object"}}, coalesce=coalesce)
+    assert (reply.status, "coalesce" in reply.message) == (400, True)
+
+
+async def test_a_pipeline_without_the_option_keeps_its_version(gateway):
+    targets = {"a": {"type": "object"}}
+    version = await Pipeline(gateway, pipeline="plain").put(targets, to_each(targets))
+    assert version == RELEASED_VERSION
+
+
+@pytest.mark.slow
+async def test_a_kill_after_the_201_loses_no_event_and_no_outcome(cluster, receiver, tmp_path):
+    async with GatewayProcess(
+        None, tmp_path, task_queue=unique("q"), **cluster.settings
+    ) as process:
+        pipeline = Pipeline(process.http)
+        receiver.answers["/a"] = 503
+        await put(pipeline, {"a": hook(receiver, "/a")}, coalesce="200ms")
+        tokens = await asyncio.gather(*(pipeline.start({"n": n}) for n in range(10)))
+
+        await process.kill()
+        receiver.answers["/a"] = 200
+        await process.start()
+
+        assert [(await process.http.result(token)).status for token in tokens] == [200] * 10
+    assert {request.json["n"] for request in receiver.requests} == set(range(10))
