@@ -5,6 +5,7 @@ for `parse_json(exact=True)`, with sorted keys and no spaces.
 """
 
 import json
+import math
 import re
 import sys
 from hashlib import blake2b
@@ -48,7 +49,7 @@ def _canonical_form(data: bytes) -> bytes:
 
 def _number(text: str) -> object:
     number = float(text)
-    is_usual = abs(number) >= _LEAST_WITHOUT_EXPONENT and not number.is_integer()
+    is_usual = _LEAST_WITHOUT_EXPONENT <= abs(number) < math.inf and not number.is_integer()
     if is_usual and (len(text) <= _FLOAT_DIGITS or _encode(number) == text.encode()):
         return number  # The float has lost no digit.
     value = exact_number(text)
