@@ -85,9 +85,10 @@ class Intake:
         while (found := await self._operations.by_key(key)) is None:
             await target.check(route)
             decoded = await target.codec(route).decode(Payload.FromString(submission.input.payload))
+            digest = await _fingerprint(submission, decoded)
             await target.prepare(route, decoded, submission.caller)
             submission = await self._with_subject(submission, decoded)
-            if added := await self._add(submission, key, decoded, held=False):
+            if added := await self._add(submission, key, digest, decoded, held=False):
                 return added
         return found
 
@@ -109,19 +110,20 @@ class Intake:
         return False
 
     async def _keep(self, submission: Submission, key: bytes, decoded: Payload) -> bool:
+        digest = await _fingerprint(submission, decoded)
         submission = await self._with_subject(submission, decoded)
         try:
             submission.limits.key_for(decoded)
         except HandlerError as error:  # With no key it cannot take a turn, so it must not begin.
-            digest, now = await _fingerprint(submission, decoded), self._ledger.now()
+            now = self._ledger.now()
             return await self._ledger.add(create_refused(submission, key, digest, now, error))
-        return await self._add(submission, key, decoded, held=False) is not None
+        return await self._add(submission, key, digest, decoded, held=False) is not None
 
     async def _add(
-        self, submission: Submission, key: bytes, decoded: Payload, *, held: bool
+        self, submission: Submission, key: bytes, digest: bytes, decoded: Payload, *, held: bool
     ) -> Operation | None:
         """Commit it with its input, to begin later. None if somebody else has the key."""
-        digest, now = await _fingerprint(submission, decoded), self._ledger.now()
+        now = self._ledger.now()
         if submission.takes_turns:
             turn = submission.turn(decoded, now)
             change = create_waiting(submission, key, digest, now, turn, held=held)
@@ -163,13 +165,13 @@ class Intake:
     async def _create(
         self, submission: Submission, key: bytes, decoded: Payload, target: Target
     ) -> Claim | None:
+        digest = await _fingerprint(submission, decoded)  # First, since it refuses broken JSON.
         value = await target.prepare(submission.route, decoded, submission.caller)
         prepared = Prepared(submission.input, value)
         submission = await self._with_subject(submission, decoded)
         if submission.takes_turns:
-            waiting = await self._add(submission, key, decoded, held=True)
+            waiting = await self._add(submission, key, digest, decoded, held=True)
             return Claim(waiting, None, decoded, prepared) if waiting else None
-        digest = await _fingerprint(submission, decoded)
         require_place(self._attempts.places, submission.caller)  # Others may have come since.
         change = create(submission, key, digest, self._ledger.now(), self._attempts.new_lease())
         attempt = await self._attempts.open(change, target, prepared)
