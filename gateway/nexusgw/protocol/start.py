@@ -124,6 +124,8 @@ def start_request(
 
 
 def callback_in(query: str) -> str | None:
+    if not query:
+        return None
     return next((value for name, value in parse_qsl(query) if name == "callback"), None)
 
 

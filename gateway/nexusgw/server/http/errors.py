@@ -5,10 +5,10 @@ does not know for ever, unless the body says otherwise.
 """
 
 import math
+from collections.abc import Awaitable, Callable
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
-from aiohttp.typedefs import Handler
 
 from nexusgw.protocol import errors, failures, limits
 from nexusgw.server.failures import failure_of
@@ -20,8 +20,9 @@ _MALFORMED = (
 )
 
 
-@web.middleware
-async def errors_as_http(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def errors_as_http(
+    handler: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]], request: web.BaseRequest
+) -> web.StreamResponse:
     try:
         return await handler(request)
     except Exception as error:

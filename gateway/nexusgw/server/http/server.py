@@ -5,6 +5,7 @@ import socket
 import ssl
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from functools import partial
 
 from aiohttp import web
 
@@ -55,7 +56,7 @@ def bind(settings: Settings) -> socket.socket:
 
 def application(gateway: Gateway) -> web.Application:
     access = Access(gateway)
-    app = web.Application(middlewares=[errors_as_http], client_max_size=limits.BODY_BYTES)
+    app = web.Application(client_max_size=limits.BODY_BYTES)
     app[MEMORY] = gateway.engine.memory
     for group in (
         NexusRoutes,
@@ -85,6 +86,8 @@ async def listening(
     await runner.setup()
     manager = runner.server
     assert manager is not None
+    # As a middleware, it would bring one of aiohttp's own onto every request.
+    manager.request_handler = partial(errors_as_http, manager.request_handler)
     discarding = asyncio.Lock()
 
     def connection() -> Connection:
