@@ -10,9 +10,7 @@ from harness.names import unique
 from harness.pipelines import Pipeline, end, hook, step, to_each
 from nexusgw_services.pipeline import coalescing
 
-RELEASED_VERSION = (
-    "f7b74ad500d0f992605f52ecf0930d5c"  # As 0.1.0 named the plain pipeline.
-)
+RELEASED_VERSION = "f7b74ad500d0f992605f52ecf0930d5c"  # As 0.1.0 named the plain pipeline.
 
 
 async def put(pipeline, targets, nodes=None, coalesce="5s"):
@@ -80,6 +78,28 @@ async def test_a_cancel_stops_no_event_of_the_batch(pipeline, receiver, together
     released.set()
 
     assert [(await http.result(token)).status for token in tokens] == [200, 200]
+
+
+async def test_erasing_one_operation_takes_its_dead_letter_and_no_others(
+    pipeline, receiver, together
+):
+    receiver.answers["/a"] = 400
+    await put(pipeline, {"a": hook(receiver, "/a", batchSize=2)})
+    tokens = await together(pipeline, ("a", {"n": 1}), ("b", {"n": 2}))
+    await asyncio.gather(*map(pipeline.http.result, tokens))
+
+    await pipeline.http.post("/admin/erasures", {"token": tokens[1]})
+
+    assert len(receiver.requests) == 1
+    assert [letter["payload"]["log_data"] for letter in await pipeline.letters()] == [{"n": 1}]
+
+
+async def test_an_event_with_a_subject_has_workflows_of_its_own(pipeline):
+    await put(pipeline, {"a": {"type": "object"}})
+
+    token = await pipeline.start({}, headers={"Nexusgw-Subject": "customer-1"})
+
+    assert (await pipeline.http.operation(token))["workflow"]["id"].startswith("log_process-")
 
 
 async def test_a_lone_event_goes_when_its_time_is_up(pipeline, receiver):
