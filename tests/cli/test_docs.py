@@ -11,6 +11,7 @@ PAGES = [
     "README.md",
     "docs/quickstart.md",
     "docs/guides/dead-letters.md",
+    "docs/guides/erasure.md",
     "docs/guides/pipelines.md",
     "docs/guides/observe.md",
     "docs/guides/rest.md",
