@@ -7,6 +7,7 @@ from harness.records import RETENTION, closed, insert, letter, opened, operation
 from nexusgw.ledger import rules
 from nexusgw.ledger.records import Change, Lease
 from nexusgw.ledger.tables import dead_letters, history
+from nexusgw.ledger.tables.search import Filter
 
 
 @pytest.fixture
@@ -55,3 +56,12 @@ def test_a_takeover_with_no_input_says_only_that_the_first_attempt_was_interrupt
 
     assert [note.text.partition(":")[0] for note in left.notes] == ["Attempt 1 was interrupted"]
     assert left.attempts - left.unreached == 1
+
+
+async def test_an_overridden_request_id_is_found_until_its_operation_is_purged(ledger):
+    await insert(ledger, closed(1, other_request_id="sent"), closed(2))
+
+    for filter in (Filter(text="sent"), Filter(request_id="sent")):
+        assert [found.id for found in await ledger.operations.search(filter, None, 9)] == [1]
+    await ledger.operations.purge(1000 + RETENTION, 10)
+    assert not await ledger.database.fetch("SELECT * FROM other_request_ids")

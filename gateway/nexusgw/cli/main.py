@@ -11,6 +11,7 @@ import typer
 from nexusgw.base import services
 from nexusgw.cli import (
     call,
+    callback,
     catalogue,
     doctor,
     endpoint,
@@ -46,7 +47,7 @@ endpoint.commands.command("pause")(pausing.pause_endpoint)
 endpoint.commands.command("resume")(pausing.resume_endpoint)
 operation.commands.command("pause")(pausing.pause_operation)
 operation.commands.command("resume")(pausing.resume_operation)
-for group in (endpoint, operation, key, webhook):
+for group in (endpoint, operation, callback, key, webhook):
     cli.add_typer(group.commands)
 for commands in services.parts("commands", "commands"):
     cli.add_typer(commands)

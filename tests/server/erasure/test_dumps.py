@@ -27,7 +27,16 @@ from tests.server.erasure.shop import POLICIES, Shop, app_with, erase, order
 from tests.services.pipeline.conftest import Zip
 
 EVERYWHERE = {
-    *("operations", "inputs", "outbox", "dead_letters", "history", "runs", "run_entries"),
+    *(
+        "operations",
+        "other_request_ids",
+        "inputs",
+        "outbox",
+        "dead_letters",
+        "history",
+        "runs",
+        "run_entries",
+    ),
     *("pipeline_batches", "pipeline_parcels", "pipeline_objects"),
     *("objects:runs", "objects:events", "objects:acme"),
 }

@@ -21,9 +21,8 @@ _PLACES = (
 )
 # `+ 0` keeps the planner from walking the index of all that is due.
 _OWED = "SELECT DISTINCT {0} FROM outbox WHERE {0} IN ({1}) AND due_at + 0 IS NOT NULL"
-_BLANK_COLUMNS = """
-    UPDATE operations SET caller_workflow_id = NULL, other_request_id = NULL WHERE id = $1
-"""
+_BLANK_COLUMNS = "UPDATE operations SET caller_workflow_id = NULL WHERE id = $1"
+_FORGET_OTHER_ID = "DELETE FROM other_request_ids WHERE operation_id = $1"
 # The entries stay, since they say whether work was done.
 _BLANK_HISTORY = "UPDATE history SET detail = '' WHERE operation_id = $1"
 
@@ -50,6 +49,7 @@ async def delete(database: Database, ids: Sequence[int]) -> None:
     rows = [(id,) for id in sorted(ids)]
     async with database.transaction() as transaction:
         await transaction.run(_BLANK_COLUMNS, rows)
+        await transaction.run(_FORGET_OTHER_ID, rows)
         await transaction.run(_BLANK_HISTORY, rows)
         for _, table, column in _PLACES:
             await transaction.run(f"DELETE FROM {table} WHERE {column} = $1", rows)

@@ -15,13 +15,11 @@ from nexusgw.store.records import Records, decoder
 
 # The column `followed` is `phases.awaits_workflow`, and `strand` is the ID of a `tallies.Group`.
 _REVISED = "id, revision, state, workflow_id, followed, due_at, expires_at, record, strand"
-_FIXED = """
-    key, request_id, caller_workflow_id, endpoint_id, caller_key, caller_namespace, other_request_id
-"""
+_FIXED = "key, request_id, caller_workflow_id, endpoint_id, caller_key, caller_namespace"
 
 _INSERT = f"""
     INSERT INTO operations ({_REVISED}, {_FIXED})
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
     ON CONFLICT DO NOTHING RETURNING key
 """
 _UPDATE = """
@@ -37,8 +35,7 @@ _ARRAYS = """
 """
 _INSERT_ALL = f"""
     INSERT INTO operations ({_REVISED}, {_FIXED}) SELECT * FROM unnest(
-        {_ARRAYS}, $10::bytea[], $11::text[], $12::text[], $13::text[], $14::text[], $15::text[],
-        $16::text[]
+        {_ARRAYS}, $10::bytea[], $11::text[], $12::text[], $13::text[], $14::text[], $15::text[]
     ) ON CONFLICT DO NOTHING RETURNING key
 """
 # `ANY` repeats the join, so that no plan reads the whole table, however small it was when planned.
@@ -52,6 +49,7 @@ _UPDATE_ALL = f"""
 """
 
 _INSERT_INPUT = "INSERT INTO inputs VALUES ($1, $2) ON CONFLICT DO NOTHING"
+_INSERT_OTHER_ID = "INSERT INTO other_request_ids VALUES ($1, $2)"
 
 _IS_EXPIRED = """
     expires_at <= $1 AND NOT EXISTS (
@@ -102,10 +100,12 @@ class OperationTable:
             new.route.endpoint_id,
             new.caller.key,
             new.caller.claimed_namespace and as_text(new.caller.claimed_namespace),
-            new.other_request_id and as_text(new.other_request_id),
         )
         guard = Statement(_INSERT, args, _INSERT_ALL)
-        return self._database.write(guard, (new.key,), _dependents(change) + history.of_rerun(new))
+        dependents = _dependents(change) + history.of_rerun(new)
+        if new.other_request_id:
+            dependents.append(Statement(_INSERT_OTHER_ID, (new.id, as_text(new.other_request_id))))
+        return self._database.write(guard, (new.key,), dependents)
 
     def update(self, change: Change) -> Awaitable[bool]:
         """Store a revision, unless the row has moved on from the one before it."""

@@ -11,6 +11,8 @@ from nexusgw.store.database import Database
 Query = tuple[str, list[object]]
 """Clauses with `?` for each argument."""
 
+_HAS_OTHER_ID = "id IN (SELECT operation_id FROM other_request_ids WHERE request_id = ?)"
+_OTHER_ID = "(SELECT o.request_id FROM other_request_ids AS o WHERE operation_id = id)"
 _IS_WAITING = "EXISTS (SELECT 1 FROM turns WHERE holder IN (id, -id) AND stage <> 'begun')"
 
 
@@ -76,7 +78,7 @@ def _names(filter: Filter) -> list[Query]:
     if (request_id := filter.request_id or filter.text) is not None:
         first, last = identifiers.keys_of(request_id)
         named.append(("key BETWEEN ? AND ? AND request_id = ?", [first, last, as_text(request_id)]))
-        named.append(("other_request_id = ?", [as_text(request_id)]))
+        named.append((_HAS_OTHER_ID, [as_text(request_id)]))
     if (workflow_id := filter.workflow_id or filter.text) is not None:
         columns = ("workflow_id", "caller_workflow_id")
         named.extend((f"{column} = ?", [as_text(workflow_id)]) for column in columns)
@@ -92,7 +94,7 @@ def _conditions(filter: Filter) -> Query:
         "endpoint_id = ?": filter.endpoint_id,
         "state = ?": filter.state,
         "? IN (caller_key, caller_namespace)": caller,
-        "? IN (request_id, other_request_id)": filter.request_id and as_text(filter.request_id),
+        f"? IN (request_id, {_OTHER_ID})": filter.request_id and as_text(filter.request_id),
         "? IN (workflow_id, caller_workflow_id)": workflow_id,
     }
     given = {clause: value for clause, value in wanted.items() if value is not None}

@@ -10,5 +10,3 @@ CREATE TABLE history (
     token         TEXT NOT NULL,
     PRIMARY KEY (operation_id, ref)
 );
-
-ALTER TABLE operations ADD COLUMN other_request_id TEXT;
