@@ -11,6 +11,7 @@ _TABLES = {
     "postgres": "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()",
 }
 _ESCAPE = re.compile(rb"\\+u00([0-9a-fA-F]{2})")
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _LAYERS = 4
 
 
@@ -40,9 +41,9 @@ def holds(data, marker, layers=_LAYERS):
 def _decodings(data):
     yield unquote_to_bytes(data)
     yield _ESCAPE.sub(lambda escape: bytes.fromhex(escape[1].decode()), data)
-    for run in re.findall(rb"[\w+/-]{16,}", data):
+    for run in re.findall(rb"[A-Za-z0-9+/]{16,}", data.translate(_URL_SAFE)):
         for start in range(4):  # The encoded text may follow other letters.
-            yield base64.urlsafe_b64decode(run[start:] + b"A" * (-len(run[start:]) % 4))
+            yield base64.b64decode(run[start:] + b"A" * (-len(run[start:]) % 4))
     for run in re.findall(rb"[0-9a-fA-F]{24,}", data):
         for start in range(2):
             yield bytes.fromhex(run[start : len(run) - (len(run) - start) % 2].decode())

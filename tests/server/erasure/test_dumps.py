@@ -54,6 +54,7 @@ async def gateway(database, cluster, tmp_path, monkeypatch):
     settings = {"policies": POLICIES | subjects, "webhooks": {"github": webhook}}
     app = app_with(Shop())
     async with AsyncExitStack() as exits:
+        minio = None
         if not sqlite_path(database):
             minio = await exits.enter_async_context(await Minio.create(tmp_path))
             for name, value in minio.variables.items():
@@ -66,6 +67,7 @@ async def gateway(database, cluster, tmp_path, monkeypatch):
         settings["auth"] = issuer.auth({"claim": "sub", "value": "shop", "role": "admin"})
         async with in_process(app, database, **settings, **cluster.settings) as gateway:
             gateway.objects, gateway.issuer = Objects(gateway.parts.settings), issuer
+            gateway.minio = minio
             yield gateway
 
 
@@ -173,6 +175,13 @@ async def test_nothing_of_the_subject_is_left_and_nothing_of_another_is_lost(
     assert report == counted | {"dry_run": False}
     assert f"ship-{ada}" in [workflow["id"] for workflow in report["workflows"]]
     assert (await erase(gateway, subject=ada))["erased"] == {}
+
+    if gateway.minio:  # An erasure that breaks off is finished by asking again.
+        await gateway.minio.kill()
+        assert (await gateway.post("/admin/erasures", {"subject": bo})).status == 503
+        await gateway.minio.start()
+        assert (await erase(gateway, subject=bo))["erased"]["runs"] == 2
+        assert places(bo, await dump(ledger.database, gateway.objects)) == set()
 
     # What was used up stays so: the run's ID, and the event's message ID.
     again = await Runs(gateway).execute("onboard", order(bo), runId=run.id)
