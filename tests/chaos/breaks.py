@@ -23,7 +23,7 @@ def _key():
 
 def _order():
     """A key passes to the newest call that waits for it."""
-    lines._PASS_KEY_ON = lines._PASS_KEY_ON.replace("ORDER BY position", "ORDER BY position DESC")
+    lines._PASS_KEY_ON = lines._PASS_KEY_ON.replace("position LIMIT", "position DESC LIMIT")
 
 
 def _cap():

@@ -31,10 +31,12 @@ _JOIN = """
 _RETURN = (
     "UPDATE turns SET stage = 'ready', ready_at = 0, ticket = $2, since = $3 WHERE holder = $1"
 )
+# With `key = $1` and one very busy key, PostgreSQL would walk all rows by position for any key.
+_FIRST_OF_KEY = "FROM turns WHERE key BETWEEN $1 AND $1 ORDER BY key, position LIMIT 1"
 # The next of a key goes to the back of those who are ready, so a busy key holds up no other.
-_PASS_KEY_ON = """
-    UPDATE turns SET stage = 'ready', ready_at = $2 WHERE stage = 'behind'
-    AND position = (SELECT position FROM turns WHERE key = $1 ORDER BY position LIMIT 1)
+_PASS_KEY_ON = f"""
+    UPDATE turns SET stage = 'ready', ready_at = $2
+    WHERE stage = 'behind' AND position = (SELECT position {_FIRST_OF_KEY})
 """
 _BEGIN = "UPDATE turns SET stage = 'begun', slot = $2 WHERE holder = $1"
 _BEGIN_WORK = f"""
@@ -71,7 +73,7 @@ _CENSUS = """
     GROUP BY route, stage, holder < 0
 """
 _PLACE = "SELECT holder, stage, key, slot, since FROM turns WHERE holder = $1"
-_FIRST_WITH_KEY = "SELECT holder FROM turns WHERE key = $1 ORDER BY position LIMIT 1"
+_FIRST_WITH_KEY = f"SELECT holder {_FIRST_OF_KEY}"
 _SLOTS = f"""
     SELECT ({_SLOTS_TAKEN}), (SELECT holder FROM turns WHERE slot = $1 ORDER BY position LIMIT 1)
 """
