@@ -28,7 +28,9 @@ NexusTask = api.PollNexusTaskQueueResponse
 
 _FEWEST_POLLS = 4  # A queue has four partitions by default.
 _MOST_POLLS = 64
-_BUSY_SECONDS = 0.05  # A poll that is answered this soon suggests that tasks are waiting.
+# A poll that is answered this soon suggests that tasks are waiting. It allows for a Temporal that
+# is far away or busy, where too few polls would let a burst of tasks time out.
+_BUSY_SECONDS = 0.5
 _IDLE_SECONDS = 1
 _RETRY_SECONDS = 1
 _REFUSALS = {
