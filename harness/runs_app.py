@@ -86,11 +86,6 @@ async def survive(run, folder: str):
     return [first, await run.step("second", lambda: work("second"))]
 
 
-async def await_go(run, payload):
-    return await run.wait_for_event("go")
-
-
 runs = {function.__name__: function for function in (approve, scripted, collect, pay, nap, survive)}
 hasty = nexusgw.RunHandler(scripted, timeout=timedelta(milliseconds=300))
-single_file = nexusgw.RunHandler(await_go, concurrency_key="account-{account}")
-app = nexusgw.App(runs=runs | {"hasty": hasty, "single_file": single_file})
+app = nexusgw.App(runs=runs | {"hasty": hasty})

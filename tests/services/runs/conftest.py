@@ -1,9 +1,19 @@
 import pytest
 
+import nexusgw
+from harness import runs_app
 from harness.gateways import in_process
 from harness.postgres import new_database
 from harness.runs import Runs
-from harness.runs_app import app
+
+
+async def await_go(run, payload):
+    return await run.wait_for_event("go")
+
+
+# Not in the harness's app, which the last release must be able to load.
+single_file = nexusgw.RunHandler(await_go, concurrency_key="account-{account}")
+app = nexusgw.App(runs={**runs_app.app.runs, "single_file": single_file})
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])
