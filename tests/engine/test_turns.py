@@ -183,6 +183,21 @@ async def test_a_takeover_keeps_the_key_and_the_slot(pair):
     await desk.sees("1", "1", "other", "2")
 
 
+async def test_a_call_that_began_before_a_cap_was_set_retries_without_a_slot(pair):
+    """Waiting for one, it would stand for ever in front of the retry that has the slot."""
+    desk = await Desk.open(pair[0], rate="1000/s")
+    await desk.queue("old", fails=1)
+    await desk.sees("old")
+    policies = {"bank/*": {"rate": "1000/s", "max_concurrency": 1}}
+    capped = {"name": desk.name, "version": 1, "policies": policies}
+    assert (await pair[0].request("PUT", f"/admin/endpoints/{desk.name}", capped)).status == 200
+    await desk.queue("new")
+    await desk.sees("old", "new")
+    desk.let_go("old")
+    await desk.sees("old", "new", "old")
+    desk.let_go("new")
+
+
 @pytest.mark.parametrize("lands", [True, False])
 async def test_a_turn_whose_commit_is_in_doubt_is_neither_lost_nor_given_twice(pair, lands):
     desk = await Desk.open(pair[0], idempotency="at_most_once", **BY_ACCOUNT)

@@ -40,8 +40,8 @@ class Allowance:
         """Record those of the chosen that did begin."""
         slots, starts = [], Counter[Scoped[Rate]]()
         for row in begun:
-            cap, rate = self._limits[row.route].max_concurrency, self._limits[row.route].rate
-            slots.append((row.operation_id, cap.scope if cap else None))
+            cap, rate = self._needs(row)
+            slots.append((row.operation_id, cap.scope if cap else row.slot))
             if rate:
                 starts[rate] += 1
         await self._lines.mark_begun(slots)
@@ -50,10 +50,16 @@ class Allowance:
                 self._lines.transaction, rate.scope, rate.value, self._lines.now, count
             )
 
+    def _needs(self, row: Ready) -> tuple[Scoped[int] | None, Scoped[Rate] | None]:
+        """One that has returned for another attempt keeps the slot that it had, or does without.
+
+        It stands at the very front, so by waiting for a slot it could hide the one that has it.
+        """
+        limits, has_returned = self._limits[row.route], row.ready_at == 0
+        return None if has_returned else limits.max_concurrency, limits.rate
+
     async def _take(self, row: Ready) -> bool:
-        cap, rate = self._limits[row.route].max_concurrency, self._limits[row.route].rate
-        if cap and row.slot == cap.scope:  # It has returned for another attempt.
-            cap = None
+        cap, rate = self._needs(row)
         if (cap and await self._free_slots(cap) <= 0) or (rate and not await self._has_start(rate)):
             return False
         if cap:
