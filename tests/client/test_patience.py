@@ -73,6 +73,48 @@ async def test_a_refused_poll_leaves_the_outcome_open():
     assert (raised.value.request_id, raised.value.token) == ("1", "t")
 
 
+def refusal(status, **headers):
+    return web.Response(status=status, headers={"Nexus-Request-Retryable": "false", **headers})
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (web.Response(status=408, headers=TOKEN), refusal(401)),  # A JWT has expired meanwhile.
+        (web.Response(status=504), refusal(403)),
+        (web.Response(status=502), web.Response(status=404)),  # A proxy, during a deployment.
+    ],
+)
+async def test_a_retry_that_is_turned_away_leaves_the_first_try_open(first, second):
+    async with answering(first, second) as (url, _), nexusgw.Client(url) as client:
+        with pytest.raises(nexusgw.OutcomePending) as raised:
+            await client.call("bank/charge", request_id="1")
+    assert raised.value.request_id == "1"
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [refusal(401)],
+        [web.Response(status=503), refusal(404)],
+        [web.Response(status=408, headers=TOKEN), refusal(403, **{"Idempotent-Replayed": "true"})],
+    ],
+)
+async def test_a_refusal_of_the_only_try_or_by_the_handler_is_final(replies):
+    async with answering(*replies) as (url, _), nexusgw.Client(url) as client:
+        with pytest.raises(HandlerError) as raised:
+            await client.call("bank/charge")
+    assert not isinstance(raised.value, nexusgw.OutcomePending)
+
+
+async def test_a_gateway_that_cannot_hold_a_call_is_not_asked_again_at_once():
+    replies = web.Response(status=408, headers=TOKEN), web.json_response(7, headers=TOKEN)
+    async with answering(*replies) as (url, seen), nexusgw.Client(url, timeout=600) as client:
+        assert await client.call("bank/charge") == 7
+    (first, _), (second, _) = seen
+    assert second - first >= 0.09
+
+
 async def test_times_become_headers():
     async with (
         answering(web.Response(status=201, headers=TOKEN)) as (url, seen),

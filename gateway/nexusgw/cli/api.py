@@ -66,7 +66,7 @@ class Api:
             answer = self._with_session(lambda s: s.start(path, body, headers, retry=False))
         except CommandError as error:
             raise CommandError(f"{error} {again}", error.status) from None
-        if answer.retryable:
+        if answer.leaves_open:
             raise CommandError(f"{_failure_text(answer)} {again}", Exit.REFUSED)
         return answer
 

@@ -60,7 +60,7 @@ class Invocation:
             headers["content-type"] = content.type
         answer = await self._session.start(path, content.data, headers, on_token=self._named)
         if answer.status not in (200, 201, 424) or answer.token is None:
-            raise await self._refusal(answer, still_open=answer.retryable)
+            raise await self._refusal(answer, still_open=answer.leaves_open)
         if not answer.running:
             self._outcome = answer
 

@@ -36,6 +36,8 @@ class Answer(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
+    after_retry: bool = False
+    """An earlier try of the same request may have reached the gateway."""
 
     @property
     def token(self) -> str | None:
@@ -50,6 +52,14 @@ class Answer(NamedTuple):
     def retryable(self) -> bool:
         said = self.headers.get("Nexus-Request-Retryable")
         return said == "true" if said else self.status in _RETRYABLE_STATUSES
+
+    @property
+    def leaves_open(self) -> bool:
+        """Of an error. A retry that is turned away at the door says nothing of the first try."""
+        from_proxy = "Nexus-Request-Retryable" not in self.headers
+        at_door = self.status in (401, 403) and "Idempotent-Replayed" not in self.headers
+        turned_away = (from_proxy or at_door) and self.status >= 300 and self.token is None
+        return self.retryable or (self.after_retry and turned_away)
 
     def json(self) -> Any:
         return json.loads(self.body) if self.body else None
@@ -99,6 +109,7 @@ class GatewaySession:
         headers = {"request-timeout": _duration(self._hold), **headers}
         patience, joined = _Patience(self._timeout, retry), None
         while True:
+            began = monotonic()
             answer = await self._persist(patience, "POST", path, body, headers)
             if token := answer.token:
                 on_token(token)
@@ -109,6 +120,7 @@ class GatewaySession:
                 del headers["request-timeout"]
                 return await self.request("POST", path, body, headers, seconds=math.inf)
             joined = token
+            await self._pause_unless_held(began)
 
     async def outcome(self, token: str, headers: Mapping[str, str] = {}) -> Answer:
         """An outcome or an error, by long poll."""
@@ -118,8 +130,7 @@ class GatewaySession:
             answer = await self._request_patiently("GET", path, headers)
             if not answer.running:
                 return answer
-            if monotonic() - began < self._hold / 2:  # A gateway that is stopping holds nobody.
-                await asyncio.sleep(_FIRST_PAUSE_SECONDS)
+            await self._pause_unless_held(began)
 
     async def cancel(self, token: str) -> Answer:
         """A 202 or an error. An operation is canceled under the route that started it."""
@@ -157,6 +168,11 @@ class GatewaySession:
             reason = "connection refused" if refused else str(error) or "it did not reply in time"
             raise Unanswered(f"No answer from a gateway at {self.url}: {reason}.") from error
 
+    async def _pause_unless_held(self, began: float) -> None:
+        """A gateway that is stopping, or short of memory, holds nobody."""
+        if monotonic() - began < self._hold / 2:
+            await asyncio.sleep(_FIRST_PAUSE_SECONDS)
+
     async def _request_patiently(
         self, method: str, path: str, headers: Mapping[str, str] = {}
     ) -> Answer:
@@ -170,10 +186,12 @@ class GatewaySession:
             try:
                 answer = await self.request(method, path, body, headers, seconds=patience.left())
             except Unanswered as silence:
+                patience.has_sent |= not isinstance(silence.__cause__, aiohttp.ClientConnectorError)
                 untrusted = isinstance(silence.__cause__, aiohttp.ClientConnectorCertificateError)
                 if untrusted or not await patience.after_silence():
                     raise
             else:
+                answer, patience.has_sent = answer._replace(after_retry=patience.has_sent), True
                 patience.answered()
                 if answer.status < 400 or answer.running or not answer.retryable:
                     return answer
@@ -205,6 +223,7 @@ class _Patience:
         self._answered_at = monotonic()
         self._first_error_at = math.inf
         self._pause = _FIRST_PAUSE_SECONDS
+        self.has_sent = False
 
     def left(self) -> float:
         return max(self._answered_at + self._timeout - monotonic(), _FIRST_PAUSE_SECONDS)
