@@ -98,7 +98,8 @@ class Erasure:
         # The record comes first, so that no crash leaves an erasure without one.
         counts, left = inventory.counts, len(inventory.in_use)
         await self._gateway.audit.note(actor, "erase", name, erased=counts, open=left)
-        if not (ids := inventory.erasable):
+        # One that is marked as erased is gone through again, in case that erasure broke off.
+        if not (ids := sorted({*inventory.erasable, *inventory.operations} - {*inventory.in_use})):
             return
         stored = filter(None, map(inventory.operations.get, ids))
         changes = (self._ledger.try_change(o, erasure.erase) for o in stored if not o.erased_at)

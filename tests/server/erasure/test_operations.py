@@ -10,7 +10,7 @@ from harness.gateways import in_process, nexusgw
 from harness.names import unique
 from harness.postgres import new_database
 from harness.waiting import eventually
-from nexusgw.ledger import rules
+from nexusgw.ledger import erasure, rules
 from nexusgw.ledger.records import Input, Outcome
 from nexusgw.protocol.content import json_payload
 from nexusgw.server.erasure import Erasure
@@ -182,6 +182,18 @@ async def test_nothing_that_comes_late_brings_data_back(gateway, ada):
     with pytest.raises(Exception, match="erased"):
         await ledger.change(before, lambda op, now: rules.accept(op, now, input, None, None))
     assert await ledger.operations.input_of(before.id) is None
+
+
+async def test_an_erasure_that_broke_off_is_finished_by_the_next(gateway, ada):
+    ledger, other_id = gateway.parts.ledger, unique("other")
+    headers = {"Idempotency-Key": unique("order"), "Nexus-Request-Id": other_id}
+    token = (await gateway.start("shop/buy", order(ada, ada), headers=headers)).token
+    await ledger.change(await ledger.by_token(token), erasure.erase)  # Only its first step.
+    kept = "SELECT 1 FROM other_request_ids WHERE request_id = $1"
+    assert await ledger.database.fetch(kept, other_id)
+
+    await erase(gateway, subject=ada)
+    assert not await ledger.database.fetch(kept, other_id)
 
 
 async def test_the_console_shows_an_erased_operation(gateway, ada):
