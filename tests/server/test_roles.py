@@ -134,6 +134,23 @@ async def test_what_each_role_may_do_with_another_callers_operation(gateway, hol
     )
 
 
+async def test_a_pipeline_that_an_admin_has_read_is_kept_from_an_operator(holders):
+    admin, operator = holders["admin"], holders["operator"]
+    named = {"organisationId": "o", "projectId": "p", "pipelineId": "secret"}
+    definition = named | {
+        "startNodeId": "end",
+        "nodes": {"end": {"type": "end", "target_id": "a"}},
+        "targets": {"a": {"type": "object"}},
+    }
+    put = await admin.start("pipeline/put", definition)
+    assert put.status == 200, put
+    token = (await admin.start("pipeline/get", named)).token
+
+    for path in f"/operations/{token}/result", f"/console/operations/{token}/outcome":
+        assert ((await admin.get(path)).status, (await operator.get(path)).status) == (200, 403)
+    assert (await operator.get(f"/console/operations/{put.token}/input")).status == 403
+
+
 async def test_any_role_reads_metrics(holders):
     statuses = [(await client.get("/metrics")).status for client in holders.values()]
     assert statuses == [403, 200, 200, 200]

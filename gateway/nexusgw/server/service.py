@@ -62,6 +62,8 @@ class Service:
     eraser: Eraser | None = None
     copying: Collection[str] = ()
     """Reads and the like, whose briefly kept rows may hold anybody's data. Erasure deletes all."""
+    confidential: Collection[str] = ()
+    """The operations whose payloads may hold credentials. Others' are shown only to an admin."""
     passes: Sequence[tuple[Callable[[], Awaitable[object]], float]] = ()
     """Background passes for every serving process, each with the seconds between two."""
     on_workers_start: Callable[[], Awaitable[None]] | None = None

@@ -77,6 +77,7 @@ async def open_service(host: Host) -> Service:
             END_MESSAGE: coalescer.end,
         },
         eraser=EventEraser(host, objects),
+        confidential=[f"pipeline/{name}" for name in ("put", "get", "list", "test")],
         passes=[(one_pass, settings.reconcile_interval) for one_pass in passes],
         checks=checks,
         examples=example_inputs,

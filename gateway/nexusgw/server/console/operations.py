@@ -56,6 +56,7 @@ async def operation(visit: Visit) -> web.Response:
 async def payload(visit: Visit) -> web.Response:
     """A page of its own, so that nobody's data is decoded or sent until it is asked for."""
     gateway, found, part = visit.gateway, await visit.operation(), visit.request.match_info["part"]
+    await visit.access.require_payloads(visit.principal, found)
     target = await gateway.targets.behind(found)
     await gateway.audit.note_read(visit.principal.actor, found.token, part)
     if part == "outcome" and found.outcome is not None:

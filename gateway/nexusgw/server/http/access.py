@@ -109,6 +109,15 @@ class Access:
             principal.require(role)
         return operation
 
+    async def require_payloads(self, principal: Principal, operation: Operation) -> None:
+        """An operator must not learn a credential from what an admin has sent or read."""
+        route = operation.route
+        name = f"{route.service}/{route.operation}"
+        is_listed = any(name in service.confidential for service in self._gateway.services)
+        if is_listed and not principal.owns(operation.caller):
+            endpoint = await self._gateway.targets.endpoint_of(route)
+            principal.require("admin" if endpoint.built_in else "operator")
+
 
 def declared(role: Role, handler: Handler) -> Handler:
     """Mark a handler that enforces this role. A test refuses a route that has no such mark."""

@@ -94,6 +94,7 @@ class NexusRoutes:
         wait = request.query.get("wait", "")
         seconds = parse_timeout(f"{wait}s" if wait.isdecimal() else wait, "wait") or 0
         principal, operation = await self._named(request, "operator")
+        await self._access.require_payloads(principal, operation)
         operation = await self._engine.wait(
             operation, min(seconds, limits.WAIT_SECONDS), presence_of(request)
         )
