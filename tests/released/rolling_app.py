@@ -6,7 +6,6 @@ from nexusrpc.handler import StartOperationContext, service_handler, sync_operat
 
 import nexusgw
 from harness.gated import AwaitSignal, Shop
-from harness.runs_app import approve
 
 
 @service_handler(name="build")
@@ -15,6 +14,12 @@ class Build:
     async def source(self, ctx: StartOperationContext, _: None) -> str:
         """The folder that this process imported nexusgw from."""
         return str(Path(nexusgw.__file__).parent)
+
+
+async def approve(run: nexusgw.Run, order: dict):
+    hold = await run.step("hold", lambda: 1)
+    await run.progress(0.5, "Held", order)
+    return {"hold": hold, "decision": await run.wait_for_event("decision", timeout=3600)}
 
 
 app = nexusgw.App(handlers=[Shop(), Build()], workflows=[AwaitSignal], runs={"approve": approve})
