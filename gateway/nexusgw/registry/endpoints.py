@@ -79,7 +79,9 @@ class Endpoint(EndpointSpec):
 
     def stored(self) -> str:
         """With no defaults, so that an older release can read it until a newer field is set."""
-        own = self.model_dump(mode="json", exclude_defaults=True, exclude={"target", "policies"})
+        own = self.model_dump(
+            mode="json", exclude_defaults=True, exclude_none=True, exclude={"target", "policies"}
+        )
         return json.dumps(own | {name: self.spec()[name] for name in ("target", "policies")})
 
 
