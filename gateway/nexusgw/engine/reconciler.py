@@ -1,6 +1,7 @@
 """Asking targets about open operations, so that a lost completion only delays an outcome."""
 
 import asyncio
+from functools import partial
 
 from nexusrpc import HandlerError
 
@@ -11,6 +12,7 @@ from nexusgw.ledger import pauses, rules
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
 from nexusgw.protocol.errors import OutcomeUnknown, Overloaded, ShutOut
+from nexusgw.targets.target import WorkNotFound
 from nexusgw.targets.targets import Targets
 
 _CURSOR = "reconciler"
@@ -66,6 +68,11 @@ class Reconciler:
             pause = busy.retry_after
             await self._ledger.change(operation, lambda o, t: pauses.put_off_look_up(o, t, pause))
             return False
+        except WorkNotFound as error:
+            assert operation.look_up is not None
+            miss = partial(pauses.miss_look_up, number=operation.look_up.tries, reason=str(error))
+            await self._ledger.change(operation, miss)
+            return True
         except HandlerError:
             return False
         except OutcomeUnknown as error:

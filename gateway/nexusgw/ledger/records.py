@@ -131,6 +131,8 @@ class LookUp(Record, frozen=True):
     due_at: int
     longest_pause: int
     tries: int = 0
+    missed: tuple[int, ...] = ()
+    """The numbers of the latest tries in a row that did not find the work."""
 
 
 class Cancel(Record, frozen=True):

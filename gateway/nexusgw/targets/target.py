@@ -102,6 +102,10 @@ def answer_to(failure: Failure, *, certain: bool) -> StartResult:
     )
 
 
+class WorkNotFound(Exception):
+    """A look-up found no trace of the work, this time. The message is the reason, as a clause."""
+
+
 class Described(Struct, frozen=True, eq=False):
     """A type that is known only by its JSON Schema."""
 
@@ -164,7 +168,8 @@ class Target(ABC):
     async def look_up(self, operation: Operation) -> Outcome | None:
         """The outcome of asynchronous work, if it has ended and the target can be asked.
 
-        Raises `Overloaded` if the target asks for a pause before the next look-up.
+        Raises `Overloaded` if the target asks for a pause before the next look-up, and
+        `WorkNotFound` if it does not know of the work.
         """
         return None
 

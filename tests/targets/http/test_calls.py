@@ -55,6 +55,26 @@ async def test_a_value_stays_one_value(gateway, front, receiver, text):
     assert list(sent.query.items()) == [("tag", text), ("tag", "x")]
 
 
+@pytest.mark.parametrize(
+    ("path", "input", "said"),
+    [
+        ("/do/{id}", {"id": [""]}, "id"),
+        ("/do?tenant=ours", {"tenant": "theirs"}, "tenant"),
+        ("/do?id={order.id}", {"order": {"id": 1}, "id": 2}, "id"),
+    ],
+)
+async def test_an_input_cannot_change_the_route(gateway, front, receiver, path, input, said):
+    reply = await gateway.call("api/do", input, on=await front(method="DELETE", path=path))
+    assert (reply.status, receiver.requests) == (400, [])
+    assert said in reply.message
+
+
+async def test_a_callers_header_cannot_change_the_route(gateway, front, receiver):
+    theirs = {"X-HTTP-Method-Override": "DELETE", "X-Original-URL": "/refunds"}
+    await gateway.call("api/do", {}, on=await front(), headers=theirs)
+    assert not any(name in receiver.requests[0].headers for name in theirs)
+
+
 async def test_fastapi_sees_a_value_as_one_segment(gateway, shop):
     seen = (await gateway.call("orders/get", {"id": "a/../b?c=1"}, on=shop)).json
     assert (seen["id"], seen["raw_path"]) == ("a/../b?c=1", "/orders/a%2F..%2Fb%3Fc%3D1")
@@ -129,8 +149,9 @@ async def test_a_status_is_final_or_is_tried_again(
     assert keys == [keys[0]] * (1 + again)
 
 
-async def test_a_409_may_mean_that_an_earlier_attempt_is_still_running(gateway, front, script):
-    script("/do", (504, None), (409, None), (200, "done"))
+@pytest.mark.parametrize("status", [401, 403, 409])
+async def test_a_refusal_may_say_nothing_of_an_earlier_attempt(gateway, front, script, status):
+    script("/do", (504, None), (status, None), (200, "done"))
     name = await front()
     replies = [await gateway.call("api/do", {}, id="same", on=name) for _ in range(3)]
     assert [reply.status for reply in replies] == [520, 503, 200]
@@ -203,3 +224,17 @@ async def test_the_service_gets_its_own_credential_and_key(gateway, front, recei
     assert (sent["Authorization"], sent["X-Tenant"]) == ("Bearer ours", "7")
     assert sent["Idempotency-Key"] != "theirs"
     assert sent["Accept"].startswith("application/json")
+
+
+async def test_an_error_that_quotes_a_secret_is_passed_on_without_it(
+    gateway, front, script, monkeypatch
+):
+    monkeypatch.setenv("SHOP_TOKEN", "first-secret")
+    monkeypatch.setenv("SHOP_KEY", "second-secret")
+    script("/do", (422, {"bad": ["first-secret", "second-secret"]}))
+    target = {
+        "credential": {"env": "SHOP_TOKEN"},
+        "headers": {"set": {"x-key": {"env": "SHOP_KEY"}}},
+    }
+    reply = await gateway.call("api/do", {}, on=await front(target=target))
+    assert ("HTTP 422" in reply.message, b"secret" in reply.body) == (True, False)

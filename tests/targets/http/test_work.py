@@ -141,6 +141,28 @@ async def test_work_that_cannot_be_found_is_an_unknown_outcome(
     assert (reply.failure_type, said in reply.body) == ("OutcomeUnknown", True)
 
 
+async def test_a_stray_404_does_not_lose_the_work(gateway, front, script):
+    script("/do", (202, None, {"Location": "/job"}))
+    running = [(200, {"status": "running"})] * 5
+    script("/job", *running, (404, None), *running, (200, {"status": "done"}))
+    assert (await gateway.call("api/do", on=await front(poll=POLL))).json == {"status": "done"}
+
+
+@pytest.mark.parametrize(("answer", "state"), [(200, "canceled"), (503, "failed")])
+async def test_work_that_is_gone_was_canceled_only_if_the_service_took_the_cancel(
+    gateway, front, script, receiver, answer, state
+):
+    script("/do", (202, None, {"Location": "/job"}))
+    script("/job", (200, {"status": "running"}))
+    script("/stop", (answer, None))
+    name = await front(poll=POLL, cancel={"path": "/stop"})
+    token = (await gateway.start("api/do", on=name)).token
+    await gateway.cancel("api/do", token, on=name)
+    await eventually(lambda: receiver.at("/stop"))
+    script("/job", (404, None))
+    assert (await gateway.result(token)).headers["Nexus-Operation-State"] == state
+
+
 async def test_a_poll_can_go_to_a_path_made_from_the_reply(gateway, front, script):
     script("/do", (201, {"id": "a b", "status": "queued"}))
     script("/jobs/a b", (200, {"status": "error"}))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import parse_qs, quote, urlencode
 
 import msgspec
 from temporalio.api.common.v1 import Payload
@@ -48,7 +48,7 @@ def request_for(resource: Resource, input: Payload, inbox_url: str | None = None
     rest = {name: value for name, value in fields.items() if name not in taken}
     in_query = {name: fields[name] for name in resource.query if name in fields}
     if query := _form(in_query if body else in_query | rest, resource.query):
-        path += ("&" if "?" in path else "?") + query
+        path = _with_query(path, query)
     if len(path) > _URL_BYTES:
         raise bad_request(f"The input makes a URL of over {_URL_BYTES} characters.")
     return RestRequest(path, _content(resource, rest))
@@ -79,7 +79,7 @@ def fill_path(template: str, *sources: Any) -> str:
         )
         value = next((found for found in candidates if found is not None), None)
         items = value if isinstance(value, list) else [value]
-        if value in ("", []) or not all(isinstance(item, _SCALARS) for item in items):
+        if items in ([], [""]) or not all(isinstance(item, _SCALARS) for item in items):
             raise bad_request(f"Invalid input: {name}: the path needs text or a number here.")
         return ",".join(quote(_text(item), safe="") for item in items)
 
@@ -88,6 +88,16 @@ def fill_path(template: str, *sources: Any) -> str:
     if not {".", ".."}.isdisjoint(path.partition("?")[0].split("/")):
         raise bad_request("Invalid input: a value in the path cannot be '.' or '..'.")
     return path
+
+
+def _with_query(path: str, query: str) -> str:
+    """Of two parameters with one name, many servers take the last, which would be the caller's."""
+    if "?" not in path:
+        return f"{path}?{query}"
+    declared = parse_qs(path.partition("?")[2], keep_blank_values=True)
+    if twice := declared.keys() & parse_qs(query, keep_blank_values=True):
+        raise bad_request(f"Invalid input: {min(twice)}: the operation's path sets this already.")
+    return f"{path}&{query}"
 
 
 def _content(resource: Resource, rest: dict[str, Any]) -> Content:

@@ -1,9 +1,11 @@
 """Sending requests to a REST service, with its credential only to its own origin."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from nexusrpc import HandlerError
 
+from nexusgw.base.sections import Secret
 from nexusgw.outbound.client import OutboundClient, Reply, Unreachable
 from nexusgw.outbound.credentials import authorization
 from nexusgw.outbound.oauth import AccessTokens
@@ -15,6 +17,11 @@ from nexusgw.targets.forwarding import forwarded
 
 _NO_BODY = Content(None, b"")
 _ACCEPT = "application/json, */*;q=0.5"
+# Frameworks obey these, so they would take the gateway's credential to an undeclared route.
+_REROUTING = frozenset(
+    {"x-http-method-override", "x-http-method", "x-method-override"}
+    | {"x-original-url", "x-rewrite-url"}
+)
 
 
 class RestService:
@@ -52,11 +59,12 @@ class RestService:
             if reply.status != 401 or not (self._tokens and granted) or is_last:
                 break
             self._tokens.forget(granted["authorization"])  # It may have been revoked.
-        return reply
+        return reply if 200 <= reply.status < 300 else self._without_secrets(reply, granted)
 
     async def headers_for(self, url: str, theirs: Mapping[str, str]) -> dict[str, str]:
         if not self._is_own(url):
             return {}
+        theirs = {name: value for name, value in theirs.items() if name not in _REROUTING}
         try:
             passed = forwarded(theirs, self._spec.headers)
             if self._tokens is not None:
@@ -64,6 +72,14 @@ class RestService:
             return passed | authorization(self._spec.credential)
         except HandlerError as error:
             raise Unreachable(error.message.rstrip(".")) from None
+
+    def _without_secrets(self, reply: Reply, sent: Mapping[str, str]) -> Reply:
+        """A service may quote the header that it refuses, and its error goes to the caller."""
+        names = [name for name, v in self._spec.headers.set.items() if isinstance(v, Secret)]
+        body = reply.body
+        for name in sent.keys() & {"authorization", *names}:
+            body = body.replace(sent[name].removeprefix("Bearer ").encode(), b"***")
+        return replace(reply, body=body)
 
     def _is_own(self, url: str) -> bool:
         if url.startswith(f"{self._spec.url}/"):

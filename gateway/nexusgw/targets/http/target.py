@@ -35,6 +35,9 @@ from nexusgw.targets.target import Call, Described, Finished, Retry, Signature, 
 # A proxy also sends 503 after a request has reached the service, and some frameworks send 408
 # when a handler is slow. Only these two say that the request was turned away.
 _TURNED_AWAY = (425, 429)
+# A 409 may mean that an earlier request with the same idempotency key is still running. The other
+# two are given before that key is looked at.
+_SILENT_ON_EARLIER_ATTEMPTS = (401, 403, 409)
 _NO_INBOX = (
     "The service reports this operation's end by a callback, and this gateway has no inbox for it. "
     "The service was not called. Set public_url and leave inbox on, or declare poll instead."
@@ -171,8 +174,7 @@ def _refused(
     failure = replies.refusal(reply.status, content)
     if is_retryable(failure):
         return Retry(failure, resource.is_safe or reply.status in _TURNED_AWAY, reply.retry_after)
-    if reply.status == 409 and operation.may_have_worked:
-        # This is how a service says that an earlier request with the same key is still running.
+    if reply.status in _SILENT_ON_EARLIER_ATTEMPTS and operation.may_have_worked:
         fault = unavailable(
             f"{failure.message.rstrip('.')}. An earlier attempt may have reached it."
         )

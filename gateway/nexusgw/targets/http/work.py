@@ -19,8 +19,7 @@ from nexusgw.registry.http_operations import HttpOperation, ServicePoll
 from nexusgw.targets.http import replies
 from nexusgw.targets.http.requests import fields_of, fill_path
 from nexusgw.targets.http.service import RestService
-
-_TRIES_TO_APPEAR = 5  # A new job may not yet have reached every replica of its service.
+from nexusgw.targets.target import WorkNotFound
 
 
 class _Token(Struct, frozen=True, omit_defaults=True):
@@ -68,10 +67,9 @@ class Work:
         if is_elsewhere := reply.status == 303:  # The work has ended, and its result is there.
             reply = await self._send("GET", self._allowed(_location(url, reply)))
         elif reply.status in (404, 410):
-            if (cancel := operation.cancel) and cancel.tries and cancel.refusal is None:
+            if (cancel := operation.cancel) and cancel.due_at is None and cancel.refusal is None:
                 return outcomes.canceled("Operation canceled.")
-            if operation.look_up.tries > _TRIES_TO_APPEAR:
-                raise OutcomeUnknown(f"the service no longer knows of it (HTTP {reply.status})")
+            raise WorkNotFound(f"the service no longer knows of it (HTTP {reply.status})")
 
         if not 200 <= reply.status < 300:
             if operation.look_up.tries == 1:
