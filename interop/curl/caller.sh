@@ -7,7 +7,7 @@ payments=$gateway/nexus/endpoints/main/services/payments
 # A synchronous result.
 curl -s -w '\n' "$payments/quote" --json '{"order": "curl-1", "cents": 2500}'
 
-# An asynchronous one: start, then wait. A repeat with the same key charges nothing more.
+# An asynchronous one: start, then wait. A repeat with the same request ID charges nothing more.
 token=$(curl -s -o /dev/null -w '%header{nexus-operation-token}' "$payments/charge" \
     -H 'Idempotency-Key: curl-1' --json '{"order": "curl-1", "cents": 2500}')
 curl -s -w '\n' "$gateway/operations/$token/result?wait=30s"
