@@ -5,7 +5,8 @@ import asyncio
 import pytest
 from msgspec.structs import replace
 
-from harness.turns import Desk
+from harness.gateways import in_process
+from harness.turns import Desk, app
 from harness.waiting import eventually
 from nexusgw.ledger.records import Change, Input, Lease
 from nexusgw.protocol.content import json_payload
@@ -254,6 +255,14 @@ async def test_an_input_that_lacks_the_path_is_refused_and_uses_no_request_id(pa
     assert refused.status == 400
     assert "account: the key for serialize_by is made from this field" in refused.message
     assert (await desk.send("1", account=7)).json == "1"
+
+
+async def test_limits_and_a_pause_for_everything_spare_the_operators_tools(tmp_path):
+    policies = {"*": {"subject": "{name}", **BY_ACCOUNT}}
+    async with in_process(app, f"sqlite:///{tmp_path}/gateway.db", policies=policies) as gateway:
+        assert (await gateway.start("bank/charge", {})).status == 400
+        assert (await gateway.post("/admin/endpoints/main/pause", {"pattern": "*"})).status == 200
+        assert (await gateway.start("dlq/list", {})).status == 200
 
 
 async def test_nothing_is_left_in_the_lines(pair):

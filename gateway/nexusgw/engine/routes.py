@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from nexusgw.app.caller import Caller
 from nexusgw.base.policy import ANY_CALLER, Policies, patterns_for, policy_for
 from nexusgw.ledger.line_limits import LineLimits
 from nexusgw.ledger.records import Route, Terms
 from nexusgw.protocol.errors import quoted, unauthorized
 from nexusgw.registry.endpoints import Endpoint
+from nexusgw.registry.principals import role_for
 from nexusgw.targets.targets import Targets
 
 _REMEMBERED = 4096
@@ -50,11 +53,18 @@ class Routes:
             if len(self._known) >= _REMEMBERED:  # Callers can invent names.
                 self._known.clear()
             policies = self._policies if endpoint.built_in else endpoint.policies
-            policy = policy_for(policies, service, name)
+            policy, patterns = policy_for(policies, service, name), patterns_for(service, name)
+            terms = Terms.of(policy)
+            if role_for(endpoint, service, name) != "admin":
+                # An operator's tool, such as `dlq/list`. It has none of the app's paths, and is
+                # needed most while the app's calls are stuck, so only its own name limits it.
+                patterns = tuple(pattern for pattern in patterns if not pattern.startswith("*"))
+                named = {pattern: policies[pattern] for pattern in patterns if pattern in policies}
+                terms = replace(terms, subject=policy_for(named, service, name).subject)
             known = self._known[key] = Routing(
                 Route(endpoint.id, endpoint.name, service, name, called_as),
-                Terms.of(policy),
-                LineLimits.of(endpoint.id, patterns_for(service, name), policies, endpoint.paused),
+                terms,
+                LineLimits.of(endpoint.id, patterns, policies, endpoint.paused),
                 policy.allowed_namespaces,
             )
         return known
