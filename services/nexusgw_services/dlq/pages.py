@@ -103,6 +103,9 @@ async def confirm(visit: Visit) -> web.Response:
         reply = await visit.start(visit.main, "dlq", kind, json.dumps(request), request_id)
     except (HandlerError, Refusal) as error:
         return _not_started(_job_url(counted), error)
+    if reply.outcome is not None and not reply.operation.asynchronous:
+        said = "An outage cut the job's start short. Confirm again: no letter is dealt with twice."
+        return redirect(_job_url(counted), said, "doubt")
     return redirect(_job_url(reply.operation))
 
 

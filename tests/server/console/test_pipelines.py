@@ -123,3 +123,16 @@ async def test_of_two_branches_to_one_node_only_the_one_taken_is_lit(bare_page, 
     assert await lit(bare_page) == {"Start", "sort", "default", "tell"}
     assert 'errors: level = "error" or not (ok exists)' in await titles(bare_page, ".branch")
     await expect(bare_page.locator(".slack")).to_have_text("Saw info")
+
+
+async def test_a_failed_events_letter_has_a_title_and_its_message_id(bare_page, gateway, receiver):
+    pipeline = Pipeline(gateway)
+    nodes = {"read": step("parse_json", "keep", key="text"), "keep": end("archive")}
+    await pipeline.put({"archive": hook(receiver, "/")}, nodes)
+    await pipeline.ingest({"text": "{"}, "message-7")
+
+    await bare_page.goto("/console/dead-letters")
+    await follow(bare_page, pipeline.name)
+
+    await sees(bare_page, "Pipeline events that failed", "h1")
+    await sees(bare_page, "message-7", "details summary")

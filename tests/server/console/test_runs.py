@@ -179,3 +179,15 @@ async def test_the_search_box_finds_a_run_which_leads_to_its_operation_and_back(
     await follow(page, "See its run")
 
     await sees(page, "approve / order/17", "h1")
+
+
+async def test_a_double_click_raises_one_event(page, gateway):
+    await execute(gateway, "approve", "clicked twice")
+    await page.goto(url("/runs/run", id="clicked twice"))
+    await expect(page.get_by_label("Name")).to_have_value("decision")
+
+    await page.get_by_role("button", name="Raise it").dblclick()
+
+    await sees(page, "succeeded", "h1")
+    history = (await gateway.call("runs/history", {"runId": "clicked twice"})).json["entries"]
+    assert [entry["kind"] for entry in history].count("event") == 1
