@@ -46,7 +46,8 @@ class Polling:
             take = partial(self._take, endpoint_id)
             queue = NexusTaskQueue(gateway.temporal, name, gateway.deployment.ledger_id, take)
             self._queues[endpoint_id, name] = queue
-            queue.open()
+        for queue in self._queues.values():
+            queue.open()  # This also replaces a poller that has died.
         if refused := sorted(name for (_, name), queue in self._queues.items() if queue.refused):
             checks["polling"] = f"refused for {', '.join(refused)}"
         elif wanted and gateway.temporal.configured:

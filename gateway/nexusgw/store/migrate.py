@@ -3,7 +3,8 @@
 A script runs as it is written. Scripts that follow one another share a transaction, so an upgrade
 happens whole or not at all. The exception is a script whose name ends in `.concurrently.sql`. On
 PostgreSQL it holds one `CREATE INDEX CONCURRENTLY IF NOT EXISTS`, which lets writes go on while
-the index is built, and cannot run in a transaction.
+the index is built, and cannot run in a transaction. Behind a pooler, processes cannot take turns at
+it, so a release that has such a script must tell its users to run `nexusgw migrate` first.
 """
 
 from importlib.resources import files
