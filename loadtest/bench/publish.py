@@ -20,7 +20,16 @@ _PANELS = {
     "callers": ("calls/s", "Calls a second from caller workflows"),
     "workflows": ("operations/s", "Workflow-backed operations a second, start to callback"),
 }
-_FIRST = list(_PANELS)
+_TABLES = {
+    "Plain calls": "echo latency distant replays encodings records large keys jwts metrics cost",
+    "Calls through Temporal": "polled callers workflows endings",
+    "Calls that take turns": "turns lines delays",
+    "Overload": "floods heavy overload hanging backlog",
+    "A large or old ledger": "console million erasure open retention soak",
+}
+_REST = "Targets, clients and services"
+_FIRST = [name for names in _TABLES.values() for name in names.split()]
+_FIGURES_IN_A_ROW = 6
 
 
 class Unusable(Exception):
@@ -37,7 +46,7 @@ def publish(files: Sequence[Path], page: Path) -> None:
     measured = {name: run["suites"][name]["samples"] for name, run in runs.items()}
     picture, panels = page.with_suffix(".svg"), _panels(measured)
 
-    blocks = [_targets_table(measured)]
+    blocks = [*_targets_tables(measured)]
     if panels:
         blocks.insert(0, f"![The gateway in blue, and its alternatives in grey]({picture.name})")
         picture.write_text(chart.draw(panels), "utf-8")
@@ -80,13 +89,17 @@ def _in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: ([*_FIRST, name].index(name), name))
 
 
-def _targets_table(measured: Mapping[str, Samples]) -> str:
-    rows = [
-        [f"`{name}`", report.title(t), *_outcome(t, measured.get(name)), *report.bounds(t)]
-        for name in _in_order(suites.NAMES)
-        for t in suites.load(name).TARGETS
-    ]
-    return _table(["Suite", "Figure", "Measured", "Medians", "Must", "Aim"], rows)
+def _targets_tables(measured: Mapping[str, Samples]) -> Iterator[str]:
+    groups = {heading: names.split() for heading, names in _TABLES.items()}
+    groups[_REST] = [name for name in suites.NAMES if name not in _FIRST]
+    for heading, names in groups.items():
+        rows = [
+            [f"`{name}`", report.title(t), *_outcome(t, measured.get(name)), *report.bounds(t)]
+            for name in names
+            for t in suites.load(name).TARGETS
+        ]
+        yield f"**{heading}**"
+        yield _table(["Suite", "Figure", "Measured", "Medians", "Must", "Aim"], rows)
 
 
 def _outcome(target: Target, samples: Samples | None) -> tuple[str, str]:
@@ -104,9 +117,11 @@ def _other_figures(measured: Mapping[str, Samples]) -> Iterator[list[str]]:
         targets = suites.load(name).TARGETS
         shown = {(side, t.metric) for t in targets for side in (t.contender, t.against)}
         for contender, figures in measured[name].items():
-            if rest := [metric for metric in figures if (contender, metric) not in shown]:
-                medians = (f"{metric} {report.short(median(figures[metric]))}" for metric in rest)
-                yield [f"`{name}`", contender, "; ".join(medians)]
+            rest = [metric for metric in figures if (contender, metric) not in shown]
+            medians = [f"{metric} {report.short(median(figures[metric]))}" for metric in rest]
+            for first in range(0, len(medians), _FIGURES_IN_A_ROW):
+                row = medians[first : first + _FIGURES_IN_A_ROW]
+                yield [f"`{name}`", contender, "; ".join(row)]
 
 
 def _conditions(runs: Mapping[str, dict]) -> str:
