@@ -14,7 +14,8 @@ from nexusgw.protocol.replies import read_handler_error
 class OutcomePending(HandlerError):
     """The client has stopped waiting, and the operation may have run, or may yet.
 
-    To learn its outcome, call again with the same `request_id`. That never runs it twice.
+    To learn its outcome, call again with the same `request_id`. That does not run it twice, unless
+    its policy has `idempotency = "off"`.
     """
 
     def __init__(
