@@ -15,7 +15,8 @@ from harness.postgres import PostgresServer, execute
 from harness.scripted import Script, endpoint_with
 from harness.waiting import eventually
 from nexusgw.ledger import rules
-from nexusgw.ledger.records import Change
+from nexusgw.ledger.records import Change, Outcome
+from nexusgw.protocol.content import json_payload
 from nexusgw.targets.python import threads
 
 ONCE = {"*": {"idempotency": "at_most_once"}}
@@ -102,6 +103,25 @@ async def test_a_call_that_waits_for_a_thread_at_a_shutdown_runs_after_it(
         await gateway.parts.engine.stop(0)
     async with in_process(scripted.app, sqlite) as gateway:
         assert ((await gateway.result(token)).json, script.dispatches) == ("paid", 1)
+
+
+async def test_a_process_that_wakes_with_its_claim_taken_over_does_not_begin(alone, monkeypatch):
+    script, ledger = Script(alone, "sync", "from the stale owner"), alone.parts.ledger
+    insert, now = ledger.operations.insert, ledger.now
+    paid = Outcome.success(json_payload("paid"))
+
+    async def insert_and_be_paused(change):
+        inserted = await insert(change)
+        monkeypatch.setattr(ledger, "now", lambda: now() + 2 * ledger.lease_ms)
+        taken = await ledger.change(
+            change.operation, lambda op, now: rules.claim(op, now, "other", ledger.lease_ms)
+        )
+        await ledger.change(taken, lambda op, now: rules.finish(op, now, "other", paid))
+        return inserted
+
+    monkeypatch.setattr(ledger.operations, "insert", insert_and_be_paused)
+    assert ((await script.start()).json, script.dispatches) == ("paid", 0)
+    assert await alone.dead_letters() == []
 
 
 async def test_a_start_that_is_dropped_during_its_first_commit_can_be_sent_again(alone):

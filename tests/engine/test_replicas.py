@@ -12,6 +12,7 @@ from harness.gateways import in_process
 from harness.postgres import new_database
 from harness.scripted import Script, endpoint_with, letters_about
 from harness.waiting import eventually
+from nexusgw.engine.attempt import Attempt
 from nexusgw.ledger.records import Change, Lease
 
 
@@ -47,7 +48,10 @@ async def lapse(script, **changes):
 def paused(gateway):
     """It renews no lease."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(gateway.parts.engine.attempts, "_renew", lambda _: asyncio.sleep(0))
+        ledger, renew = gateway.parts.ledger, Attempt.renew
+        patch.setattr(
+            Attempt, "renew", lambda a: asyncio.sleep(0) if a._ledger is ledger else renew(a)
+        )
         yield
 
 

@@ -111,6 +111,14 @@ class Attempt:
         elif not self.operation.held_by(self.owner):
             self._cancellation.cancel("the claim was lost")
 
+    async def renew(self) -> None:
+        owner, lease_ms = self.owner, self._ledger.lease_ms
+        self.observe(
+            await self._ledger.change(
+                self.operation, lambda op, now: rules.renew(op, now, owner, lease_ms)
+            )
+        )
+
     async def _time_out(self, handling: asyncio.Task[Any]) -> None:
         dispatch, reason = self._dispatch, "handler_timeout passed"
         if dispatch is None or dispatch.returned or dispatch.withdraw(reason):
@@ -152,6 +160,8 @@ class Attempt:
         if await self._results.pace(operation) and self._is_unwanted():
             # Or a flood would go on long after it has ended. A retry begins the next attempt.
             return lambda op, now: rules.release(op, now, self.owner, None, dispatched=False)
+        if (lease := self.operation.lease) and lease.until <= self._ledger.now():
+            await self.renew()  # After a pause, another replica may have the claim.
         with tracing.working_on(operation, "attempt", prepared.input.headers):
             answer = await self._handle(prepared)
             if tracing.tracer is not None:

@@ -111,7 +111,7 @@ class Attempts:
         due = self._ledger.now() + self._ledger.lease_ms * 2 // 3
         leases = ((attempt, attempt.operation.lease) for attempt in self._running.values())
         aged = [attempt for attempt, lease in leases if lease and lease.until <= due]
-        await asyncio.gather(*map(self._renew, aged), return_exceptions=True)
+        await asyncio.gather(*map(Attempt.renew, aged), return_exceptions=True)
 
     async def stop(self, grace: float) -> None:
         """Let running handlers commit for that long, and hand back the claims of the rest."""
@@ -170,14 +170,6 @@ class Attempts:
             self.places.give_back(attempt.operation.caller)
             if self._running.get(attempt.operation.id) is attempt:
                 del self._running[attempt.operation.id]
-
-    async def _renew(self, attempt: Attempt) -> None:
-        owner, lease_ms = attempt.owner, self._ledger.lease_ms
-        attempt.observe(
-            await self._ledger.change(
-                attempt.operation, lambda op, now: rules.renew(op, now, owner, lease_ms)
-            )
-        )
 
     async def _undo_claim(
         self, operation_id: int, owner: str, rival: Callable[[], Awaitable[object]]
