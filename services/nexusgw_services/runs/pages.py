@@ -13,7 +13,7 @@ from nexusgw.extension.protocol import Refusal, bad_request, not_found
 from nexusgw.extension.roles import needs
 from nexusgw.extension.service import Operation
 from nexusgw_services.runs.records import digest
-from nexusgw_services.runs.store import run_id_of
+from nexusgw_services.runs.store import has_run, run_id_of
 
 _RUNS, _ENTRIES = 50, 200
 _END = 10**18 - 1
@@ -65,13 +65,8 @@ async def run_of_operation(visit: Visit) -> web.Response:
 
 
 async def find(visit: Visit, text: str) -> dict[str, str]:
-    try:
-        await visit.read("runs", "get", {"runId": text})
-    except HandlerError as error:
-        if error.retryable:
-            raise
-        return {}
-    return {"a run": url("/runs/run", id=text)}
+    found = text.isprintable() and await has_run(visit.gateway.ledger.database, text)
+    return {"a run": url("/runs/run", id=text)} if found else {}
 
 
 def links(operation: Operation) -> dict[str, str]:

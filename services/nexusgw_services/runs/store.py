@@ -179,6 +179,10 @@ class RunStore:
         return [_decode_entry(row[0]) for row in await self._database.fetch(sql, run.number, *args)]
 
 
+async def has_run(database: Database, run_id: str) -> bool:
+    return bool(await database.fetch("SELECT 1 FROM runs WHERE id = $1", run_id))
+
+
 async def run_id_of(database: Database, operation_id: int) -> str | None:
     """Of the run that this operation began, or that it carries since a merge."""
     sql = "SELECT id FROM runs WHERE number = $1 OR operation_id = $1"
