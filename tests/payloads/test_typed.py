@@ -82,7 +82,7 @@ def test_what_the_sdk_carries_is_read_alike_in_both_directions(typed):
             is_carried = False
         if is_carried:
             assert hosted(hint).read(sent, Caller(namespace="shop")) == value
-            assert SDK.from_payload(hosted(hint).write(value), hint) == value
+            assert SDK.from_payload(hosted(hint).write(value, None), hint) == value
 
 
 @pytest.mark.parametrize(
@@ -231,7 +231,9 @@ def test_a_type_that_cannot_cross_is_named_with_its_place_and_a_remedy():
     ids=lambda result: type(result).__name__,
 )
 def test_a_result_is_written_to_the_byte_as_the_sdk_would(result):
-    assert hosted(Any).write(result) == DataConverter.default.payload_converter.to_payload(result)
+    assert hosted(Any).write(result, None) == DataConverter.default.payload_converter.to_payload(
+        result
+    )
 
 
 def test_a_transfer_type_is_read_through_its_converter():

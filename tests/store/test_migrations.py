@@ -25,9 +25,10 @@ _SQLITE_SHAPE = {
         SELECT t.name, (SELECT group_concat(name) FROM pragma_index_info(i.name)),
             i."unique", i.partial
         FROM sqlite_schema t, pragma_index_list(t.name) i WHERE t.type = 'table'
-        UNION SELECT t.name, group_concat(c.name), 1, 0
-        FROM sqlite_schema t, pragma_table_info(t.name) c
-        WHERE t.type = 'table' AND c.pk > 0 GROUP BY t.name
+        UNION SELECT name, group_concat(part), 1, 0 FROM (
+            SELECT t.name, c.name AS part FROM sqlite_schema t, pragma_table_info(t.name) c
+            WHERE t.type = 'table' AND c.pk > 0 ORDER BY t.name, c.pk
+        ) GROUP BY name
     """,
     "references": """
         SELECT t.name, k."table", k.on_delete = 'CASCADE'

@@ -140,8 +140,8 @@ async def test_a_proxy_variable_that_is_not_used_is_named(sqlite, monkeypatch):
 async def test_what_cannot_be_inspected_never_passes(cluster, sqlite):
     async def examined(**settings):
         async with idle(sqlite, **settings) as gateway:
-            local = ("schema", "sqlite", "records", "backlog", "types", "objects", "pipelines")
-            return [f for f in await examine(gateway) if f.check not in local]
+            local = "schema sqlite records backlog types objects pipelines lines proxy"
+            return [f for f in await examine(gateway) if f.check not in local.split()]
 
     down, missing = await asyncio.gather(
         examined(temporal=f"127.0.0.1:{free_port()}"),

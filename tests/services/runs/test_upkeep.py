@@ -241,7 +241,7 @@ async def test_a_run_expires_with_its_artifacts_unless_a_dead_letter_needs_it(
 
     settings = {"objects": str(tmp_path), "policies": {"runs/execute": {"retention": "100ms"}}}
     async with in_process(app, database, **settings, **cluster.settings) as gateway:
-        runs, [(expire, _)] = Runs(gateway), service_of(gateway).passes
+        runs, [(expire, _), *_] = Runs(gateway), service_of(gateway).passes
         exhausted = await runs.script(exhausting, retry={"maxAttempts": 1})
         await exhausted.get(state="failed")
         run = await runs.script(function)
