@@ -6,8 +6,8 @@ from temporalio.exceptions import CancelledError
 from harness.callers import failure_of, nexus_events
 from harness.children import Child
 from harness.gateways import ROOT, GatewayProcess, nexusgw
+from harness.histories import cancel_once_started
 from harness.temporal import both_routes
-from harness.waiting import eventually
 from interop.observe import answers_to, application_failure, ending_of
 
 pytestmark = both_routes
@@ -61,11 +61,7 @@ async def test_a_workflow_gets_the_failure_with_its_type_and_details(ship):
 async def test_canceling_a_workflow_cancels_the_go_workflow(ship, cluster):
     caller = await ship(order_id="6", country="NZ", hold_days=7)
 
-    async def started():
-        return "STARTED" in await nexus_events(caller)
-
-    await eventually(started)
-    await caller.cancel()
+    await cancel_once_started(caller)
 
     assert isinstance(await failure_of(caller), CancelledError)
     assert "CANCELED" in await nexus_events(caller)

@@ -9,10 +9,10 @@ from yarl import URL
 from harness.callers import failure_of, nexus_events
 from harness.gated import app
 from harness.gateways import in_process
+from harness.histories import cancel_once_started
 from harness.keyed import keyed, new_key, running
 from harness.names import unique
 from harness.receiver import receiving
-from harness.waiting import eventually
 from nexusgw.server.http.server import application
 
 
@@ -178,11 +178,7 @@ async def test_a_workflow_calls_and_cancels_with_the_key_in_the_url(cluster, cal
 
             caller = await callers.start(good.spec.name, "shop/later", unique("work"))
 
-            async def started():
-                return "STARTED" in await nexus_events(caller)
-
-            await eventually(started)
-            await caller.cancel()
+            await cancel_once_started(caller)
             with pytest.raises(WorkflowFailureError):
                 await caller.result()
             assert "CANCELED" in await nexus_events(caller)
