@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from pydantic import (
+    AfterValidator,
     ConfigDict,
     Field,
     RootModel,
@@ -21,6 +22,12 @@ _LONGEST_COALESCE_SECONDS = 5  # A start is held for 8 s at most.
 
 Id = Annotated[str, Field(max_length=128)]
 Name = Annotated[str, Field(min_length=1, max_length=128)]
+# Whole milliseconds, so that it reads back from its stored text as the same version.
+Window = Annotated[
+    PositiveDuration,
+    Field(ge=0.001, le=_LONGEST_COALESCE_SECONDS),
+    AfterValidator(lambda seconds: round(seconds, 3)),
+]
 
 
 class Model(Section):
@@ -43,7 +50,7 @@ class Definition(Named):
     start_node_id: Id
     nodes: dict[Name, Data] = Field(max_length=1000)
     targets: dict[Name, Data] = Field(default_factory=dict, max_length=100)
-    coalesce: Annotated[PositiveDuration, Field(le=_LONGEST_COALESCE_SECONDS)] | None = None
+    coalesce: Window | None = None
     """How long a single event waits for others, to share a batch with them."""
 
     @model_serializer(mode="wrap")

@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from contextlib import suppress
 
-from nexusgw.extension.storage import Database, Statement
+from nexusgw.extension.storage import Database, Row
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.language.values import Data, to_json
 from nexusgw_services.pipeline.names import Address, digest
@@ -13,8 +13,9 @@ from nexusgw_services.pipeline.versions import PipelineNotFound, Version, Versio
 _PAGE = 500
 _UPSERT = """
     INSERT INTO pipelines VALUES ($1, $2, $3)
-    ON CONFLICT (id) DO UPDATE SET version = $2 RETURNING id, version
+    ON CONFLICT (id) DO UPDATE SET version = $2 RETURNING id
 """
+_DELETE = "DELETE FROM pipelines WHERE id = $1 RETURNING id"
 
 
 class Source(ABC):
@@ -75,13 +76,16 @@ class OwnTables(Source):
         await self.versions.add(version)
         address = version.definition.address
         row = (digest(*address), version.id, to_json(address.fields))
-        await self._database.write(Statement(_UPSERT, row), row[:2])
+        await self._change(_UPSERT, row)
 
     async def delete(self, address: Address) -> bool:
         """Its versions stay, for the events and the dead letters that began with them."""
-        key = (digest(*address),)
-        guard = Statement("DELETE FROM pipelines WHERE id = $1 RETURNING id", key)
-        return await self._database.write(guard, key)
+        return await self._change(_DELETE, (digest(*address),))
+
+    async def _change(self, sql: str, row: Row) -> bool:
+        """No revision guards these rows, so a statement that comes late must not commit itself."""
+        async with self._database.transaction() as transaction:
+            return bool(await transaction.run(sql, [row]))
 
     async def slack_token(self, address: Address, connector_id: str) -> str:
         raise PipelineNotFound("A connector needs the setting pipeline.mongodb.")

@@ -103,14 +103,14 @@ async def test_an_event_with_a_subject_has_workflows_of_its_own(pipeline):
 
 
 async def test_a_lone_event_goes_when_its_time_is_up(pipeline, receiver):
-    await put(pipeline, {"a": hook(receiver, "/a")}, coalesce="20ms")
+    await put(pipeline, {"a": hook(receiver, "/a")}, coalesce="999.6ms")
 
     assert (await pipeline.ingest({}, "m")).json["success"]
     assert (await pipeline.ingest({}, "m")).json["duplicate"]
-    assert (await pipeline.http.call("pipeline/get", pipeline.ids)).json["coalesce"] == "20ms"
+    assert (await pipeline.http.call("pipeline/get", pipeline.ids)).json["coalesce"] == "1s"
 
 
-@pytest.mark.parametrize("coalesce", ["6s", "0s", 100, "soon"])
+@pytest.mark.parametrize("coalesce", ["6s", "0s", "0.4ms", 100, "soon"])
 async def test_put_refuses_what_is_no_short_duration(pipeline, coalesce):
     reply = await put(pipeline, {"a": {"type": "object"}}, coalesce=coalesce)
     assert (reply.status, "coalesce" in reply.message) == (400, True)
