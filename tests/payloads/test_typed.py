@@ -10,6 +10,7 @@ from uuid import UUID
 
 import msgspec
 import pytest
+from google.protobuf.descriptor_pb2 import UninterpretedOption
 from hypothesis import given, settings
 from nexusrpc import HandlerError, OperationDefinition
 from pydantic import BaseModel, ConfigDict, SecretStr
@@ -21,7 +22,7 @@ from nexusgw.payloads.inputs import with_checks
 from nexusgw.payloads.typed.obstacles import obstacles, result_obstacles, workflow_obstacles
 from nexusgw.payloads.typed.reading import WrongField, reader_of
 from nexusgw.payloads.typed.writing import AS_SDK, Writer
-from nexusgw.protocol.content import BYTES, json_payload, make_payload
+from nexusgw.protocol.content import BYTES, PROTO, json_payload, make_payload
 from nexusgw.targets.python.hosted import Hosted
 from tests.payloads import kinds
 from tests.payloads.kinds import Card, ExpiringCard, Line, Page, Price, Renamed, Sku
@@ -240,3 +241,9 @@ def test_a_transfer_type_is_read_through_its_converter():
     assert hosted(Cents).read(json_payload("5"), Caller()) == Cents(5)
     with pytest.raises(HandlerError, match="expected a string"):
         hosted(Cents).read(json_payload({"cents": 5}), Caller())
+
+
+def test_a_message_with_no_binary_form_is_kept_as_json():
+    lacking = UninterpretedOption.NamePart(name_part="a")
+
+    assert json.loads(hosted(Any).write(lacking, PROTO).data) == {"namePart": "a"}

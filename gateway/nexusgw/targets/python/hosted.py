@@ -67,7 +67,9 @@ class Hosted:
         """`form` is how the caller wants it."""
         if self._default_converter and _is_written_as_json(result.__class__):
             return inputs.write_json(result)
-        if self._default_converter and form == PROTO and protobuf.is_imported_message(result):
+        is_wanted = self._default_converter and form == PROTO
+        # One that lacks a required field has no binary form, and must not be lost for that.
+        if is_wanted and protobuf.is_imported_message(result) and result.IsInitialized():
             return protobuf.write_message(result, PROTO)  # The converter would make JSON of it.
         return self._converter.payload_converter.to_payload(result)
 
