@@ -95,21 +95,31 @@ async def artifact(visit: Visit) -> web.Response:
 
 
 async def raise_event(visit: Visit) -> web.Response:
-    """The event's ID comes from the state that the form was offered for, so it counts once."""
-    run_id, name, seen = (visit.required(field).strip() for field in ("id", "name", "seen"))
+    """The form names the last entry that its page showed. That also makes the event's ID."""
+    run_id, name = (visit.required(field).strip() for field in ("id", "name"))
+    seen, back = visit.number("seen"), url("/runs/run", id=run_id)
+    too_late = f"Someone had just raised {name}, so yours was not raised. Look at theirs first."
+    if await _was_raised(visit, run_id, name, seen):
+        return redirect(back, too_late, "doubt")
     event = {"runId": run_id, "name": name, "eventId": f"console-{digest(seen, name)}"}
     try:
         body = json.dumps(event | {"body": visit.json_field("body")})
         started = await visit.start(visit.main, "runs", "raise_event", body)
     except (HandlerError, Refusal) as error:
         return await run(visit, *failure_of(error))
-    back, receipt = url("/runs/run", id=run_id), await visit.result_of(started.operation)
-    if receipt is None:
+    if (receipt := await visit.result_of(started.operation)) is None:
         return redirect(url(f"/operations/{started.operation.token}"))
     if receipt["duplicate"]:
-        said = f"Someone had just raised {name}, so yours was not raised. Look at theirs first."
-        return redirect(back, said, "doubt")
+        return redirect(back, too_late, "doubt")
     return redirect(back, f"The event {name} was raised.")
+
+
+async def _was_raised(visit: Visit, run_id: str, name: str, after: int) -> bool:
+    page = await visit.read("runs", "history", {"runId": run_id, "after": after, "pageSize": 1000})
+    entries = page["entries"]
+    if any((entry["kind"], entry.get("name")) == ("event", name) for entry in entries):
+        return True
+    return page["hasMore"] and await _was_raised(visit, run_id, name, entries[-1]["position"])
 
 
 SECTION = ConsoleSection(

@@ -205,3 +205,29 @@ async def test_the_commands_settle_tell_the_story_and_send_now(gateway, receiver
         sent = await nexusgw("callback", "send", *named, "--json", url=gateway.url)
         assert sent.json == {"sent": 1}
         await gateway.operation(token, lambda view, n=tries: view["callbacks"][0]["tries"] == n)
+
+
+@pytest.mark.slow
+async def test_the_first_page_says_what_was_found_out_about_its_rerun(page, gateway):
+    script, token = await unknown(gateway, OSError())
+    await job(gateway, "merge", queue(script), rerun=True)
+    await script.dispatched(2)
+    view = await gateway.operation(token, lambda v: v["story"]["reruns"][0]["state"] == "failed")
+    rerun = view["story"]["reruns"][0]["token"]
+
+    for settled, said in (rerun, "Run again: the work was done"), (token, "done twice"):
+        await gateway.post(f"/admin/operations/{settled}/settle", {"done": True, "note": "Paid."})
+        await page.goto(f"/console/operations/{token}")
+        await sees(page, said, "#came")
+
+
+@pytest.mark.slow
+async def test_work_that_outlives_its_deadline_is_not_shown_as_finished(page, gateway):
+    script = Script(gateway, "external")
+    token = (await script.start({"Operation-Timeout": "1ms"})).token
+    await page.goto(f"/console/operations/{token}")
+    await sees(page, "It may still be running", "#ran")
+
+    await script.complete()
+
+    await sees(page, "though too late for its caller", "#ran")

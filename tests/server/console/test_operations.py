@@ -241,7 +241,8 @@ async def test_a_live_page_says_when_it_is_out_of_date(page, gateway):
 
 
 async def call_from_the_box(page, script):
-    await page.goto(f"/console/endpoints/{script.on}?service=scripted&operation=sync")
+    kind = script.operation.partition("/")[2]
+    await page.goto(f"/console/endpoints/{script.on}?service=scripted&operation={kind}")
     await page.get_by_label("Input").fill(f'"{script.id}"')
     await press(page, "Call")
 
@@ -317,3 +318,18 @@ async def test_both_themes_are_drawn(page):
     for scheme, colour in [("light", "rgb(246, 247, 249)"), ("dark", "rgb(15, 17, 21)")]:
         await page.emulate_media(color_scheme=scheme)
         await expect(page.locator("body")).to_have_css("background-color", colour)
+
+
+@pytest.mark.slow
+async def test_back_from_a_slow_call_keeps_its_request_id(page, gateway):
+    script = Script(gateway, "external")
+    await call_from_the_box(page, script)
+    await sees(page, "It is running", "#ran")
+
+    await page.go_back()
+    await page.reload()
+    await press(page, "Call")
+
+    await sees(page, "It is running", "#ran")
+    assert script.dispatches == 1
+    await script.complete()

@@ -142,7 +142,9 @@ async def test_a_stale_page_raises_no_second_event(bare_page, gateway):
     tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
     await execute(gateway, "recovers", "contested", startAt=tomorrow)
     await bare_page.goto(url("/runs/run", id="contested"))
-    tabs = {"was raised": bare_page, "yours was not raised": await second_tab(bare_page)}
+    other = {"runId": "contested", "name": "note", "eventId": "1"}
+    await gateway.call("runs/raise_event", other)  # So the two pages differ.
+    tabs = {"was raised": await second_tab(bare_page), "yours was not raised": bare_page}
 
     for said, tab in tabs.items():
         await tab.get_by_label("Name").fill("decision")
@@ -150,7 +152,7 @@ async def test_a_stale_page_raises_no_second_event(bare_page, gateway):
         await sees(tab, said, "body")
 
     history = (await gateway.call("runs/history", {"runId": "contested"})).json["entries"]
-    assert [entry["kind"] for entry in history] == ["payload", "event"]
+    assert [entry["name"] for entry in history[1:]] == ["note", "decision"]
 
 
 async def test_a_long_run_opens_on_its_ending_and_its_artifacts_open(page, gateway):

@@ -4,7 +4,15 @@ import pytest
 
 from harness import turns
 from harness.turns import Desk
-from tests.server.console.browsing import MARKUP, fits_a_phone, follow, press, sees, stays_text
+from tests.server.console.browsing import (
+    MARKUP,
+    fits_a_phone,
+    follow,
+    press,
+    second_tab,
+    sees,
+    stays_text,
+)
 
 
 @pytest.fixture(scope="module")
@@ -33,5 +41,10 @@ async def test_an_operator_finds_what_blocks_a_line_and_pauses_it(gateway, bare_
     await sees(page, "A resume under bank/charge")
     await fits_a_phone(page)
     desk.let_go("blocker", MARKUP)
+    stale = await second_tab(page)
     await press(page, "Resume")
     await desk.sees("blocker", MARKUP)
+
+    await gateway.post(f"/admin/endpoints/{desk.name}/pause", {})
+    await press(stale, "Resume")
+    await sees(stale, "nothing was resumed", "#notice")

@@ -175,7 +175,8 @@ async def _page(
         example = offered[names]["example"] if names in offered else None
         body = "" if example is None else json.dumps(example, indent=2, ensure_ascii=False)
         called = answer and answer.operation
-        box = _Box(names[0], names[1], body, called.request_id if called else _new_request_id())
+        request_id = called.request_id if called else visit.query.get("request_id")
+        box = _Box(names[0], names[1], body, request_id or _new_request_id())
     operation, outcome = answer and answer.operation, None
     if answer and not answer.error and operation and operation.outcome:
         target = await gateway.targets.behind(operation)

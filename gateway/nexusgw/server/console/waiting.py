@@ -39,7 +39,12 @@ async def pause(visit: Visit) -> web.Response:
 
 
 async def resume(visit: Visit) -> web.Response:
+    """The form names the endpoint's version, so that a stale page lifts nobody's newer pause."""
     name, pattern = _asked(visit)
+    await visit.gateway.registry.refresh()
+    if (await visit.gateway.registry.resolve(name)).version != visit.number("version"):
+        said = f"{name} has changed since that page was shown, so nothing was resumed."
+        return redirect(url("/waiting"), said, "doubt")
     await pausing.resume(visit.gateway, name, pattern, visit.principal.actor)
     return redirect(url("/waiting"), f"Calls to {name}/{pattern} may begin again.")
 

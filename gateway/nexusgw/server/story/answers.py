@@ -9,7 +9,7 @@ from temporalio.api.failure.v1 import Failure
 from nexusgw.app.caller import is_webhook
 from nexusgw.ledger.records import Cancel, Delivery, Operation, Phase
 from nexusgw.ledger.tables.dead_letters import Letter
-from nexusgw.ledger.tables.history import HistoryRow
+from nexusgw.ledger.tables.history import HistoryRow, says_done
 from nexusgw.ledger.tables.replays import Replayed
 from nexusgw.protocol.callbacks import Callback
 from nexusgw.protocol.explaining import explained
@@ -37,6 +37,7 @@ class Story:
     """Those that still wait for a person. The answers do not depend on them."""
     reruns: Sequence[Operation] = ()
     """Its rerun, that one's rerun, and so on."""
+    rerun_history: Sequence[HistoryRow] = ()
     workflow_trouble: str = ""
     """Why its workflow has not acted on a cancel, if Temporal can tell."""
 
@@ -48,7 +49,8 @@ class Story:
 
     @property
     def goes_on(self) -> bool:
-        is_open = any(not each.outcome or each.lease for each in (self.operation, *self.reruns))
+        operations = (self.operation, *self.reruns)
+        is_open = any(not o.outcome or o.lease or _has_work_out(o) for o in operations)
         return is_open or any(delivery.state == "pending" for delivery in self.deliveries)
 
     @property
@@ -100,6 +102,9 @@ class Story:
             return Summary(
                 "doubt", "It is still running", "It has closed, but may yet do the work."
             )
+        if _has_work_out(operation):
+            detail = "It has closed, but its work has not said how it ended."
+            return Summary("doubt", "It may still be running", detail)
         if operation.may_have_worked:
             return Summary("doubt", headline, "An attempt was interrupted, and may have done work.")
         if operation.refused:
@@ -120,9 +125,7 @@ class Story:
             late = f"Its result came too late, and became a dead letter.{again}"
             return Summary("doubt", f"{state}, but the work succeeded", late)
         if rerun is not None:
-            latest = "outcome unknown" if _is_unknown(rerun) else rerun.state
-            tone = ENDINGS.get(latest, "doubt" if rerun.outcome else "busy")
-            return Summary(tone, f"Run again: {latest}", f"This operation stays {outcome.state}.")
+            return self._ran_again(rerun)
         if settled := self.settlement:
             told = f"For its caller it stays {outcome.state}."
             return Summary("plain", f"Settled as {settled.about.replace('_', ' ')}", told)
@@ -200,6 +203,17 @@ class Story:
             return Summary("doubt", "Not yet", "Its handler could not be reached.")
         return Summary("busy", "Not yet", "It waits for a replica that hosts it.")
 
+    def _ran_again(self, rerun: Operation) -> Summary:
+        latest = "outcome unknown" if _is_unknown(rerun) else rerun.state
+        tone = ENDINGS.get(latest, "doubt" if rerun.outcome else "busy")
+        detail = f"This operation stays {self.operation.state}."
+        if says_done(self.rerun_history):
+            tone, latest = "doubt", "the work was done"
+        if says_done(self.history):
+            tone = "doubt"
+            detail = "This one was settled as done, so the work may have been done twice."
+        return Summary(tone, f"Run again: {latest}", detail)
+
     def _canceling(self, cancel: Cancel) -> Summary:
         if cancel.refusal is not None:
             return Summary("bad", "The cancel was refused", cancel.refusal)
@@ -214,6 +228,10 @@ class Story:
     @property
     def _age(self) -> str:
         return span((self.operation.closed_at or self.now) - self.operation.created_at)
+
+
+def _has_work_out(operation: Operation) -> bool:
+    return operation.asynchronous and not operation.completed
 
 
 def _is_unknown(operation: Operation) -> bool:

@@ -1,12 +1,14 @@
 """Gathering an operation's story."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from nexusrpc import HandlerError
 
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
+from nexusgw.ledger.tables.history import HistoryRow
 from nexusgw.server.console.formats import span
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.story.answers import Story
@@ -21,6 +23,7 @@ async def read_story(gateway: Gateway, operation: Operation) -> Story:
     # Letters before history: one that is deleted in between has left its entry by then.
     letters = await ledger.dead_letters.about(operation.id)
     history = await ledger.history.of(operation.id, [letter.record for letter in letters])
+    reruns = await _reruns(ledger, operation) if history else []
     return Story(
         operation,
         ledger.now(),
@@ -28,9 +31,15 @@ async def read_story(gateway: Gateway, operation: Operation) -> Story:
         await ledger.replays.of(operation.id),
         history,
         letters,
-        await _reruns(ledger, operation) if history else (),
+        reruns,
+        [entry for rerun in reruns for entry in await _history_of(ledger, rerun)],
         await _workflow_trouble(gateway, operation),
     )
+
+
+async def _history_of(ledger: Ledger, operation: Operation) -> Sequence[HistoryRow]:
+    letters = await ledger.dead_letters.about(operation.id)
+    return await ledger.history.of(operation.id, [letter.record for letter in letters])
 
 
 async def _reruns(ledger: Ledger, operation: Operation) -> list[Operation]:

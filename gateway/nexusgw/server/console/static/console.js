@@ -73,12 +73,21 @@ async function follow(pause, currentAt) {
 
 follow(250, new Date());
 
+// Back must lead to the call that was sent, and never to the same input under a new request ID.
+function keepCall(form, button) {
+  const address = new URL(location);
+  const sent = button?.name === "new_request_id" ? button : form.elements.request_id;
+  address.searchParams.set("request_id", sent.value);
+  history.replaceState({ body: form.elements.body.value }, "", address);
+}
+
 // A form is sent once. It is free again on Back, or if no answer has come for long.
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post") return;
   if (form.hasAttribute("aria-busy")) return event.preventDefault();
   form.setAttribute("aria-busy", "true");
+  if (form.elements.request_id && form.elements.body) keepCall(form, event.submitter);
   const free = () => form.removeAttribute("aria-busy");
   setTimeout(free, PATIENCE_MS);
   addEventListener("pageshow", free, { once: true });
