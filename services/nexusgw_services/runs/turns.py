@@ -46,7 +46,7 @@ class Turns:
         self._held = 0
         self._is_caught_up = asyncio.Event()
         self._last = max((entry.position for entry in self._expected), default=0)
-        self._asides = 0
+        self._asides = self._asides_ended = 0
         self._changed = asyncio.Event()
         self._giving: asyncio.Task[None] | None = None
         if not self._expected:
@@ -89,6 +89,7 @@ class Turns:
             yield
         finally:
             self._asides -= 1
+            self._asides_ended += 1
             self._changed.set()
 
     def _wake(self) -> None:
@@ -132,11 +133,15 @@ class Turns:
 
     async def _rest(self) -> None:
         await asyncio.sleep(0)
-        if self.has_branches:
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + PATIENCE_SECONDS
+        while self.has_branches:
+            ended = self._asides_ended  # One that ends during a rest needs a whole rest after it.
             await come_to_rest()
-            deadline = asyncio.get_running_loop().time() + PATIENCE_SECONDS
-            while self._asides and await self._changes(deadline):
-                await come_to_rest()
+            if clock() >= deadline or not (self._asides or ended != self._asides_ended):
+                return
+            if self._asides:
+                await self._changes(deadline)
 
     async def _changes(self, deadline: float | None) -> bool:
         self._changed.clear()
