@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
+import temporalio.converter
 from nexusrpc.handler import StartOperationContext, service_handler, sync_operation
 from pydantic import BaseModel
 from temporalio.api.common.v1 import Payload
@@ -135,6 +136,10 @@ async def test_a_result_waits_for_the_codec_and_the_handler_runs_once(gateway, k
     assert (await gateway.operation(reply.token))["attempts"] == 1
 
 
+@pytest.mark.skipif(
+    not hasattr(temporalio.converter, "NexusSerializationContext"),
+    reason="Before SDK 1.33, a worker does not tell a codec the operation either",
+)
 async def test_a_codec_sees_the_endpoint_service_and_operation(gateway, keys):
     await send(gateway, 1)
     seen = {(action, c.endpoint, c.service, c.operation) for action, c in keys.asked}
