@@ -48,6 +48,7 @@ def test_a_duration_reads_back_as_written(milliseconds):
         ({"Prefer": "wait=20", "Request-Timeout": "10s"}, HOOK, 9),
         ({"Prefer": "return=minimal, Respond-Async"}, None, 2),
         ({"Prefer": "respond-async, wait=1"}, None, 1),
+        ({"Prefer": "respond-async, wait=0"}, None, 0.001),
         ({"Prefer": "wait=9999"}, HOOK, 300),
     ],
 )

@@ -103,6 +103,8 @@ def start_request(
         request_timeout = math.inf
     prefer, subject = headers.get("prefer"), headers.get("nexusgw-subject")
     wait = _PREFER_WAIT.search(prefer) if prefer else None
+    # A wait of 0 was asked for too, so it must differ from none.
+    seconds = min(max(float(wait[1]), 0.001), limits.WAIT_SECONDS) if wait else 0
     request_id = _request_id(headers)
     other = headers.get("nexus-request-id", "").strip()[: limits.REQUEST_ID_BYTES]
     return StartRequest(
@@ -115,7 +117,7 @@ def start_request(
         reader=reader,
         request_timeout=request_timeout,
         operation_timeout=parse_timeout(headers.get("operation-timeout"), "Operation-Timeout"),
-        wait=min(float(wait[1]), limits.WAIT_SECONDS, request_timeout * 0.9) if wait else 0,
+        wait=min(seconds, request_timeout * 0.9),
         called_as=called_as,
         respond_async=bool(prefer and _PREFER_ASYNC.search(prefer)),
         delay=read_delay(headers),
