@@ -25,6 +25,8 @@ async def test_a_paused_workflow_stays_open_and_may_still_succeed(tmp_path, sqli
             token, service = await script.accepted(), cluster.handlers.workflow_service
             workflow = (await script.row()).workflow
             run = {"namespace": workflow.namespace, "workflow_id": workflow.id, "request_id": "r"}
+            # Temporal loses a pause that comes during a workflow task, so let the first one end.
+            await script.workflow.query("__stack_trace")
             await service.pause_workflow_execution(api.PauseWorkflowExecutionRequest(**run))
 
             workflows = Workflows(gateway.parts.temporal)
