@@ -8,6 +8,7 @@ from nexusrpc import HandlerError
 
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
+from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.ledger.tables.history import HistoryRow
 from nexusgw.server.console.formats import span
 from nexusgw.server.gateway import Gateway
@@ -20,10 +21,14 @@ _UNTAKEN_MS = 3000  # A worker that is there takes a task much sooner.
 
 async def read_story(gateway: Gateway, operation: Operation) -> Story:
     ledger = gateway.ledger
-    # Letters before history: one that is deleted in between has left its entry by then.
-    letters = await ledger.dead_letters.about(operation.id)
-    history = await ledger.history.of(operation.id, [letter.record for letter in letters])
-    reruns = await _reruns(ledger, operation) if history else []
+    letters, history = await _letters_and_history(ledger, operation)
+    reruns: list[Operation] = []
+    rerun_history: list[HistoryRow] = []
+    latest = history
+    while rerun := await _rerun_in(ledger, latest):
+        _, latest = await _letters_and_history(ledger, rerun)
+        reruns.append(rerun)
+        rerun_history += latest
     return Story(
         operation,
         ledger.now(),
@@ -32,22 +37,22 @@ async def read_story(gateway: Gateway, operation: Operation) -> Story:
         history,
         letters,
         reruns,
-        [entry for rerun in reruns for entry in await _history_of(ledger, rerun)],
+        rerun_history,
         await _workflow_trouble(gateway, operation),
     )
 
 
-async def _history_of(ledger: Ledger, operation: Operation) -> Sequence[HistoryRow]:
+async def _letters_and_history(
+    ledger: Ledger, operation: Operation
+) -> tuple[Sequence[Letter], Sequence[HistoryRow]]:
+    """In that order: a letter that is deleted in between has left its entry by then."""
     letters = await ledger.dead_letters.about(operation.id)
-    return await ledger.history.of(operation.id, [letter.record for letter in letters])
+    return letters, await ledger.history.of(operation.id, [letter.record for letter in letters])
 
 
-async def _reruns(ledger: Ledger, operation: Operation) -> list[Operation]:
-    tokens = [
-        entry.token for entry in await ledger.history.of(operation.id) if entry.kind == "rerun"
-    ]
-    rerun = await ledger.by_token(tokens[-1]) if tokens else None
-    return [rerun, *await _reruns(ledger, rerun)] if rerun else []
+async def _rerun_in(ledger: Ledger, history: Sequence[HistoryRow]) -> Operation | None:
+    tokens = [entry.token for entry in history if entry.kind == "rerun"]
+    return await ledger.by_token(tokens[-1]) if tokens else None
 
 
 async def _workflow_trouble(gateway: Gateway, operation: Operation) -> str:
