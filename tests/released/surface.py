@@ -6,11 +6,13 @@ import hashlib
 import inspect
 import re
 import tempfile
+from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args, get_origin
 
 import typer
+from nexusrpc import HandlerError, HandlerErrorType
 from pydantic import BaseModel
 from temporalio import activity, workflow
 
@@ -18,11 +20,33 @@ import nexusgw
 from harness.gateways import ROOT, in_process
 from nexusgw.base.settings import _NOT_SETTINGS, all_settings
 from nexusgw.cli.main import cli
+from nexusgw.ledger.records import ClosedState
+from nexusgw.protocol.headers import _FOR_THE_GATEWAY, NOTICE
+from nexusgw.registry.endpoints import EndpointSpec
+from nexusgw.registry.targets import TargetSpec
+from nexusgw.server.catalogue.documents import resolve
+from nexusgw.server.catalogue.listing import services_of
 from nexusgw.server.console.routes import ConsoleRoutes
+from nexusgw.server.http.searching import Search
 from nexusgw.server.http.server import application
+from nexusgw.temporal.completions import _TYPE_PREFIX
+from nexusgw.temporal.workflows import COMPLETION_QUEUE
 from tests.released import scenario
 
 RECORD = Path(__file__).with_name("surface.txt")
+
+# Of the other classes, users only get instances, so their constructors may change.
+_MADE_BY_USERS = ("App", "BlockingClient", "Caller", "Client", "RunHandler")
+_HANDLER_ERROR = HandlerError("", type=HandlerErrorType.INTERNAL)
+_CONSOLE_PARTS = (
+    "/console/chart",
+    "/console/runs/artifact",
+    "/console/runs/of/{token}",
+    "/console/sign-in",
+    "/console/sign-in/start",
+    "/console/static/{name}",
+    "/console/{rest}",
+)
 
 
 def python_api():
@@ -30,23 +54,42 @@ def python_api():
     for name in [*nexusgw.__all__, *kit]:
         member = attrgetter(name)(nexusgw)
         yield f"python {name}"
-        if inspect.isfunction(member) or dataclasses.is_dataclass(member):
+        if name in _MADE_BY_USERS or inspect.isfunction(member):
             yield from _parameters(name, member)
-        for attribute, value in vars(member).items():
-            if not attribute.startswith("_") and inspect.isfunction(value):
-                yield f"python {name}.{attribute}"
-                yield from _parameters(f"{name}.{attribute}", value)
-            elif isinstance(value, property):
-                yield f"python {name}.{attribute}"
+        if inspect.isclass(member):
+            yield from _members(name, member)
+
+
+def _members(name, cls):
+    if issubclass(cls, Exception):
+        yield f"python {name} is {cls.__base__.__name__}"
+        attributes = {*vars(cls), *vars(cls("")).keys() - vars(_HANDLER_ERROR)}
+        yield from (f"python {name}.{each}" for each in attributes if not each.startswith("_"))
+    if dataclasses.is_dataclass(cls):
+        yield from (f"python {name}.{field.name}" for field in dataclasses.fields(cls))
+    for attribute, value in vars(cls).items():
+        if not attribute.startswith("_") and inspect.isfunction(value):
+            yield f"python {name}.{attribute}"
+            yield from _parameters(f"{name}.{attribute}", value)
+        elif isinstance(value, property):
+            yield f"python {name}.{attribute}"
 
 
 def _parameters(name, function):
     for position, p in enumerate(inspect.signature(function).parameters.values()):
         place = "keyword" if p.kind is p.KEYWORD_ONLY else f"position {position}"
-        if p.name != "self":
+        if p.kind is p.VAR_KEYWORD:
+            for options in get_args(p.annotation):  # The TypedDict in an `Unpack`.
+                yield from (f"python {name}({each}) keyword" for each in options.__annotations__)
+        elif p.name != "self":
             yield f"python {name}({p.name}) {place}"
         if p.default is not p.empty:
             yield f"python {name}({p.name}) optional"
+
+
+def fixtures():
+    source = inspect.getsource(import_module("nexusgw.testing.fixtures"))
+    return (f"fixture {name}" for name in re.findall(r"\.fixture\n(?:async )?def (\w+)", source))
 
 
 def commands(command=None, path="nexusgw"):
@@ -60,18 +103,34 @@ def commands(command=None, path="nexusgw"):
         yield from commands(child, f"{path} {name}")
 
 
-def settings(model, prefix=""):
+def fields(model, prefix):
+    """Each field by its dotted name, with the words that it takes if it takes only some."""
     for name, field in model.model_fields.items():
-        yield f"setting {prefix}{name}"
-        for section in _models_in(field.annotation):
-            yield from settings(section, f"{prefix}{name}.")
+        yield f"{prefix}{name}"
+        for hint in _hints_in(field.annotation):
+            if get_origin(hint) is Literal:
+                yield from (f"{prefix}{name} = {choice}" for choice in get_args(hint))
+            elif _is_model(hint):
+                yield from fields(hint, f"{prefix}{name}.")
 
 
-def _models_in(hint):
-    if inspect.isclass(hint) and not get_args(hint) and issubclass(hint, BaseModel):
-        yield hint
+def _hints_in(hint):
+    yield hint
     for argument in get_args(hint):
-        yield from _models_in(argument)
+        yield from _hints_in(argument)
+
+
+def _is_model(hint):
+    return inspect.isclass(hint) and not get_args(hint) and issubclass(hint, BaseModel)
+
+
+def declarations():
+    """An endpoint's policies and webhooks have the same fields as those in the settings."""
+    yield from fields(all_settings(), "setting ")
+    yield from (f"field endpoint.{name}" for name in EndpointSpec.model_fields)
+    for target in filter(_is_model, _hints_in(TargetSpec)):
+        yield from fields(target, f"field target.{target.model_fields['type'].default}.")
+    yield from fields(Search, "field search.")
 
 
 def routes(gateway):
@@ -79,14 +138,36 @@ def routes(gateway):
     app.add_routes(ConsoleRoutes(gateway).routes())
     for route in app.router.routes():
         path = route.resource.canonical
-        # The console's pages are linked to. Its forms and files are its own business.
-        is_page = route.method == "GET" and "/static" not in path
+        # The console's pages are linked to. Its forms and parts are its own business.
+        is_page = route.method == "GET" and path not in _CONSOLE_PARTS
         if route.method != "HEAD" and (is_page or not path.startswith("/console")):
             yield f"route {route.method} {path}"
 
 
+def headers():
+    """Those that no specification defines."""
+    own = (name.title() for name in (*_FOR_THE_GATEWAY, NOTICE))
+    return (f"header {name}" for name in own if name.startswith("Nexusgw-"))
+
+
+async def operations(gateway):
+    for service in await services_of(gateway, await gateway.registry.resolve("main")):
+        for operation in service["operations"]:
+            name, takes = f"{service['name']}/{operation['name']}", operation["input"]
+            yield f"operation {name}"
+            for field in resolve(takes, takes).get("properties", ()):
+                yield f"input {name} {field}"
+
+
+def doctor_codes():
+    for file in ROOT.glob("[gs]*/nexusgw*/**/*.py"):
+        yield from (f"finding {code}" for code in re.findall(r'Code\(\s*"(\w+)"', file.read_text()))
+
+
 def temporal_names(gateway):
     """Running workflows name these in their histories."""
+    for state in get_args(ClosedState):
+        yield f"workflow {_TYPE_PREFIX}{state} on {COMPLETION_QUEUE}"
     for worker in (worker for service in gateway.services for worker in service.workers):
         for kind in worker.workflows:
             name = workflow._Definition.must_from_class(kind).name
@@ -112,14 +193,16 @@ async def surface(folder):
     app = nexusgw.App(runs=scenario.app.runs)
     async with in_process(app, f"sqlite:///{folder}/gateway.db", task_queue="task-q") as gateway:
         parts = gateway.parts
-        operations = await parts.targets.of(await parts.registry.resolve("main")).describe()
         return {
             *python_api(),
+            *fixtures(),
             *commands(),
-            *settings(all_settings()),
+            *declarations(),
             *(f"variable NEXUSGW_{name.upper()}" for name in _NOT_SETTINGS),
             *routes(parts),
-            *(f"operation {each.service}/{each.operation}" for each in operations),
+            *headers(),
+            *[line async for line in operations(parts)],
+            *doctor_codes(),
             *temporal_names(parts),
             *[line async for line in metrics(gateway)],
             *migrations(),

@@ -23,16 +23,14 @@ def test_all_that_is_public_is_recorded(present):
     assert not present - RECORDED, "If these are meant, run: python -m tests.released.surface"
 
 
-@pytest.mark.parametrize(
-    "kind", ["python", "command", "variable", "setting", "operation", "metric"]
-)
-def test_the_manual_names_all_that_is_public(present, kind):
+def test_the_manual_names_all_that_is_public(present):
     manual = "".join(page.read_text() for page in ROOT.glob("docs/**/*.md"))
     words = set(re.findall(r"(?:--?)?\w[\w-]*", manual))
     words |= {word.removesuffix("_total") for word in words}
-    lines = [line.split("(")[0] for line in present if line.startswith(f"{kind} ")]
+    skipped = ("route ", "workflow ", "activity ", "migration ", "input dlq/")  # See dlq.proto.
+    lines = [line.split(")")[0] for line in present if not line.startswith(skipped)]
     unnamed = {
-        line for line in lines if "<" not in line and re.split("[ ./]", line)[-1] not in words
+        line for line in lines if "<" not in line and re.split("[ ./(]", line)[-1] not in words
     }
     assert lines
     assert not unnamed

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 
@@ -16,6 +16,8 @@ class Caller:
 
     namespace: str | None = None
     """The calling namespace, if the caller is Temporal and has proved it."""
+
+    _: KW_ONLY
 
     claimed_namespace: str | None = None
     """For a polled call, the namespace that its link names, which a workflow can forge. For any

@@ -1,7 +1,7 @@
 """What the function behind a durable run is written against."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, Protocol
 
@@ -66,7 +66,7 @@ class RunHandler:
     function: RunFunction
     timeout: timedelta = timedelta(minutes=10)
     """How long the function may run at a stretch. Waits do not count."""
-    concurrency_key: str | None = None
+    concurrency_key: str | None = field(default=None, kw_only=True)
     """A template such as `account-{account}`, filled in from the payload. Equal keys take turns."""
 
 

@@ -23,8 +23,7 @@ class Hmac(Section):
     prefix: str = ""
     algorithm: Literal["sha256", "sha512", "sha1"] = "sha256"
     encoding: Literal["hex", "base64"] = "hex"
-    key: Literal["text", "base64"] = "text"
-    """How the secret is written."""
+    secret_encoding: Literal["text", "base64"] = "text"
     signed: Template = "{body}"
     timestamp_header: HeaderName | None = None
     timestamp_prefix: str | None = None
@@ -63,7 +62,7 @@ _PROVIDERS: dict[str, tuple[Hmac, Place, Place]] = {
             header="webhook-signature",
             prefix="v1,",
             encoding="base64",
-            key="base64",
+            secret_encoding="base64",
             signed="{id}.{timestamp}.{body}",
             timestamp_header="webhook-timestamp",
         ),

@@ -10,7 +10,7 @@ from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url
 from nexusgw.cli.output import CommandError, print_json, print_table
 
 DryRun = Annotated[bool, Option("--dry-run", help="Only say what would be erased.")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
 Report = dict[str, Any]
 
 

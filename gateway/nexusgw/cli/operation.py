@@ -11,7 +11,7 @@ from nexusgw.client.paths import token_path
 
 commands = Typer(name="operation", help="Find, cancel and settle operations.", no_args_is_help=True)
 
-_QUESTIONS = {"ran": "Did it run?", "came": "What came of it?", "heard": "Did the caller hear?"}
+_QUESTIONS = {"ran": "Did it run?", "outcome": "What came of it?", "heard": "Did the caller hear?"}
 
 
 @commands.command("list")

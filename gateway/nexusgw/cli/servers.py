@@ -79,7 +79,9 @@ def worker(
     database: Database = None,
     temporal: Temporal = None,
     namespace: Namespace = None,
-    poll: Poll = None,
+    poll: Annotated[
+        str | None, Option(metavar="QUEUE", help="As for `serve`. The app's workflows run on it.")
+    ] = None,
     public_url: PublicUrl = None,
     config: Config = None,
 ) -> None:

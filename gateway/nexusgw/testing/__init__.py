@@ -4,7 +4,7 @@
 """
 
 from nexusgw.testing.callbacks import ReceivedCallback
-from nexusgw.testing.local import FiledLetter, LocalGateway
+from nexusgw.testing.local import DeadLetterSummary, LocalGateway
 from nexusgw.testing.starting import gateway
 
-__all__ = ["FiledLetter", "LocalGateway", "ReceivedCallback", "gateway"]
+__all__ = ["DeadLetterSummary", "LocalGateway", "ReceivedCallback", "gateway"]

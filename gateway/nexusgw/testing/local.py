@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -24,7 +25,7 @@ _PAGE = 100_000
 
 
 @dataclass(frozen=True, slots=True)
-class FiledLetter:
+class DeadLetterSummary:
     """A dead letter: something that would need a person."""
 
     category: str
@@ -45,15 +46,17 @@ class LocalGateway:
         life: Life,
         next_life: Callable[[int], Awaitable[Life]],
         receiver: CallbackReceiver,
+        cleanup: AsyncExitStack,
     ) -> None:
         self._app = app
         self._life = life
         self._next_life = next_life
         self._receiver = receiver
-        self._clients: list[Client] = []
+        self._cleanup = cleanup
         self._keys: dict[str, KeySpec] = {}
         self._secrets: dict[str, str] = {}
         self._one_key_at_a_time = asyncio.Lock()
+        cleanup.push_async_callback(lambda: self._life.end())  # Whichever life it is by then.
 
     @property
     def url(self) -> str:
@@ -87,7 +90,8 @@ class LocalGateway:
             "timeout": _TIMEOUT_SECONDS,
         } | options
         secret = None if key is None else self._secret_source(key, allow)
-        self._clients.append(client := Client(self.url, key=secret, **options))
+        client = Client(self.url, key=secret, **options)
+        self._cleanup.push_async_callback(client.close)
         return client
 
     async def wait_for_callback(self, token: str) -> ReceivedCallback:
@@ -103,14 +107,14 @@ class LocalGateway:
                 "callback_url=gw.callback_url, and was answered before the operation ended."
             ) from None
 
-    async def dead_letters(self) -> list[FiledLetter]:
+    async def dead_letters(self) -> list[DeadLetterSummary]:
         """Oldest first."""
         letters = []
         for _, letter in await self._life.gateway.ledger.dead_letters.read(limit=_PAGE):
             about = letter.operation
             token, request_id = (about.token, about.request_id) if about else (None, None)
             letters.append(
-                FiledLetter(letter.category, letter.source, letter.reason, token, request_id)
+                DeadLetterSummary(letter.category, letter.source, letter.reason, token, request_id)
             )
         return letters
 
@@ -122,12 +126,6 @@ class LocalGateway:
     async def advance(self, duration: timedelta | float) -> None:
         """Put the gateway's clock forward, and act on what is then due. Temporal's stays."""
         await self._life.advance(round(seconds("advance", "duration", duration) * 1000))
-
-    async def close(self) -> None:
-        """Leaving the `async with` does this."""
-        for client in self._clients:
-            await client.close()
-        await self._life.end()
 
     def _secret_source(self, name: str, allow: Sequence[str]) -> Callable[[], Awaitable[str]]:
         """The key is created by the client's first request, so that `client()` need not wait."""

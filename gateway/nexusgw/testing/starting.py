@@ -69,9 +69,7 @@ async def _running(
         receiver = await stack.enter_async_context(receiving())
         prepare = partial(_prepare, has_own_temporal=temporal is True)
         begin = partial(Life.begin, _settings(given | own), app, listener, prepare)
-        local = LocalGateway(app, await begin(), begin, receiver)
-        stack.push_async_callback(local.close)
-        yield local
+        yield LocalGateway(app, await begin(), begin, receiver, stack)
 
 
 async def _prepare(parts: Gateway, has_own_temporal: bool) -> None:

@@ -73,7 +73,7 @@ async def test_a_rerun(page, replicas):
 
     await sees(page, "succeeded", "#reruns")
     story = (await replicas[1].operation(token))["story"]
-    assert (story["came"]["answer"], script.dispatches) == ("Run again: succeeded", 2)
+    assert (story["outcome"]["answer"], script.dispatches) == ("Run again: succeeded", 2)
     word = {"done": False, "note": "Not in the file."}
     path = f"/admin/operations/{token}/settle"
     replies = await asyncio.gather(*(each.post(path, word) for each in replicas * 2))

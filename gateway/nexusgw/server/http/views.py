@@ -69,7 +69,7 @@ def callbacks_view(operation: Operation, deliveries: Sequence[Delivery]) -> list
 
 def story_view(story: Story) -> View:
     settled = story.settlement
-    answers = {"ran": story.ran, "came": story.came, "heard": story.heard}
+    answers = {"ran": story.ran, "outcome": story.came, "heard": story.heard}
     return {
         **{name: {"answer": a.headline, "detail": a.detail} for name, a in answers.items()},
         "handler_runs": story.runs,

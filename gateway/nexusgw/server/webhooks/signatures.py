@@ -83,6 +83,6 @@ def _signed(webhook: Webhook, headers: Headers, timestamp: str, body: bytes) -> 
 
 
 def _signature(scheme: Hmac, secret: Secret, signed: bytes) -> str:
-    key = signing_key(secret) if scheme.key == "base64" else secret.read().encode()
+    key = signing_key(secret) if scheme.secret_encoding == "base64" else secret.read().encode()
     digest = hmac.digest(key, signed, scheme.algorithm)
     return digest.hex() if scheme.encoding == "hex" else base64.b64encode(digest).decode()
