@@ -276,7 +276,7 @@ async def test_nothing_is_left_in_the_lines(pair):
 
     await eventually(is_empty)
     lengths = await ledger.lines.lengths()
-    assert [n for route, n, _ in lengths if route.endpoint_id == endpoint.id] == [0]
+    assert not any(n for route, n, _ in lengths if route.endpoint_id == endpoint.id)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from harness.records import closed, insert, opened, operation
 from harness.waiting import eventually
 from nexusgw.app.caller import Caller
 from nexusgw.base.settings import SetupError
-from nexusgw.ledger.records import Change
+from nexusgw.ledger.records import Change, Input
 from nexusgw.store import postgres as dialect
 from nexusgw.store.batching import TooSlow
 from nexusgw.store.database import CommitUnknown, DatabaseDown
@@ -57,13 +57,19 @@ async def test_a_commit_takes_as_many_round_trips_for_80_keys_as_for_two(network
 
 
 async def test_a_lone_write_takes_one_round_trip_and_counts_only_if_it_wins(network, ledger):
-    await insert(ledger, closed(1))  # It prepares the statement.
+    def write(id, payload):
+        change = Change(closed(id), Input(payload, {}, ()), closes=True, subjects=(payload,))
+        return ledger.operations.insert(change)
+
+    await write(1, b"It prepares the statement.")
     before = network.round_trips
 
-    won = [await ledger.operations.insert(Change(closed(2), closes=True)) for _ in range(2)]
+    won = [await write(2, payload) for payload in (b"first", b"second")]
 
     assert (won, network.round_trips - before) == ([True, False], 2)
     assert [count.operations for count in await ledger.operations.counts()] == [2]
+    assert (await ledger.operations.input_of(2)).payload == b"first"
+    assert await ledger.subjects.of(2) == [b"first"]
 
 
 async def test_a_batch_that_times_out_is_written_in_smaller_ones(ledger, postgres, monkeypatch):

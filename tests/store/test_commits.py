@@ -5,6 +5,7 @@ import random
 
 import asyncpg
 import pytest
+from yarl import URL
 
 from harness.postgres import execute
 from harness.records import closed, delivery, insert, opened, operation, revised
@@ -168,6 +169,19 @@ async def test_a_frozen_replica_loses_its_row_locks(postgres):
         with pytest.raises(DatabaseDown):
             await freeze()
         assert await live.operations.update(Change(revised(operation(1))))
+
+
+async def test_exclusive_transactions_see_each_others_writes_at_any_isolation(postgres):
+    async def add_next(database):
+        async with database.transaction(exclusive=True) as transaction:
+            [(count,)] = await transaction.run("SELECT count(*) FROM write_probe")
+            await transaction.run("INSERT INTO write_probe VALUES ($1, 0)", [(count,)])
+
+    strict = "SET default_transaction_isolation = 'repeatable read'"
+    await execute(postgres, f'ALTER DATABASE "{URL(postgres).name}" {strict}')
+    async with opened(postgres) as one, opened(postgres) as two:
+        await asyncio.gather(*(add_next(ledger.database) for ledger in [one, two] * 10))
+        assert len(await one.database.fetch("SELECT id FROM write_probe")) == 20
 
 
 async def test_transactions_that_wait_hold_up_no_call(postgres):

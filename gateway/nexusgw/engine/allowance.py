@@ -41,7 +41,7 @@ class Allowance:
         slots, starts = [], Counter[Scoped[Rate]]()
         for row in begun:
             cap, rate = self._needs(row)
-            slots.append((row.operation_id, cap.scope if cap else row.slot))
+            slots.append((row, cap.scope if cap else row.slot))
             if rate:
                 starts[rate] += 1
         await self._lines.mark_begun(slots)
@@ -55,8 +55,8 @@ class Allowance:
 
         It stands at the very front, so by waiting for a slot it could hide the one that has it.
         """
-        limits, has_returned = self._limits[row.route], row.ready_at == 0
-        return None if has_returned else limits.max_concurrency, limits.rate
+        limits = self._limits[row.route]
+        return None if row.has_returned else limits.max_concurrency, limits.rate
 
     async def _take(self, row: Ready) -> bool:
         cap, rate = self._needs(row)

@@ -117,8 +117,14 @@ class Database(ABC):
     async def fetch(self, sql: str, *args: object) -> list[Row]: ...
 
     @abstractmethod
-    def transaction(self, *, migrating: bool = False) -> AbstractAsyncContextManager[Transaction]:
-        """A write transaction. When `migrating`, it has no time limit and excludes its like."""
+    def transaction(
+        self, *, exclusive: bool = False, migrating: bool = False
+    ) -> AbstractAsyncContextManager[Transaction]:
+        """A write transaction.
+
+        Those that are `exclusive` run one at a time across all replicas, and each sees what the
+        last one wrote. So do those that are `migrating`, which also have no time limit.
+        """
 
     @abstractmethod
     async def build_index(self, sql: str) -> None:

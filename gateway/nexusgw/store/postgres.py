@@ -34,6 +34,7 @@ _SLOWEST_BYTES_A_SECOND = 256 * 1024
 
 _MIGRATION_LOCK = 0x6E657875736777  # "nexusgw"
 _INDEX_LOCK = _MIGRATION_LOCK + 1
+_EXCLUSIVE_LOCK = _MIGRATION_LOCK + 2
 _INDEX_PAUSE_SECONDS = 0.2
 _INVALID_INDEXES = "SELECT indexrelid::regclass::text FROM pg_index WHERE NOT indisvalid"
 _PING = """
@@ -46,7 +47,10 @@ _SMALL_RECORD = f", CASE WHEN octet_length(record) <= {LARGE_BYTES} THEN record 
 # A replica that is frozen in a transaction must not hold its row locks for long.
 _BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{}s'"
 _IDLE_SECONDS = 2
-_BEGIN_MIGRATION = f"BEGIN; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+# At a stricter level, which may be the server's default, it would see only what preceded its wait.
+_LOCK = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({})"
+_BEGIN_EXCLUSIVE = f"{_BEGIN}; {_LOCK.format(_EXCLUSIVE_LOCK)}"
+_BEGIN_MIGRATION = f"BEGIN; {_LOCK.format(_MIGRATION_LOCK)}"
 
 
 class Postgres(Database):
@@ -55,7 +59,7 @@ class Postgres(Database):
     def __init__(self, pools: Pools) -> None:
         super().__init__()
         self._pools = pools
-        self._turns = asyncio.Semaphore(_OWN_TRANSACTIONS)
+        self._own_transactions = asyncio.Semaphore(_OWN_TRANSACTIONS)
         self._pings: Batcher[None, None] = Batcher(self._ping)
         self._unreachable = False
         self._clock_offset = time.time() - time.monotonic()
@@ -81,10 +85,13 @@ class Postgres(Database):
             rows: list[Row] = await borrowed.connection.fetch(sql, *args)
             return rows
 
-    def transaction(self, *, migrating: bool = False) -> AbstractAsyncContextManager[Transaction]:
+    def transaction(
+        self, *, exclusive: bool = False, migrating: bool = False
+    ) -> AbstractAsyncContextManager[Transaction]:
         if migrating:
-            return self._in_turn(_BEGIN_MIGRATION, None)
-        return self._in_turn(_BEGIN.format(_IDLE_SECONDS), _STATEMENT_SECONDS)
+            return self._own_transaction(_BEGIN_MIGRATION, None)
+        begin = _BEGIN_EXCLUSIVE if exclusive else _BEGIN
+        return self._own_transaction(begin.format(_IDLE_SECONDS), _STATEMENT_SECONDS)
 
     async def build_index(self, sql: str) -> None:
         """One process builds at a time. The lock is a session's, which a pooler would not keep."""
@@ -127,12 +134,14 @@ class Postgres(Database):
         begin = _BEGIN.format(_IDLE_SECONDS + sending)
         seconds = _BATCH_SECONDS if writes > 1 else _STATEMENT_SECONDS + sending
         is_large = size > LARGE_BYTES * writes
-        return (self._in_turn if is_large else self._transaction)(begin, seconds)
+        return (self._own_transaction if is_large else self._transaction)(begin, seconds)
 
     @asynccontextmanager
-    async def _in_turn(self, begin: str, seconds: float | None) -> AsyncIterator[Transaction]:
-        # The wait for a turn has no time limit: a queue in this process is no outage.
-        async with self._turns, self._transaction(begin, seconds) as transaction:
+    async def _own_transaction(
+        self, begin: str, seconds: float | None
+    ) -> AsyncIterator[Transaction]:
+        # The wait to begin has no time limit: a queue in this process is no outage.
+        async with self._own_transactions, self._transaction(begin, seconds) as transaction:
             yield transaction
 
     @asynccontextmanager
@@ -218,7 +227,8 @@ class _Transaction:
 
     async def guard(self, sql: str, writes: list[Write]) -> list[Write]:
         rows = [write.guard.args for write in writes]
-        if self._prepared and (bulk := writes[0].guard.bulk):
+        # For a single row, the server would plan the form for many anew each time.
+        if self._prepared and len(rows) > 1 and (bulk := writes[0].guard.bulk):
             returned = await self._in_time().fetch(bulk, *zip(*rows, strict=True))
         else:
             returned = await self.run(sql, rows)

@@ -91,7 +91,10 @@ class SQLite(Database):
         async with self.transaction(migrating=True) as transaction:
             await transaction.run_script(sql)
 
-    def transaction(self, *, migrating: bool = False) -> AbstractAsyncContextManager[Transaction]:
+    def transaction(
+        self, *, exclusive: bool = False, migrating: bool = False
+    ) -> AbstractAsyncContextManager[Transaction]:
+        """SQLite has one writer, so every transaction is exclusive."""
         return self._transaction(migrating=migrating)
 
     def _shared_transaction(

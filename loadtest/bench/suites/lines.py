@@ -31,7 +31,11 @@ TARGETS = [
     )
 ]
 
-# The copies' rows in the line, as their notices would have made them.
+# The line's length and the copies' rows in it, as their notices would have made them.
+_COUNT = f"""
+    INSERT INTO line_lengths
+    SELECT line, route, sum(queued) * {_CALLS // ORIGINALS} FROM line_notices GROUP BY line, route
+"""
 _LINE_UP = """
     INSERT INTO turns (holder, stage, ticket, line, route, since, ready_at)
     SELECT id, CASE WHEN record LIKE '%"delayed"%' THEN 'delayed' ELSE 'ready' END, 0,
@@ -59,9 +63,9 @@ async def _fill(url: str) -> None:
     ledger = await Ledger.open(url)
     try:
         async with ledger.database.transaction(migrating=True) as transaction:
+            await transaction.run(_COUNT)
             await transaction.run("DELETE FROM line_notices")
             await transaction.run(_LINE_UP, [(ledger.now(),)])
-            await transaction.run(f"UPDATE line_lengths SET count = count * {_CALLS // ORIGINALS}")
         if (waiting := sum(count.operations for count in await ledger.lines.census())) != _CALLS:
             raise WrongAnswers(f"{waiting:,} calls are waiting.")
     finally:

@@ -1,7 +1,7 @@
-"""The `turns` table, which holds the lines. Each route has one line, and a key may span several.
+"""The `turns` and `line_lengths` tables. Each route has one line, and a key may span several.
 
-One replica at a time changes the table. It reads the notices in order, and begins what may begin,
-in one transaction. So limits are counted exactly, at any level of isolation. A row is:
+One replica at a time changes them. It reads the notices in order, and begins what may begin, in
+one transaction. So limits are counted exactly. A row of `turns` is:
 
 - `delayed`, until its operation is due;
 - `behind`, while an earlier row has its key;
@@ -9,6 +9,7 @@ in one transaction. So limits are counted exactly, at any level of isolation. A 
 - `begun`, until its holder leaves, or returns for another attempt.
 """
 
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Literal, NamedTuple
@@ -18,7 +19,9 @@ from nexusgw.ledger.tables import notices, outbox
 from nexusgw.ledger.tables.notices import WORK_LINE, NoticeRow, line_of, route_named
 from nexusgw.store.database import Database, Row, Transaction
 
-_LOCK = "UPDATE line_lock SET taken_at = $1"
+# The `ready_at` of one that returns. It has its slot, so it must not stand behind those who wait.
+_VERY_FRONT = 0
+
 _LEAVE = "DELETE FROM turns WHERE holder = $1 RETURNING key"
 _JOIN = """
     INSERT INTO turns (holder, ticket, line, route, key, since, ready_at, stage) VALUES (
@@ -27,10 +30,10 @@ _JOIN = """
             WHEN EXISTS (SELECT 1 FROM turns WHERE key = $5) THEN 'behind' ELSE 'ready' END
     ) ON CONFLICT DO NOTHING
 """
-# It has its slot already, so it must not stand behind those who wait for one.
-_RETURN = (
-    "UPDATE turns SET stage = 'ready', ready_at = 0, ticket = $2, since = $3 WHERE holder = $1"
-)
+_RETURN = f"""
+    UPDATE turns SET stage = 'ready', ready_at = {_VERY_FRONT}, ticket = $2, since = $3
+    WHERE holder = $1
+"""
 # With `key = $1` and one very busy key, PostgreSQL would walk all rows by position for any key.
 _FIRST_OF_KEY = "FROM turns WHERE key BETWEEN $1 AND $1 ORDER BY key, position LIMIT 1"
 # The next of a key goes to the back of those who are ready, so a busy key holds up no other.
@@ -61,11 +64,16 @@ _FRONT = """
     WHERE stage = 'ready' AND line = $1 ORDER BY ready_at, position LIMIT $2
 """
 _SLOTS_TAKEN = "SELECT count(*) FROM turns WHERE slot = $1"
+_LENGTHEN = """
+    INSERT INTO line_lengths VALUES ($1, $2, $3)
+    ON CONFLICT (line) DO UPDATE SET count = line_lengths.count + excluded.count
+"""
 
 _LENGTHS = """
     SELECT route, CAST(sum(count) AS BIGINT), CAST(sum(unread) AS BIGINT) FROM (
         SELECT route, count, 0 AS unread FROM line_lengths
-        UNION ALL SELECT route, 0, 1 FROM line_notices WHERE kind = 'joins' AND holder > 0
+        UNION ALL SELECT route, queued, CASE WHEN kind = 'joins' THEN 1 ELSE 0 END
+        FROM line_notices WHERE queued <> 0
     ) AS parts GROUP BY route
 """
 _CENSUS = """
@@ -98,6 +106,11 @@ class Ready(NamedTuple):
     ticket: int
     slot: str | None
     route: Route
+
+    @property
+    def has_returned(self) -> bool:
+        """It has had its turn, and is back for another attempt."""
+        return self.ready_at == _VERY_FRONT
 
 
 class Place(NamedTuple):
@@ -133,18 +146,21 @@ class LockedLines:
         self.transaction = transaction
         self.now = now
         self.sent_messages = False
+        self._growth: Counter[tuple[int, str]] = Counter()
 
     async def read_notices(self, limit: int) -> list[NoticeRow]:
         """Bring `turns` up to date. Only a holder's latest notice counts."""
         read = await notices.take(self.transaction, limit)
-        latest = _in_order_due(sorted({notice.holder: notice for notice in read}.values()))
+        for notice in read:
+            self._growth[notice.line, notice.route] += notice.queued
+        latest = _in_order_due(sorted({n.holder: n for n in read if n.kind}.values()))
         returning = [(n.holder, n.ticket, n.since) for n in latest if n.kind == "returns"]
         # Any ticket but the first may have left a row behind.
         leaving = [
             (n.holder,) for n in latest if n.kind == "leaves" or (n.ticket and n.kind != "returns")
         ]
         joining = [
-            (*n[2:], self.now, n.kind == "delayed")
+            (n.holder, n.ticket, n.line, n.route, n.key, n.since, self.now, n.kind == "delayed")
             for n in latest
             if n.kind not in ("leaves", "returns")
         ]
@@ -166,9 +182,14 @@ class LockedLines:
     async def slots_taken(self, scope: str) -> int:
         return int((await self._run(_SLOTS_TAKEN, [(scope,)]))[0][0])
 
-    async def mark_begun(self, slots: Sequence[tuple[int, str | None]]) -> None:
-        """Each is an operation's ID, with the scope in which it takes a slot."""
-        await self._run(_BEGIN, slots)
+    async def mark_begun(self, begun: Sequence[tuple[Ready, str | None]]) -> None:
+        """Each comes with the scope in which it takes a slot."""
+        self._growth.subtract(line_of(row.route) for row, _ in begun)
+        await self._run(_BEGIN, [(row.operation_id, scope) for row, scope in begun])
+
+    async def store_lengths(self) -> None:
+        """A line that as many have joined as have left it is not written."""
+        await self._run(_LENGTHEN, [(*line, by) for line, by in self._growth.items() if by])
 
     async def _begin_work(self) -> None:
         for holder, route in await self.transaction.run(_BEGIN_WORK):
@@ -189,9 +210,9 @@ class LineTable:
 
     @asynccontextmanager
     async def locked(self) -> AsyncIterator[LockedLines]:
-        async with self._database.transaction() as transaction:
-            await transaction.run(_LOCK, [(self._database.now(),)])
-            yield LockedLines(transaction, self._database.now())
+        async with self._database.transaction(exclusive=True) as transaction:
+            yield (lines := LockedLines(transaction, self._database.now()))
+            await lines.store_lengths()
 
     async def has_notices(self) -> bool:
         return (await self._database.fetch("SELECT min(id) FROM line_notices"))[0][0] is not None

@@ -129,9 +129,7 @@ class OperationTable:
             for new in sorted((change.operation for change in changes), key=lambda new: new.id)
         ]
         won = {write.identity[0] for write in await transaction.guard(_UPDATE, writes)}
-        stored = [change for change in changes if change.operation.id in won]
-        await add_up(transaction, (notices.one_begun(change.operation.route) for change in stored))
-        return stored
+        return [change for change in changes if change.operation.id in won]
 
     async def get(self, operation_id: int) -> Operation | None:
         row = await self._database.lookup(_BY_ID, operation_id)
@@ -239,5 +237,5 @@ def _dependents(change: Change) -> list[Statement]:
     for letter in change.letters:
         dependents += dead_letters.filing(letter)
     if change.notice or change.queued:
-        dependents += notices.dependents(change)
+        dependents.append(notices.insertion(change))
     return dependents

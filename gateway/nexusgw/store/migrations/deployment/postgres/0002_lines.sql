@@ -4,13 +4,14 @@
 -- What holders have to tell their lines. Each row commits with the change that it reports.
 CREATE TABLE line_notices (
     id      BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    kind    TEXT NOT NULL,
+    kind    TEXT,  -- NULL if only the line's length has changed.
     holder  BIGINT NOT NULL,
     ticket  BIGINT NOT NULL,
     line    BIGINT NOT NULL,
     route   TEXT NOT NULL,
     key     BYTEA,
-    since   BIGINT NOT NULL
+    since   BIGINT NOT NULL,
+    queued  BIGINT NOT NULL  -- What it adds to the line's length.
 );
 
 -- Each holder that waits for a turn, or has one.
@@ -30,18 +31,11 @@ CREATE INDEX turns_by_key ON turns (key, position) WHERE key IS NOT NULL;
 CREATE INDEX turns_ready ON turns (line, ready_at, position) WHERE stage = 'ready';
 CREATE INDEX turns_by_slot ON turns (slot, position) WHERE slot IS NOT NULL;
 
--- One row. Whoever changes `turns` updates it first, so they do that one at a time.
-CREATE TABLE line_lock (
-    taken_at  BIGINT NOT NULL
-);
-INSERT INTO line_lock VALUES (0);
-
+-- How many operations wait in each line, by the notices that have been read.
 CREATE TABLE line_lengths (
-    line   BIGINT NOT NULL,
-    shard  BIGINT NOT NULL,
+    line   BIGINT PRIMARY KEY,
     route  TEXT NOT NULL,
-    count  BIGINT NOT NULL,
-    PRIMARY KEY (line, shard)
+    count  BIGINT NOT NULL
 );
 
 -- For each rate: the last microsecond that has been booked.
