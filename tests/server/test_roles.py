@@ -62,7 +62,7 @@ def example_of(path):
 
 def test_every_route_declares_a_role(gateway):
     undeclared = {path for _, path, role in routes_of(gateway) if role is None}
-    assert undeclared == BY_CALLER, "give each new route or page its `needs(ROLE, handler)`"
+    assert undeclared == BY_CALLER, "give each new route its `needs(ROLE, handler)`"
 
 
 def test_a_viewer_changes_nothing_and_configuration_is_for_admins(gateway):

@@ -59,7 +59,7 @@ from nexusgw.extension.pages import ConsoleSection
 async def today(visit):
     return visit.page("menu/today", offer=await visit.read("menu", "today", {}))
 
-SECTION = ConsoleSection("menu", "The menu", [("GET", "", today)])
+SECTION = ConsoleSection("menu", "The menu", [("GET", "", "viewer", today)])
 """,
     "templates/today.html": '{% extends "base.html" %}{% block main %}{{ offer }}{% endblock %}',
 }

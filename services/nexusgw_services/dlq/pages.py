@@ -10,9 +10,8 @@ from typing import Any
 from aiohttp import web
 from nexusrpc import HandlerError
 
-from nexusgw.extension.pages import ConsoleSection, Visit, failure_of, redirect, url
+from nexusgw.extension.pages import ConsoleSection, Visit, redirect, status_and_message, url
 from nexusgw.extension.protocol import Refusal, bad_request, conflict, not_found
-from nexusgw.extension.roles import needs
 from nexusgw.extension.service import Operation
 from nexusgw_services.dlq.letters import names_in
 from nexusgw_services.dlq.reasons import general
@@ -124,7 +123,7 @@ async def _confirmation(visit: Visit, counted: Operation) -> tuple[Operation | N
 
 
 def _not_started(back: str, error: Exception) -> web.Response:
-    status, message = failure_of(error)
+    status, message = status_and_message(error)
     why = "Another job was running on this queue. Try again when it has ended."
     return redirect(back, f"The job did not start. {why if status == 409 else message}", "bad")
 
@@ -165,11 +164,11 @@ SECTION = ConsoleSection(
     "dead-letters",
     "Dead letters",
     [
-        ("GET", "", needs("viewer", queues)),
-        ("GET", "/queue", needs("viewer", queue)),
-        ("POST", "/queue", needs("operator", dry_run)),
-        ("GET", "/jobs/{token}", needs("viewer", job)),
-        ("POST", "/jobs/{token}", needs("operator", confirm)),
+        ("GET", "", "viewer", queues),
+        ("GET", "/queue", "viewer", queue),
+        ("POST", "/queue", "operator", dry_run),
+        ("GET", "/jobs/{token}", "viewer", job),
+        ("POST", "/jobs/{token}", "operator", confirm),
     ],
     links=_links,
 )

@@ -5,9 +5,8 @@ from typing import Any
 from aiohttp import web
 from nexusrpc import HandlerError
 
-from nexusgw.extension.pages import ConsoleSection, Visit, failure_of
+from nexusgw.extension.pages import ConsoleSection, Visit, status_and_message
 from nexusgw.extension.protocol import Refusal
-from nexusgw.extension.roles import needs
 from nexusgw_services.pipeline.diagram import boxes_of, edges_along, edges_of
 from nexusgw_services.pipeline.failures import DELIVERY_LETTER, EVENT_LETTER
 from nexusgw_services.pipeline.language.graph import compile_graph
@@ -34,7 +33,7 @@ async def trial(visit: Visit) -> web.Response:
         event = {"metadata": _address(visit), "log_data": visit.json_field("event")}
         result = await visit.read("pipeline", "test", event)
     except (HandlerError, Refusal) as error:
-        status, message = failure_of(error)
+        status, message = status_and_message(error)
         return await _page(visit, status=status, refusal=message)
     return await _page(visit, result)
 
@@ -72,9 +71,9 @@ SECTION = ConsoleSection(
     "pipelines",
     "Pipelines",
     [
-        ("GET", "", needs("admin", listing)),
-        ("GET", "/graph", needs("admin", drawing)),
-        ("POST", "/graph", needs("admin", trial)),
+        ("GET", "", "admin", listing),
+        ("GET", "/graph", "admin", drawing),
+        ("POST", "/graph", "admin", trial),
     ],
     categories={
         EVENT_LETTER: ("Pipeline events that failed", "Mend the pipeline, then merge."),

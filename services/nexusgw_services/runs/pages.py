@@ -8,9 +8,8 @@ from urllib.parse import quote
 from aiohttp import web
 from nexusrpc import HandlerError
 
-from nexusgw.extension.pages import ConsoleSection, Visit, failure_of, redirect, url
+from nexusgw.extension.pages import ConsoleSection, Visit, redirect, status_and_message, url
 from nexusgw.extension.protocol import Refusal, bad_request, not_found
-from nexusgw.extension.roles import needs
 from nexusgw.extension.service import Operation
 from nexusgw_services.runs.records import digest
 from nexusgw_services.runs.store import has_run, run_id_of
@@ -106,7 +105,7 @@ async def raise_event(visit: Visit) -> web.Response:
         body = json.dumps(event | {"body": visit.json_field("body")})
         started = await visit.start(visit.main, "runs", "raise_event", body)
     except (HandlerError, Refusal) as error:
-        return await run(visit, *failure_of(error))
+        return await run(visit, *status_and_message(error))
     if (receipt := await visit.result_of(started.operation)) is None:
         return redirect(url(f"/operations/{started.operation.token}"))
     if receipt["duplicate"]:
@@ -126,11 +125,11 @@ SECTION = ConsoleSection(
     "runs",
     "Runs",
     [
-        ("GET", "", needs("viewer", listing)),
-        ("GET", "/run", needs("viewer", run)),
-        ("POST", "/run", needs("operator", raise_event)),
-        ("GET", "/of/{token}", needs("viewer", run_of_operation)),
-        ("GET", "/artifact", needs("operator", artifact)),
+        ("GET", "", "viewer", listing),
+        ("GET", "/run", "viewer", run),
+        ("POST", "/run", "operator", raise_event),
+        ("GET", "/of/{token}", "viewer", run_of_operation),
+        ("GET", "/artifact", "operator", artifact),
     ],
     categories={
         "run": (

@@ -9,9 +9,10 @@ from nexusgw.ledger.records import Lease, Note
 from nexusgw.ledger.tables import history
 from nexusgw.ledger.tables.replays import Replayed
 from nexusgw.protocol.callbacks import Callback, Reader
-from nexusgw.server.console.formats import indented, span
+from nexusgw.server.console.formats import indented
 from nexusgw.server.story.answers import Story
 from nexusgw.server.story.timeline import timeline
+from nexusgw.server.wording import span
 
 TEMPORAL = Callback("http://127.0.0.1/temporal", {}, Reader(temporal=True))
 
@@ -106,3 +107,17 @@ def test_json_is_laid_out_exactly_and_what_is_not_json_is_left_alone():
     assert indented(r'"\\u00e9 \u202e\ud83d\u0022"') == r'"\\u00e9 \u202e\ud83d\""'
     assert indented("[NaN]") == "[NaN]"
     assert indented("7" * 200_005).endswith("and 5 more characters, which the API gives.")
+
+
+@pytest.mark.parametrize(
+    ("about", "headline"),
+    [
+        (closed(1), "No"),
+        (closed(1, attempts=2, unreached=1), "Only if it asked again"),
+        (closed(1, attempts=2), "If it got the reply"),
+    ],
+)
+def test_an_attempt_that_only_closes_does_not_show_that_a_caller_came_back(about, headline):
+    left = history.HistoryRow(1, "unheard/1", 1500, "unheard", "1", "", "It got a 408.")
+
+    assert Story(about, 9000, history=[left]).heard.headline == headline

@@ -48,3 +48,7 @@ async def test_an_operator_finds_what_blocks_a_line_and_pauses_it(gateway, bare_
     await gateway.post(f"/admin/endpoints/{desk.name}/pause", {})
     await press(stale, "Resume")
     await sees(stale, "nothing was resumed", "#notice")
+
+
+async def test_a_link_may_have_picked_up_a_parameter(gateway):
+    assert (await gateway.get("/console/waiting?utm_source=chat")).status == 200

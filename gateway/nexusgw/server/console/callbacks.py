@@ -3,10 +3,11 @@
 from aiohttp import web
 
 from nexusgw.protocol.errors import not_found
-from nexusgw.server.console import session
-from nexusgw.server.console.formats import counted, url
+from nexusgw.server.console import same_origin
+from nexusgw.server.console.formats import url
 from nexusgw.server.console.rendering import redirect
 from nexusgw.server.console.visit import Visit
+from nexusgw.server.wording import counted
 
 _PAGE, _DESTINATIONS = 50, 10
 
@@ -35,7 +36,7 @@ async def send_now(visit: Visit) -> web.Response:
         sent = await outbox.send_now(
             (d for d in await ledger.outbox.of(found.id) if d.ref == ref), seen_at
         )
-    back = session.way_back(visit.request, url("/callbacks"))
+    back = same_origin.way_back(visit.request, url("/callbacks"))
     if not sent:
         said = (
             "Nothing more was sent: it has been tried since you loaded the page, or is about to be."

@@ -1,4 +1,4 @@
-"""Times, counts, JSON and URLs, as pages write them."""
+"""Times, JSON and URLs, as pages write them."""
 
 import json
 import re
@@ -11,11 +11,8 @@ from urllib.parse import quote, urlencode
 import msgspec
 
 from nexusgw.protocol.callbacks import format_time
+from nexusgw.server.wording import Time, counted, milliseconds, relative, span
 
-Time = int | str
-"""Milliseconds, as the ledger has them, or RFC 3339, as the services do."""
-
-_UNITS = (("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1000))
 _SHOWN_CHARACTERS = 200_000
 _ESCAPES = re.compile(r"(?:\\\\|\\u[0-9a-fA-F]{4})+")
 
@@ -33,26 +30,6 @@ def workflow_url(ui: str, namespace: str, workflow_id: str, run_id: str | None) 
     return "/".join((ui, *(quote(part, safe="") for part in parts)))
 
 
-def milliseconds(time: Time) -> int:
-    return time if isinstance(time, int) else round(datetime.fromisoformat(time).timestamp() * 1000)
-
-
-def span(length: int) -> str:
-    """Milliseconds, in the largest unit that they fill."""
-    for unit, size in _UNITS:
-        if length >= size:
-            return f"{length * 10 // size / 10 if length < 10 * size else length // size:g} {unit}"
-    return f"{max(length, 0)} ms"
-
-
-def relative(time: Time, now: int) -> str:
-    ahead = milliseconds(time) - now
-    for unit, size in _UNITS:
-        if whole := abs(ahead) // size:
-            return f"in {whole} {unit}" if ahead > 0 else f"{whole} {unit} ago"
-    return "now" if ahead > 0 else "just now"
-
-
 def clock(time: Time, now: int) -> str:
     """In UTC, with the date unless that is today's."""
     date, _, rest = format_time(milliseconds(time)).removesuffix("Z").partition("T")
@@ -65,12 +42,6 @@ def form_time(time: datetime | None) -> str:
         return ""
     utc = time.astimezone(UTC) if time.tzinfo else time
     return utc.replace(tzinfo=None).isoformat(timespec="milliseconds").removesuffix(".000")
-
-
-def counted(number: int | str, noun: str) -> str:
-    """Protobuf's JSON writes a 64-bit number as text."""
-    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
-    return f"{int(number):,} {noun if int(number) == 1 else plural}"
 
 
 def indented(text: str) -> str:

@@ -6,11 +6,11 @@ from nexusrpc import HandlerError
 from nexusgw.engine.display import show_input, show_outcome
 from nexusgw.ledger import rules
 from nexusgw.protocol.errors import not_found
-from nexusgw.server.console import session
+from nexusgw.server.console import same_origin
 from nexusgw.server.console.formats import url
 from nexusgw.server.console.rendering import redirect
-from nexusgw.server.console.visit import Visit, sections
-from nexusgw.server.http.searching import Search
+from nexusgw.server.console.sections import sections
+from nexusgw.server.console.visit import Visit
 from nexusgw.server.story import settling
 from nexusgw.server.story.reading import read_story
 from nexusgw.server.story.timeline import timeline
@@ -19,9 +19,7 @@ _PAGE = 50
 
 
 async def search(visit: Visit) -> web.Response:
-    # A link may have picked up parameters on its way, as from a chat.
-    known = {name: value for name, value in visit.query.items() if name in Search.model_fields}
-    asked = Search.model_validate({"limit": _PAGE, **known})
+    asked = visit.search(limit=_PAGE)
     found = await asked.run(visit.gateway)
     elsewhere: dict[str, str] = {}
     if asked.text and not asked.cursor:
@@ -71,7 +69,7 @@ async def payload(visit: Visit) -> web.Response:
 async def cancel(visit: Visit) -> web.Response:
     """A form that asks again names the cancel that it follows."""
     found, gateway = await visit.operation(), visit.gateway
-    back = session.way_back(visit.request, url(f"/operations/{found.token}"))
+    back = same_origin.way_back(visit.request, url(f"/operations/{found.token}"))
     if found.outcome is not None:
         return redirect(back, f"It had already {found.state}, so nothing was canceled.", "doubt")
     if found.cancel is None:

@@ -12,6 +12,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, PrefixLoader, Stric
 
 from nexusgw.base import services
 from nexusgw.server.console import formats
+from nexusgw.server.console.sections import sections
 from nexusgw.server.http.errors import error_response
 
 _HEADERS = {
@@ -58,7 +59,7 @@ def render_with_notice(
     return response
 
 
-def failure_of(error: Exception) -> tuple[int, str]:
+def status_and_message(error: Exception) -> tuple[int, str]:
     """The status and the message that the API would answer with."""
     reply = error_response(error)
     return reply.status, json.loads(reply.text or "")["message"]
@@ -99,9 +100,8 @@ def _environment() -> Environment:
     )
     environment.filters.update(formats.FILTERS)
     environment.globals.update(asset=_asset_url, url=formats.url, workflow_url=formats.workflow_url)
-    sections = services.parts("pages", "SECTION")
     environment.globals.update(
-        sections=[(section.path, section.title) for section in sections],
-        categories={name: texts for s in sections for name, texts in s.categories.items()},
+        sections=[(section.path, section.title, section.role) for section in sections()],
+        categories={name: texts for s in sections() for name, texts in s.categories.items()},
     )
     return environment

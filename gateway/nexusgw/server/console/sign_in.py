@@ -15,9 +15,9 @@ from nexusgw.protocol.errors import not_found, quoted, unauthenticated, unavaila
 from nexusgw.registry.keyring import digest_of
 from nexusgw.registry.principals import Principal
 from nexusgw.registry.sessions import Session, Sessions
-from nexusgw.server.console import session
+from nexusgw.server.console import same_origin
 from nexusgw.server.console.formats import url
-from nexusgw.server.console.rendering import failure_of, redirect, render
+from nexusgw.server.console.rendering import redirect, render, status_and_message
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.http.access import Access
 from nexusgw.server.oidc.code_flow import Challenge, CodeFlow
@@ -39,11 +39,13 @@ class _WayBack(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, request: web.Request) -> Self:
         if request.path.startswith("/console/sign-"):
-            return cls(session.own_page(request.query.get("back", "")), "undone" in request.query)
+            return cls(
+                same_origin.own_page(request.query.get("back", "")), "undone" in request.query
+            )
         if request.method == "POST":
-            form_page = session.own_page(session.referring_path(request))
-            return cls(session.way_back(request, form_page), undone=True)
-        return cls(session.way_back(request), undone=False)
+            form_page = same_origin.own_page(same_origin.referring_path(request))
+            return cls(same_origin.way_back(request, form_page), undone=True)
+        return cls(same_origin.way_back(request), undone=False)
 
     def query(self) -> dict[str, str | None]:
         return {"back": self.path, "undone": "yes" if self.undone else None}
@@ -102,7 +104,7 @@ class SignIn:
         self, request: web.Request, error: Exception, back: _WayBack | None = None
     ) -> web.Response:
         """The sign-in page, which says what went wrong."""
-        status, message = failure_of(error)
+        status, message = status_and_message(error)
         back = back or _WayBack.of(request)
         page = render(
             "sign_in",
@@ -133,7 +135,7 @@ class SignIn:
         return redirect(_WayBack.of(request).path)
 
     async def _with_key(self, request: web.Request) -> web.Response:
-        form = await session.read_form(request, self._gateway.settings)
+        form = await same_origin.read_form(request, self._gateway.settings)
         secret = form.get("key", "").strip()
         if (principal := await self._access.holder_of(secret)) is None:
             raise unauthenticated("That is not an active API key. Keys begin with ngw_.")
@@ -149,7 +151,7 @@ class SignIn:
             raise not_found("There is no single sign-on here. It needs auth.oidc.client_id.")
         back = _WayBack.of(request)
         if len(back.path) > _PATH_CHARACTERS:
-            back = _WayBack(session.own_page(""), back.undone)
+            back = _WayBack(same_origin.own_page(""), back.undone)
         pending = _Pending(Challenge(), back)
         response = redirect(await self._flow.url_for(pending.challenge))
         response.set_cookie(
@@ -167,7 +169,7 @@ class SignIn:
         if self._flow is None or (pending := _Pending.of(request)) is None:
             said = "That sign-in took too long, was used already, or began in another browser."
             return self.page(request, unauthenticated(said))
-        back = _WayBack(session.own_page(pending.back.path), pending.back.undone)
+        back = _WayBack(same_origin.own_page(pending.back.path), pending.back.undone)
         try:
             if not (code := request.query.get("code")):
                 reason = request.query.get("error_description") or request.query.get("error", "")
@@ -201,7 +203,7 @@ class SignIn:
         return response
 
     async def _sign_out(self, request: web.Request) -> web.Response:
-        await session.read_form(request, self._gateway.settings)
+        await same_origin.read_form(request, self._gateway.settings)
         try:
             response = await self._end(request, redirect("/console"))
         except Outage as error:

@@ -3,14 +3,12 @@
 import asyncio
 import json
 import secrets
-from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from aiohttp import web
 
 from nexusgw.app.caller import Caller
-from nexusgw.base import services
 from nexusgw.engine import reading
 from nexusgw.engine.display import show_input, show_outcome
 from nexusgw.engine.engine import StartResponse
@@ -20,9 +18,11 @@ from nexusgw.protocol.errors import bad_request
 from nexusgw.protocol.json_text import parse_json
 from nexusgw.protocol.start import parse_start
 from nexusgw.registry.endpoints import Endpoint
+from nexusgw.registry.principals import Principal
 from nexusgw.server.console.rendering import render_with_notice
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access, Principal
+from nexusgw.server.http.access import Access
+from nexusgw.server.http.searching import Search
 
 _HOLD = {"request-timeout": "10s", "prefer": "wait=2"}  # Then the operation's own page takes over.
 
@@ -63,6 +63,11 @@ class Visit:
             temporal_ui=self.gateway.settings.temporal_ui_url,
             **values,
         )
+
+    def search(self, **defaults: object) -> Search:
+        """A link may have picked up other parameters on its way, as from a chat."""
+        known = {name: value for name, value in self.query.items() if name in Search.model_fields}
+        return Search.model_validate(defaults | known)
 
     def json_field(self, name: str) -> Any:
         text = self.form.get(name, "").removeprefix("\ufeff").strip()
@@ -127,25 +132,3 @@ class Visit:
 
     async def audit(self, action: str, subject: str, **detail: object) -> None:
         await self.gateway.audit.note(self.principal.actor, action, subject, **detail)
-
-
-Page = Callable[[Visit], Awaitable[web.Response]]
-
-
-class ConsoleSection(NamedTuple):
-    """A service's entry in the console's menu, which leads to `/console/{path}`."""
-
-    path: str
-    title: str
-    pages: Sequence[tuple[str, str, Page]]
-    """Each has an HTTP method, and a path that continues the section's."""
-    categories: Mapping[str, tuple[str, str]] = {}
-    """For each category of the service's dead letters, a title and what to do about one."""
-    find: Callable[[Visit, str], Awaitable[Mapping[str, str]]] | None = None
-    """The service's pages for an ID from the search box, as addresses by label."""
-    links: Callable[[Operation], Mapping[str, str]] = lambda _: {}
-    """The service's pages about an operation on the built-in endpoint, likewise."""
-
-
-def sections() -> Sequence[ConsoleSection]:
-    return services.parts("pages", "SECTION")

@@ -10,7 +10,6 @@ from nexusgw.server import pausing
 from nexusgw.server.console.formats import url
 from nexusgw.server.console.rendering import redirect
 from nexusgw.server.console.visit import Visit
-from nexusgw.server.http.searching import Search
 
 _PAGE = 50
 _PATTERN = TypeAdapter(Pattern)
@@ -18,7 +17,7 @@ _PATTERN = TypeAdapter(Pattern)
 
 async def lines(visit: Visit) -> web.Response:
     gateway, waits = visit.gateway, visit.gateway.engine.waits
-    asked = Search.model_validate({"limit": _PAGE, **visit.query, "waiting": True})
+    asked = visit.search(limit=_PAGE).model_copy(update={"waiting": True})
     found = await asked.run(gateway)
     shown = found[: asked.limit]
     reasons = await asyncio.gather(*map(waits.of, shown))

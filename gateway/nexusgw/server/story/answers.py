@@ -13,7 +13,7 @@ from nexusgw.ledger.tables.history import HistoryRow, says_done
 from nexusgw.ledger.tables.replays import Replayed
 from nexusgw.protocol.callbacks import Callback
 from nexusgw.protocol.explaining import explained
-from nexusgw.server.console.formats import counted, relative, span
+from nexusgw.server.wording import counted, relative, span
 
 Tone = Literal["good", "bad", "busy", "doubt", "plain"]
 
@@ -163,13 +163,22 @@ class Story:
         if operation.accepted_at is not None:
             unseen = "It has no callback, and polls are not recorded."
             return Summary("plain", "If it asked", unseen)
-        for entry in self.history:
-            # Any later attempt was begun by a caller who had come back, unless a line began it.
-            if entry.kind == "unheard" and (
-                operation.turn or entry.about == str(operation.attempts)
-            ):
-                since = "It has not sent the request again. Polls are not recorded."
-                return Summary("bad", "No", f"{entry.detail} {since}")
+        return self._heard_in_reply
+
+    @property
+    def _heard_in_reply(self) -> Summary:
+        """A caller that had left must have come back if its handler ran again outside a line.
+
+        An attempt that only closes the operation proves nothing: the sweeper begins those too.
+        """
+        operation = self.operation
+        left = next((entry for entry in reversed(self.history) if entry.kind == "unheard"), None)
+        if left and (operation.turn or left.about == str(operation.attempts)):
+            since = "It has not sent the request again. Polls are not recorded."
+            return Summary("bad", "No", f"{left.detail} {since}")
+        if left and operation.unreached:
+            since = "The gateway may have closed the operation with nobody waiting."
+            return Summary("doubt", "Only if it asked again", f"{left.detail} {since}")
         doubt = "It had no callback. The gateway cannot tell whether a reply arrived."
         return Summary("plain", "If it got the reply", doubt)
 

@@ -10,9 +10,9 @@ from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
 from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.ledger.tables.history import HistoryRow
-from nexusgw.server.console.formats import span
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.story.answers import Story
+from nexusgw.server.wording import span
 from nexusgw.temporal.workflows import Workflows
 
 _ASK_SECONDS = 2
