@@ -205,6 +205,15 @@ async def test_a_cancel_says_canceled_only_if_the_upstream_surely_did_nothing(
     assert filed == letters
 
 
+async def test_a_refusal_after_a_timeout_leaves_a_dead_letter(gateway, receiver):
+    name = await gateway.declare({"type": "nexus", "url": receiver.url})
+    for answer in (replying(504), replying(409, handler_error("CONFLICT"))):
+        receiver.answers["/s/o"] = answer
+        reply = await gateway.start("s/o", id="1", on=name)
+    filed = [x.category for x in await gateway.dead_letters() if x.source == f"{name}/s/o"]
+    assert (reply.status, filed) == (409, ["unknown_outcome"])
+
+
 async def test_a_new_url_takes_effect_but_a_new_type_is_refused(gateway, receiver):
     name = await gateway.declare({"type": "nexus", "url": f"{receiver.url}/old"})
     await gateway.start("s/o", on=name)

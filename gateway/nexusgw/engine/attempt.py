@@ -240,7 +240,8 @@ class Attempt:
         owner = self.owner
         match answer:
             case Finished(outcome, links):
-                return lambda op, now: rules.finish(op, now, owner, outcome, links)
+                finish = rules.finish_remote if self._target.remote else rules.finish
+                return lambda op, now: finish(op, now, owner, outcome, links)
             case Started():
                 return lambda op, now: rules.start(op, now, owner, answer)
             case Retry(failure, certain) if certain or not self.operation.at_most_once:

@@ -136,13 +136,19 @@ def finish(
     operation = replace(operation, lease=None)
     if operation.outcome is not None or lateness.is_overdue(operation, now):
         return lateness.too_late(operation, now, outcome, owner)
-    refused = (
-        operation.accepted_at is None
-        and outcome.state == "failed"
-        and outcome.failure.HasField("nexus_handler_failure_info")
-    )
+    refused = outcome.state == "failed" and operation.accepted_at is None and _refuses(outcome)
     finished = replace(operation, closed_by=owner, links=links, refused=refused)
     return outcomes.close(finished, now, outcome)
+
+
+def finish_remote(
+    operation: Operation, now: int, owner: str, outcome: Outcome, links: tuple[Link, ...] = ()
+) -> Change | None:
+    """Another server may refuse a repeat just because an earlier attempt did the work."""
+    change = finish(operation, now, owner, outcome, links)
+    if outcome.state == "failed" and _refuses(outcome):
+        return _with_earlier_doubt(change, operation, now)
+    return change
 
 
 def release(
@@ -180,10 +186,7 @@ def release_in_doubt(operation: Operation, now: int, owner: str, error: bytes) -
 def stop_unstarted(operation: Operation, now: int, owner: str, outcome: Outcome) -> Change | None:
     """The gateway gives the outcome, and not the handler: a cancel, or an input that is invalid."""
     change = finish(unreached(operation, owner), now, owner, outcome)
-    if change is None or not operation.may_have_worked or operation.asynchronous:
-        return change
-    reason = f"it ended as {change.operation.state} after an attempt that may have done the work"
-    return outcomes.with_doubt(change, now, reason)
+    return _with_earlier_doubt(change, operation, now)
 
 
 def give_up(operation: Operation, now: int, owner: str, reason: str) -> Change | None:
@@ -347,6 +350,18 @@ def undeliverable(operation: Operation, now: int, reason: str) -> Change:
     """Temporal cannot take the outcome, so its caller is told of a failure instead."""
     letter = outcomes.dead_letter(operation, now, "undeliverable_result", reason)
     return Change(operation, letters=(letter,))
+
+
+def _refuses(outcome: Outcome) -> bool:
+    return outcome.failure.HasField("nexus_handler_failure_info")
+
+
+def _with_earlier_doubt(change: Change | None, operation: Operation, now: int) -> Change | None:
+    """For an outcome that says nothing of how far the earlier attempts got."""
+    if change is None or not operation.may_have_worked or operation.asynchronous:
+        return change
+    reason = f"it ended as {change.operation.state} after an attempt that may have done the work"
+    return outcomes.with_doubt(change, now, reason)
 
 
 def _release(

@@ -157,6 +157,25 @@ async def test_a_refusal_may_say_nothing_of_an_earlier_attempt(gateway, front, s
     assert [reply.status for reply in replies] == [520, 503, 200]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "ours", "letters"),
+    [
+        (504, 404, 404, ["unknown_outcome"]),
+        (504, 422, 400, ["unknown_outcome"]),
+        (504, 200, 200, []),
+        (429, 422, 400, []),
+    ],
+)
+async def test_a_refusal_after_an_attempt_that_may_have_worked_leaves_a_dead_letter(
+    gateway, front, script, first, second, ours, letters
+):
+    script("/do", (first, None), (second, None))
+    name = await front()
+    last = [await gateway.call("api/do", {}, id="same", on=name) for _ in range(3)][-1]
+    filed = [x.category for x in await gateway.dead_letters() if x.source == f"{name}/api/do"]
+    assert (last.status, filed) == (ours, letters)
+
+
 async def test_retry_after_holds_the_next_attempt_back(gateway, front, script, receiver):
     script("/do", (429, None, {"Retry-After": "3600"}))
     name = await front()
