@@ -17,15 +17,20 @@ _FOR_THE_GATEWAY = frozenset(
 )
 
 
-def forwarded(headers: Mapping[str, str], rules: HeaderRules) -> dict[str, Any]:
-    """Values are text, but for the trace of a workflow."""
-    passed = {
+def passing(headers: Mapping[str, str], rules: HeaderRules) -> dict[str, str]:
+    """The caller's headers that the rules let through, under the caller's names."""
+    return {
         name: value
         for name, value in headers.items()
         if name not in _FOR_THE_GATEWAY
         and _matches(name, rules.allow)
         and not _matches(name, rules.drop)
     }
+
+
+def forwarded(headers: Mapping[str, str], rules: HeaderRules) -> dict[str, Any]:
+    """All that the target is sent. Values are text, but for the trace of a workflow."""
+    passed = passing(headers, rules)
     kept = {name: value for name, value in passed.items() if name not in rules.rename}
     renamed = {new: passed[old] for old, new in rules.rename.items() if old in passed}
     fixed = {name: read_secret(v) if isinstance(v, Secret) else v for name, v in rules.set.items()}

@@ -108,9 +108,27 @@ async def test_another_origin_is_polled_without_the_credential(
     async with receiving() as other:
         script("/do", (202, None, {"Location": "/job"}))
         script("/job", (303, None, {"Location": f"{other.url}/result"}))
-        assert (await gateway.call("api/do", on=name)).status == 200
+        assert (await gateway.call("api/do", on=name, headers={"X-Tenant": "7"})).status == 200
     assert receiver.at("/job")[0].headers["Authorization"] == "Bearer ours"
-    assert {"Authorization", "x-key"}.isdisjoint(other.requests[0].headers)
+    assert not any(h in other.requests[0].headers for h in ("Authorization", "x-key", "X-Tenant"))
+
+
+async def test_polls_and_cancels_carry_the_callers_headers(gateway, front, script, receiver):
+    script("/do", (202, None, {"Location": "/job"}))
+    script("/job", (200, {"status": "running"}))
+    rules = {"headers": {"drop": ["x-private"], "rename": {"x-tenant": "x-account"}}}
+    name = await front(target=rules, poll=POLL, cancel={"path": "/stop"})
+    theirs = {"X-Tenant": "7", "X-Private": "dropped", "If-None-Match": "*"}
+    token = (await gateway.start("api/do", on=name, headers=theirs)).token
+    await gateway.cancel("api/do", token, on=name)
+    await eventually(lambda: receiver.at("/job") and receiver.at("/stop"))
+    assert "dropped" not in (await gateway.parts.ledger.by_token(token)).target_token
+    script("/job", (200, {"status": "done"}))
+    await gateway.result(token)
+
+    sent = [receiver.at(path)[0].headers for path in ("/do", "/job", "/stop")]
+    assert [headers.get("X-Account") for headers in sent] == ["7", "7", "7"]
+    assert [headers.get("If-None-Match") for headers in sent] == ["*", None, None]
 
 
 @pytest.mark.parametrize(("path", "status"), [("/do", 202), ("/job", 303)])

@@ -37,15 +37,15 @@ class RestService:
         content: Content = _NO_BODY,
         *,
         timeout: float,
-        theirs: Mapping[str, str] = {},
-        key: str | None = None,
+        theirs: Mapping[str, str],
+        idempotency_key: str | None = None,
     ) -> Reply:
         """`theirs` are the caller's headers. Raises `Unreachable`, which says if it was sent."""
         headers = {"accept": _ACCEPT}
         if content.type is not None:
             headers["content-type"] = content.type
-        if key is not None:
-            headers["idempotency-key"] = key
+        if idempotency_key is not None:
+            headers["idempotency-key"] = idempotency_key
         for is_last in (False, True):
             granted = await self.headers_for(url, theirs)
             reply = await self._outbound.request(

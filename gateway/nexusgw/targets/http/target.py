@@ -58,7 +58,7 @@ class HttpTarget(Target):
         self._spec = spec
         self._settings = settings
         self._service = RestService(spec, outbound)
-        self._work = Work(spec.url, self._service, outbound)
+        self._work = Work(spec, self._service, outbound)
         self._reading: asyncio.Task[Offer] | None = None
 
     async def describe(self) -> list[Signature]:
@@ -102,7 +102,7 @@ class HttpTarget(Target):
                 request.content,
                 timeout=operation.terms.handler_timeout / 1000,
                 theirs=call.headers,
-                key=downstream_id(operation),
+                idempotency_key=downstream_id(operation),
             )
         except NotAllowed as error:
             raise NotReached(bad_request(f"The service was not called: {error}.")) from None
@@ -122,7 +122,7 @@ class HttpTarget(Target):
         )
         if not resource.declared.goes_on:
             return Finished(Outcome.success(result))
-        begun = self._work.begun(resource.declared, ready.input, url, reply, result)
+        begun = self._work.begun(resource.declared, ready.input, call.headers, url, reply, result)
         return begun if isinstance(begun, Started) else Finished(begun)
 
     async def cancel(self, operation: Operation) -> None:

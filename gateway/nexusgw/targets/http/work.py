@@ -1,10 +1,11 @@
 """Work that goes on after the service has answered: following it, and canceling it."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import urljoin
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payload
 
@@ -16,10 +17,15 @@ from nexusgw.outbound.client import TIMEOUT_SECONDS, OutboundClient, Reply, Unre
 from nexusgw.protocol.content import Content
 from nexusgw.protocol.errors import OutcomeUnknown, Overloaded, not_implemented, unavailable
 from nexusgw.registry.http_operations import HttpOperation, ServicePoll
+from nexusgw.registry.targets import HttpSpec
+from nexusgw.targets.forwarding import passing
 from nexusgw.targets.http import replies
 from nexusgw.targets.http.requests import fields_of, fill_path
 from nexusgw.targets.http.service import RestService
 from nexusgw.targets.target import WorkNotFound
+
+# These speak of the resource that the start addressed. On a poll they would get a 304 or a 412.
+_ONLY_FOR_THE_START = ("if-", "range")
 
 
 class _Token(Struct, frozen=True, omit_defaults=True):
@@ -27,16 +33,24 @@ class _Token(Struct, frozen=True, omit_defaults=True):
 
     status_url: str | None = None
     cancel_url: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    """The caller's. A service may need one of them, such as a tenant's ID, to find the work."""
 
 
 class Work:
-    def __init__(self, url: str, service: RestService, outbound: OutboundClient) -> None:
-        self._url = url
+    def __init__(self, spec: HttpSpec, service: RestService, outbound: OutboundClient) -> None:
+        self._spec = spec
         self._service = service
         self._outbound = outbound
 
     def begun(
-        self, declared: HttpOperation, input: Payload, url: str, reply: Reply, result: Payload
+        self,
+        declared: HttpOperation,
+        input: Payload,
+        theirs: Mapping[str, str],
+        url: str,
+        reply: Reply,
+        result: Payload,
     ) -> Outcome | Started:
         """What a 2xx from `url` comes to, for an operation with `callback` or `poll`."""
         poll, states = declared.poll, declared.poll or declared.callback
@@ -51,21 +65,24 @@ class Work:
             if path is None:
                 return _location(url, reply)
             with suppress(HandlerError):
-                return self._url + fill_path(path, replies.value_of(result), _fields(input))
+                return self._spec.url + fill_path(path, replies.value_of(result), _fields(input))
             return None
 
         status_url = self._allowed(address(poll.path)) if poll else None
-        token = _Token(status_url, address(declared.cancel.path) if declared.cancel else None)
+        cancel_url = address(declared.cancel.path) if declared.cancel else None
+        lasting = {n: value for n, value in theirs.items() if not n.startswith(_ONLY_FOR_THE_START)}
+        token = _Token(status_url, cancel_url, passing(lasting, self._spec.headers))
         every = round(poll.every * 1000) if poll else None
         return Started(msgspec.json.encode(token).decode(), look_up_every=every)
 
     async def look_up(self, operation: Operation, poll: ServicePoll) -> Outcome | None:
-        url = _token(operation).status_url
+        token = _token(operation)
+        url, theirs = token.status_url, token.headers
         assert url is not None
         assert operation.look_up is not None
-        reply = await self._send("GET", url)
+        reply = await self._send("GET", url, theirs)
         if is_elsewhere := reply.status == 303:  # The work has ended, and its result is there.
-            reply = await self._send("GET", self._allowed(_location(url, reply)))
+            reply = await self._send("GET", self._allowed(_location(url, reply)), theirs)
         elif reply.status in (404, 410):
             if (cancel := operation.cancel) and cancel.due_at is None and cancel.refusal is None:
                 return outcomes.canceled("Operation canceled.")
@@ -90,9 +107,11 @@ class Work:
         assert operation.cancel is not None
         if declared.cancel is None:
             raise not_implemented("The operation declares no cancel route, so its work goes on.")
-        if (url := _token(operation).cancel_url) is None:
+        token = _token(operation)
+        if token.cancel_url is None:
             raise not_implemented("The service's reply did not say where to cancel the work.")
-        reply = await self._send(declared.cancel.method, url, operation.cancel.headers)
+        theirs = token.headers | operation.cancel.headers
+        reply = await self._send(declared.cancel.method, token.cancel_url, theirs)
         if not (answer := TryResult.of_status(reply.status, 0)).accepted:
             message = f"The service answered the cancel with HTTP {reply.status}."
             raise not_implemented(message) if answer.final else unavailable(message)
@@ -108,11 +127,9 @@ class Work:
             raise OutcomeUnknown(reason) from None
         return url
 
-    async def _send(self, method: str, url: str, theirs: dict[str, str] | None = None) -> Reply:
+    async def _send(self, method: str, url: str, theirs: Mapping[str, str]) -> Reply:
         try:
-            return await self._service.send(
-                method, url, timeout=TIMEOUT_SECONDS, theirs=theirs or {}
-            )
+            return await self._service.send(method, url, timeout=TIMEOUT_SECONDS, theirs=theirs)
         except Unreachable as error:
             raise unavailable(f"The service is unavailable: {error}.") from None
 
