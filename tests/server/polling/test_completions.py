@@ -3,8 +3,8 @@
 import asyncio
 
 import pytest
-from nexusrpc import HandlerError, HandlerErrorType
-from temporalio.exceptions import ApplicationError
+from nexusrpc import HandlerError, HandlerErrorType, OperationError, OperationErrorState
+from temporalio.exceptions import ApplicationError, CancelledError
 from temporalio.service import RPCError, RPCStatusCode
 
 from harness.callers import failure_of
@@ -40,6 +40,21 @@ async def test_a_slow_handlers_error_keeps_its_type_details_and_causes(gateway, 
     ).fetch_history()
     [callback] = history.events[0].workflow_execution_started_event_attributes.completion_callbacks
     assert [link.workflow_event.workflow_id for link in callback.links] == [caller.id]
+
+
+async def test_a_late_cancellation_keeps_its_message_only_at_the_gateway(gateway, call):
+    error = OperationError("The bank stopped it", state=OperationErrorState.CANCELED)
+    error.__cause__ = ApplicationError("Frozen", type="Account")
+    script = Script(gateway, "sync", error, held=True)
+    caller = await call(script)
+    token = await token_of(caller)
+    script.release()
+
+    failure = await failure_of(caller)
+    assert isinstance(failure, CancelledError)
+    assert (failure.message, failure.__cause__) == ("operation canceled", None)
+    stored = (await gateway.result(token)).body
+    assert (b"The bank stopped it" in stored, b"Frozen" in stored) == (True, True)
 
 
 @pytest.mark.slow
