@@ -126,7 +126,7 @@ def show(
         return print_json(run | {"history": list(_history(runs, run_id))})
     shown = {
         "progress": _percent(run["progress"]),
-        "result": _json(run["result"]) if run["state"] == "succeeded" else None,
+        "result": None if run["result"] is None else _json(run["result"]),
         "progressDetails": run["progressDetails"] and _json(run["progressDetails"]),
     }
     print_record(dict.fromkeys(_SHOWN_FIRST) | run | shown, as_json)
@@ -220,9 +220,9 @@ def _follow(runs: BuiltIn, run_id: str) -> None:
 def _line(entry: dict[str, Any]) -> str:
     kind, value = entry["kind"], entry.get("value")
     words = [entry.get("name"), _percent(entry.get("fraction")), entry.get("outcome")]
-    if kind in ("log", "progress", "error"):
-        words += [entry["value"]["message"], entry["value"].get("text")]
-        value = entry["value"].get("details")
+    if kind in ("log", "progress", "error") and value is not None:  # A viewer is given none.
+        words += [value["message"], value.get("text")]
+        value = value.get("details")
     elif kind == "artifact":
         words.append(f"{entry['size']:,} bytes")
     elif "until" in entry and "outcome" not in entry:

@@ -54,6 +54,22 @@ async def test_show_gives_a_result_as_json(runs, cli):
 
 
 @on_sqlite
+async def test_show_gives_a_viewer_the_history_without_its_values(runs, gateway, cli, monkeypatch):
+    async def function(run):
+        await run.log("private")
+        await run.progress(0.5, details="private")
+        return "private"
+
+    run = await runs.script(function)
+    await run.outcome()
+    made = await gateway.post("/admin/keys", {"name": unique("viewer"), "role": "viewer"})
+    monkeypatch.setenv("NEXUSGW_KEY", made.json["secret"])
+    shown = await cli("run", "show", run.id)
+    assert (shown.status, "50%" in shown.out, "private" in shown.out) == (0, True, False), shown
+    assert not re.search(r"^result +null", shown.out, re.M)
+
+
+@on_sqlite
 @pytest.mark.parametrize(
     ("args", "status", "said"),
     [
