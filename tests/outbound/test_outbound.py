@@ -237,7 +237,10 @@ async def test_a_header_cannot_carry_a_second_one(receiver):
 
 @pytest.mark.parametrize(
     ("value", "seconds"),
-    [("7", 7), ("soon", 0), ("-1", 0), ("", 0), ("Thu, 01 Jan 1970 00:00:00 GMT", 0)],
+    [
+        *[("7", 7), ("soon", 0), ("-1", 0), ("", 0)],
+        *[(f"Thu, 01 Jan {year} 00:00:00 GMT", 0) for year in (1970, 10**20)],
+    ],
 )
 def test_retry_after_is_never_negative(value, seconds):
     assert Reply(429, {"Retry-After": value}, b"", False).retry_after == seconds

@@ -58,7 +58,7 @@ class Reply:
             if value.isdecimal():
                 return int(value[:9])
             return max((parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds(), 0)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             return 0
 
 
