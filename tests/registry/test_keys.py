@@ -51,7 +51,7 @@ async def test_the_commands_take_a_key_through_its_life(sqlite, tmp_path):
             key("rotate", "shop", "--overlap", "1h"),
         )
         assert (again.status, bare.status, missing.status) == (4, 4, 4)
-        assert "Rotate it, or revoke it first" in again.err
+        assert "Choose another name, or rotate that one" in again.err
         assert "needs a grant" in bare.err
         assert "Unknown key 'shoq'" in missing.err
         secrets = (first, second.out.strip())

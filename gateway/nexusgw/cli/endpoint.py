@@ -162,7 +162,7 @@ def sync(
         bool, Option("--take-over", help="Repoint Temporal's endpoint of the same name.")
     ] = False,
     temporal_key_file: Annotated[
-        str | None, Option(metavar="FILE", help="Put this key in the URL. - is standard input.")
+        str | None, Option(metavar="FILE", help="Put this API key in the URL. - is standard input.")
     ] = None,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,

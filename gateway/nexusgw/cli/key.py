@@ -24,12 +24,12 @@ def create(
         bool, Option("--temporal", help="A Temporal cluster will hold it.")
     ] = False,
     database: Annotated[
-        str | None, Option(metavar="URL", help="Write straight to the database: for the first key.")
+        str | None, Option(metavar="URL", help="Write straight to this database, with no gateway.")
     ] = None,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Create a key, and print its secret."""
+    """Create an API key, and print its secret."""
     spec = {
         "name": name,
         "allow": allow or [],
@@ -47,13 +47,13 @@ def create(
 
 @commands.command("list")
 def list_(url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
-    """List keys and what they allow."""
+    """List API keys and what they allow."""
     keys = list(Api(url).items("/admin/keys"))
     if as_json:
         return print_json(keys)
     fields = ("name", "active", "admin", "role", "temporal", "allow", "organisations")
     rows = ([key.get(field) for field in fields] for key in keys)
-    return print_table([field.capitalize() for field in fields], rows, "There are no keys.")
+    return print_table([field.capitalize() for field in fields], rows, "There are no API keys.")
 
 
 @commands.command()
@@ -63,14 +63,14 @@ def rotate(
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Give a key a new secret. It keeps its operations and request IDs."""
+    """Give an API key a new secret. It keeps its operations and request IDs."""
     path = f"/admin/keys/{segment(name)}/rotate"
     _print_secret(Api(url).json("POST", path, {"overlap": overlap}), as_json)
 
 
 @commands.command()
 def revoke(name: str, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
-    """Stop all of a key's secrets from working."""
+    """Stop all of an API key's secrets from working."""
     key = Api(url).json("DELETE", f"/admin/keys/{segment(name)}")
     if as_json:
         print_json(key)

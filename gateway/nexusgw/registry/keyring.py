@@ -44,7 +44,7 @@ class Keyring:
     def named(self, name: str) -> Key:
         """A revoked key keeps its name."""
         if (key := self._find(name)) is None:
-            raise unauthorized(f"There is no key named {quoted(name)}.")
+            raise unauthorized(f"There is no API key named {quoted(name)}.")
         return key
 
     def principal_of(self, caller: Caller, endpoint_id: str) -> Principal:
@@ -87,7 +87,9 @@ class Keyring:
         await self.refresh()
         old = self._find(spec.name)
         if old is not None and old.is_active(self._now()):
-            raise conflict(f"A key named {spec.name!r} exists. Rotate it, or revoke it first.")
+            raise conflict(
+                f"An API key named {spec.name!r} exists. Choose another name, or rotate that one."
+            )
         allow = tuple([await self._pinned(grant) for grant in spec.allow])
         role = "admin" if spec.admin else spec.role
         fields = dict(spec) | {"allow": allow, "role": role, "admin": role == "admin"}
@@ -98,7 +100,7 @@ class Keyring:
         """Add a secret. The earlier ones work for `overlap` seconds more, at most."""
         key, now = await self._named(name), self._now()
         if not key.is_active(now):
-            raise conflict(f"Key {name!r} is revoked. Create it again.")
+            raise conflict(f"API key {name!r} is revoked. Create it again.")
         until = now + round(overlap * 1000)
         kept = tuple(
             old.model_copy(update={"expires_at": min(old.expires_at or until, until)})
@@ -140,7 +142,7 @@ class Keyring:
         detail = key.model_dump_json(exclude={"credentials"})
         audit = AuditRecord(self._now(), actor, action, key.name, detail)
         if not await self._tables.save_key(key.name, key.version, key.stored(), audit):
-            raise conflict(f"Key {key.name!r} has just been changed. Try again.")
+            raise conflict(f"API key {key.name!r} has just been changed. Try again.")
         await self.refresh()
         return key
 

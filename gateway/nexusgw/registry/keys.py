@@ -40,7 +40,7 @@ class KeySpec(Section):
     def _allows_something(self) -> Self:
         if not (self.admin or self.role or self.allow):
             raise ValueError(
-                "a key needs a grant (--allow ENDPOINT/SERVICE/OPERATION), a --role or --admin"
+                "an API key needs a grant (--allow ENDPOINT/SERVICE/OPERATION), a --role or --admin"
             )
         if self.admin and self.role not in (None, "admin"):
             raise ValueError(

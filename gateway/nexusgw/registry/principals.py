@@ -54,7 +54,7 @@ class Principal:
         """The reason is a sentence that lacks only its subject."""
         if self.caller.claims:
             return unauthorized(f"{self.actor} {reason} Rights come from auth.oidc.grants.")
-        return unauthorized(f"Key {self.name!r} {reason}")
+        return unauthorized(f"API key {self.name!r} {reason}")
 
     def owns(self, caller: Caller) -> bool:
         return caller.key == self.name

@@ -149,7 +149,7 @@ def _check_polling(gateway: Gateway) -> None:
     if settings.poll and settings.temporal is None:
         raise SetupError("Polling needs Temporal. Give --temporal HOST:PORT.")
     if settings.poll_key and settings.poll_key not in (key.name for key in gateway.keyring.all()):
-        raise SetupError("poll_key must be the name of a key. See `nexusgw key list`.")
+        raise SetupError("poll_key must be the name of an API key. See `nexusgw key list`.")
     for other in gateway.registry.all():
         if other.poll and other.poll == settings.poll and not other.built_in:
             raise SetupError(f"Endpoint {other.name!r} polls {other.poll!r}. Choose another queue.")

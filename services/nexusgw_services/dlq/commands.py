@@ -24,15 +24,17 @@ from nexusgw.extension.commands import (
     print_table,
 )
 
-commands = Typer(name="dlq", help="Read, merge and delete dead letters.", no_args_is_help=True)
+commands = Typer(
+    name="dlq", help="Read dead letters, send them again, or delete them.", no_args_is_help=True
+)
 
 Category = Annotated[str, Argument()]
 Part = Annotated[str | None, Argument(help="May be left out if only one queue matches.")]
 Time = Annotated[
     str | None, Option(metavar="TIME", help="Such as 2030-01-31 or 2030-01-31T12:00Z.")
 ]
-Reason = Annotated[str | None, Option(help="Only messages with this in their error.")]
-Text = Annotated[str | None, Option(help="Only messages with this in their error or payload.")]
+Reason = Annotated[str | None, Option(help="Only letters with this in their error.")]
+Text = Annotated[str | None, Option(help="Only letters with this in their error or payload.")]
 MaxId = Annotated[int | None, Option(help="Inclusive. Default: the newest.")]
 BatchSize = Annotated[int, Option(help="0 means 100. At most 1000.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Count, and change nothing.")]
@@ -66,7 +68,7 @@ def read(
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Read a queue's messages, oldest first."""
+    """Read a queue's dead letters, oldest first."""
     dlq = BuiltIn(url, "dlq")
     request = _request(dlq, (category, source, target), since, until, reason, text, max_message_id)
     found = list(islice(_messages(dlq, request | {"pageSize": min(limit, 1000)}), limit))
@@ -78,7 +80,7 @@ def read(
         (m["id"], m["created"], m["failures"], m.get("error"), m["payload"][:400]) for m in found
     )
     return print_table(
-        ("ID", "Created", "Failures", "Error", "Payload"), rows, "No messages match."
+        ("ID", "Created", "Failures", "Error", "Payload"), rows, "No dead letters match."
     )
 
 
@@ -93,17 +95,17 @@ def merge(
     text: Text = None,
     max_message_id: MaxId = None,
     batch_size: BatchSize = 0,
-    rate: Annotated[float, Option(help="Messages a second. 0 means no limit.")] = 0,
+    rate: Annotated[float, Option(help="Letters a second. 0 means no limit.")] = 0,
     rerun: Annotated[bool, Option("--rerun", help="Run unknown outcomes again.")] = False,
     dry_run: DryRun = False,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Send messages again. Exit status 1 means that some could not be, and stay."""
+    """Send dead letters again. Exit status 1 means that some had to stay in the queue."""
     dlq = BuiltIn(url, "dlq")
     request = _request(dlq, (category, source, target), since, until, reason, text, max_message_id)
     request |= {"batchSize": batch_size, "rate": rate, "rerun": rerun, "dryRun": dry_run}
-    _report(_follow(dlq, "merge", request), "merged", as_json)
+    _report(_follow(dlq, "merge", request), "sent again", as_json)
 
 
 @commands.command()
@@ -122,7 +124,7 @@ def delete(
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Delete messages for good. It asks first."""
+    """Delete dead letters for good. It asks first."""
     dlq = BuiltIn(url, "dlq")
     request = _request(dlq, (category, source, target), since, until, reason, text, max_message_id)
     request |= {"batchSize": batch_size, "dryRun": dry_run}
@@ -130,7 +132,7 @@ def delete(
         counted = _follow(dlq, "delete", request | {"dryRun": True})
         if counted["processed"]:
             confirm(
-                f"Messages to delete for good: {counted['processed']}. Go on?", abort=True, err=True
+                f"Letters to delete for good: {counted['processed']}. Go on?", abort=True, err=True
             )
         request["maxMessageId"] = counted["maxMessageId"]  # None that came while we were asking.
     _report(_follow(dlq, "delete", request), "deleted", as_json)
@@ -231,6 +233,6 @@ def _report(progress: dict[str, Any], done: str, as_json: bool) -> None:
         print_json(progress)
     else:
         done = f"that would be {done}" if progress.get("dryRun") else done
-        print(f"Messages {done}: {progress['processed']}.")
+        print(f"Dead letters {done}: {progress['processed']}.")
     if progress["skipped"]:
         raise CommandError(f"Left in the queue: {progress['skipped']}. {progress['skipReason']}")

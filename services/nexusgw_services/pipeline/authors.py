@@ -54,7 +54,7 @@ def _check_rights(host: Host, target: PipelineTarget, organisation: str) -> None
     if author.admin:
         return
     if isinstance(target, Nexus) and target.key != author.name:
-        raise unauthorized(f"Only an admin may name another key than {author.name!r}.")
+        raise unauthorized(f"Only an admin may name another API key than {author.name!r}.")
     lent = host.settings_of(PipelineSettings).pipeline.secrets.get(organisation, ())
     if any(secret not in lent for secret in target.secrets()):
         raise unauthorized(

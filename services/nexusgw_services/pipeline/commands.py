@@ -126,7 +126,7 @@ def try_out(
 def send(
     name: Name,
     events: Events = "-",
-    id_key: Annotated[str | None, Option(help="The top-level key of each event's ID.")] = None,
+    id_key: Annotated[str | None, Option(help="The field that holds each event's ID.")] = None,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:

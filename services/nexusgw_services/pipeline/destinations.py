@@ -140,7 +140,7 @@ class Destinations:
 
     async def _nexus(self, target: Nexus, parcel: Parcel) -> None:
         if target.key is None and self._host.settings.keys_required:
-            raise unauthorized("The target names no key, and this gateway needs one.")
+            raise unauthorized("The target names no API key, and this gateway needs one.")
         operation = await self._host.submit(
             target.endpoint,
             target.service,

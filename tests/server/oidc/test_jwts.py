@@ -222,7 +222,7 @@ async def test_while_the_provider_is_down_known_keys_serve_and_others_wait(issue
 
     assert (reply.status, reply.headers["Nexus-Request-Retryable"]) == (503, "true")
     assert (await who(gateway, issuer.jwt(known, jti=unique("new")))).status == 200
-    assert "cached keys serve" in (await findings(gateway))["PROVIDER_UNREADABLE"]["message"]
+    assert "earlier still work" in (await findings(gateway))["PROVIDER_UNREADABLE"]["message"]
     issuer.status = 200
     assert (await who(gateway, issuer.jwt())).status == 200
 

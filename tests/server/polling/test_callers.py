@@ -114,7 +114,7 @@ async def test_a_queue_belongs_to_one_endpoint(gateway):
 
 @pytest.mark.parametrize(
     ("settings", "said"),
-    [({"temporal": None}, "Polling needs Temporal"), ({"poll_key": "nobody"}, "name of a key")],
+    [({"temporal": None}, "Polling needs Temporal"), ({"poll_key": "nobody"}, "an API key")],
 )
 async def test_polling_that_cannot_work_stops_the_start(cluster, sqlite, settings, said):
     with pytest.raises(SetupError, match=said):

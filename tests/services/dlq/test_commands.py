@@ -17,7 +17,7 @@ async def test_list_read_merge_and_job(dlq, gateway, receiver):
     ).json
     assert found["payload"]["result"] == 2**63 - 1
 
-    assert (await run("merge", *queue)).out == "Messages merged: 2.\n"
+    assert (await run("merge", *queue)).out == "Dead letters sent again: 2.\n"
     await receiver.got("/hook", 2)
     assert (await run("job", *key.values(), "--json")).json["processed"] == 2
 

@@ -41,7 +41,9 @@ LINE_STUCK = Code(
 CALLBACK_BACKLOG = Code(
     "CALLBACK_BACKLOG", "warning", "See the answers in `nexusgw operation show`; mend the receiver."
 )
-DEAD_LETTERS = Code("DEAD_LETTERS", "warning", "See `nexusgw dlq list`, and settle each one.")
+DEAD_LETTERS = Code(
+    "DEAD_LETTERS", "warning", "See `nexusgw dlq list`, and send each one again or delete it."
+)
 TYPE_CANNOT_CROSS = Code("TYPE_CANNOT_CROSS", "warning", "Change the type, as the message says.")
 PROXY_NOT_USED = Code(
     "PROXY_NOT_USED", "warning", "Set outbound.proxy, or unset the variables for the gateway."
@@ -76,10 +78,13 @@ ENDPOINT_ELSEWHERE = Code(
 ENDPOINT_KEY_INVALID = Code(
     "ENDPOINT_KEY_INVALID",
     "blocker",
-    "Create a key with --temporal and a grant. Run `nexusgw endpoint sync --temporal-key-file`.",
+    "Create an API key with --temporal and a grant. "
+    "Then run `nexusgw endpoint sync --temporal-key-file FILE`.",
 )
 POLL_KEY_INVALID = Code(
-    "POLL_KEY_INVALID", "blocker", "Set poll_key to an active key with a grant for the endpoint."
+    "POLL_KEY_INVALID",
+    "blocker",
+    "Set poll_key to an active API key with a grant for the endpoint.",
 )
 CALLBACK_URL_NOT_SET = Code(
     "CALLBACK_URL_NOT_SET", "blocker", "Set temporal_callback_url to Temporal's callback template."

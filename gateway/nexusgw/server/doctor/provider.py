@@ -13,7 +13,11 @@ async def identity_provider(gateway: Gateway) -> AsyncIterator[Report]:
     provider = gateway.jwts.provider
     await provider.refresh()
     if provider.trouble is not None:
-        effect = "Its cached keys serve." if provider.keys else "Every JWT gets a 503."
+        effect = (
+            "The signing keys read earlier still work."
+            if provider.keys
+            else "Every JWT gets a 503."
+        )
         yield Report(findings.PROVIDER_UNREADABLE, f"{provider.trouble} {effect}")
     else:
         yield ok(f"{provider.settings.issuer} publishes its signing keys.")

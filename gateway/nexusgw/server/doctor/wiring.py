@@ -67,7 +67,7 @@ async def _called_by_url(gateway: Gateway, step: SyncStep) -> Report:
     if not temporal_registry.points_at(step.existing, step.target):
         return Report(findings.ENDPOINT_ELSEWHERE, f"{name} points elsewhere in Temporal.")
     if gateway.settings.keys_required and not (key and key.temporal and key.reaches(endpoint)):
-        return Report(findings.ENDPOINT_KEY_INVALID, f"{name} has no valid key in Temporal.")
+        return Report(findings.ENDPOINT_KEY_INVALID, f"{name} has no valid API key in Temporal.")
     if step.existing.spec.name != endpoint.name:
         message = f"{name} is still named {step.existing.spec.name!r} in Temporal."
         return Report(findings.ENDPOINT_NOT_REGISTERED, message)

@@ -144,7 +144,7 @@ def _refuse_other_sites(headers: Headers) -> None:
     if not _names_loopback(host):
         raise unauthorized(
             f"Host {quoted(host)} is not this machine. To serve other names, set public_url "
-            "and create a key."
+            "and create an API key."
         )
     if origin is not None and origin.partition("://")[2] != host:
         raise unauthorized(f"Pages at {quoted(origin)} may not call this gateway.")

@@ -150,7 +150,7 @@ class EndpointRoutes:
             note = step.reason
             has_key = endpoint.poll or step.url.password or step.url.user
             if not note and gateway.settings.keys_required and not has_key:
-                note = "Its URL has no key, so calls will get 401. Pass --temporal-key-file."
+                note = "Its URL has no API key, so calls will get 401. Pass --temporal-key-file."
             url = None if endpoint.poll else str(step.url.with_user(None))
             steps.append({"name": endpoint.name, "action": step.action, "url": url, "note": note})
         return json_response({"dry_run": asked.dry_run, "endpoints": steps})
@@ -168,7 +168,9 @@ class EndpointRoutes:
         if spec.poll_key:
             await gateway.keyring.refresh()
             if spec.poll_key not in (key.name for key in gateway.keyring.all()):
-                raise bad_request("poll_key must be the name of a key. See `nexusgw key list`.")
+                raise bad_request(
+                    "poll_key must be the name of an API key. See `nexusgw key list`."
+                )
         return spec.model_copy(update={"target": target})
 
     async def _view(self, endpoint: Endpoint) -> View:
@@ -179,7 +181,7 @@ class EndpointRoutes:
         if secret is not None:
             key = await self._gateway.keyring.authenticate(secret)
             if key is None or not key.temporal:
-                raise bad_request("The key for Temporal must be one created with --temporal.")
+                raise bad_request("The API key for Temporal must be one created with --temporal.")
 
     async def _named(self, request: web.Request, version: int | None = None) -> Endpoint:
         await self._registry.refresh()
