@@ -9,7 +9,8 @@
 In expected output `...` stands for any text, and spacing is free. A command must exit with 0
 unless it ends in a comment such as `# exit status 4`. Exported variables last to the end of the
 page. `make run`, `nexusgw dev` and `nexusgw serve` keep running until the next of them, and
-`uvicorn` to the end of the page. The usual ports are swapped for free ones.
+`uvicorn`, or a second gateway with `--port 8481`, to the end of the page. The usual ports are
+swapped for free ones.
 """
 
 import asyncio
@@ -80,13 +81,13 @@ class _Shell:
 
     def with_ports(self, text):
         ports = {"8480": self.port} | {str(7233 + n): self.temporal + n for n in (0, 10, 1000)}
-        ports["8000"] = self.service_port
+        ports["8000"] = ports["8481"] = self.service_port
         text = re.sub(rf"\b({'|'.join(ports)})\b", lambda found: str(ports[found[1]]), text)
         return text.replace(".venv/bin/", f"{_BIN}/")
 
     async def run(self, command, expected):
         self.history.append(command)
-        if command.startswith("uvicorn "):
+        if command.startswith("uvicorn ") or command.endswith(f"--port {self.service_port}"):
             log = self.folder / "service.log"
             self.service = Child(shlex.split(command), log, cwd=self.folder, env=self.env)
             await self.service.start()

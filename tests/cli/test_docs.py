@@ -14,6 +14,7 @@ PAGES = [
     "docs/guides/connect-temporal.md",
     "docs/guides/dead-letters.md",
     "docs/guides/erasure.md",
+    "docs/guides/keys.md",
     "docs/guides/move-a-worker.md",
     "docs/guides/observe.md",
     "docs/guides/pipelines.md",
