@@ -96,9 +96,10 @@ async def test_with_tracing_off_nothing_of_it_is_loaded_or_changed(process):
 
 
 def test_a_terminal_gets_lines():
-    script = "from nexusgw.runtime.logs import *; configure_logging(); logging.warning('Hello')"
+    script = "from nexusgw.telemetry.logs import *; configure_logging(); logging.warning('Hello')"
     ours, theirs = pty.openpty()
-    subprocess.run([sys.executable, "-c", script], stderr=theirs, env={"NO_COLOR": "1"}, check=True)
+    env = os.environ | {"NO_COLOR": "1"}
+    subprocess.run([sys.executable, "-c", script], stderr=theirs, env=env, check=True)
     assert os.read(ours, 1000)[12:] == b" WARNING root: Hello\r\n"
     os.close(ours)
     os.close(theirs)

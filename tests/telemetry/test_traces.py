@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from temporalio.client import Client
 from temporalio.contrib.opentelemetry import TracingInterceptor
 
-from harness.callers import calling
+from harness.callers import calling, failure_of
 from harness.gateways import GatewayProcess
 from harness.names import unique
 from harness.waiting import eventually
@@ -177,6 +177,16 @@ async def test_a_fault_fails_its_spans_and_keeps_its_text_out(gateway, collector
     assert (await collector.span(trace, "nexusgw.start", outcome="internal")).failed
     assert not (await collector.span(trace, "nexusgw.start", outcome="not_found")).failed
     assert b"swordfish" not in collector.raw
+
+
+async def test_a_polled_start_has_the_same_span_as_one_over_http(gateway, collector, cluster):
+    queue, (trace, headers) = unique("nexus"), new_trace()
+    await gateway.post("/admin/endpoints", {"name": unique("polled"), "poll": queue})
+    async with calling(cluster.callers) as callers, cluster.endpoint(task_queue=queue) as endpoint:
+        await failure_of(await callers.start(endpoint.spec.name, "shop/nothing", headers=headers))
+
+    assert not (await collector.span(trace, "nexusgw.start", outcome="not_found")).failed
+    await collector.span(trace, "nexusgw.start", status=404, replayed=False)
 
 
 async def test_the_callers_sampling_holds_and_a_broken_header_begins_a_trace(gateway, collector):

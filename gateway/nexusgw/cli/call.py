@@ -3,14 +3,13 @@
 import os
 import sys
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import unquote
 
 from typer import Argument, Option
 
 from nexusgw.cli.api import DEFAULT_URL, Api, AsJson, Url, require_success
 from nexusgw.cli.files import read_bytes
 from nexusgw.cli.output import CommandError, Exit, complain, print_json, spinner
-from nexusgw.client.paths import operation_path
+from nexusgw.client.paths import operation_path, split_name
 
 if TYPE_CHECKING:
     from nexusgw.client.session import Answer
@@ -58,11 +57,10 @@ def call(
 
 def parse_operation(text: str) -> tuple[str, str, str]:
     """The endpoint, the service and the operation."""
-    names = [unquote(name) for name in text.strip("/").split("/", 2)]
-    if len(names) < 2:
+    if (names := split_name(text)) is None:
         raise CommandError("Name the operation as SERVICE/OPERATION.", Exit.USAGE)
-    endpoint, service, operation = ["main", *names][-3:]
-    return endpoint, service, operation
+    endpoint, service, operation = names
+    return endpoint or "main", service, operation
 
 
 def _print(answer: "Answer", as_json: bool) -> None:

@@ -129,7 +129,7 @@ def migrate(
 @contextmanager
 def _running() -> Iterator[None]:
     from nexusgw.base.settings import SetupError
-    from nexusgw.runtime.logs import configure_logging
+    from nexusgw.telemetry.logs import configure_logging
 
     configure_logging()
     try:

@@ -3,11 +3,12 @@
 from collections.abc import Awaitable, Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
-from urllib.parse import unquote
 
 import nexusrpc
 from nexusrpc.handler import OperationHandler
 from temporalio.nexus import TemporalOperationResult, WorkflowHandle
+
+from nexusgw.client.paths import split_name
 
 InputT = TypeVar("InputT")
 OutputT = TypeVar("OutputT")
@@ -52,10 +53,9 @@ def callee(operation: object) -> Callee:
 
 @lru_cache(maxsize=1024)
 def _named(text: str) -> Callee:
-    *endpoint, service, name = ["", *map(unquote, text.strip().strip("/").split("/", 2))]
-    if not (service and name):
+    if (names := split_name(text)) is None:
         raise ValueError(f"The operation must be {_EXPECTED}, not {text!r}.")
-    return Callee(endpoint[1] if endpoint[1:] else None, service, name)
+    return Callee(*names)
 
 
 _owners: dict[int, tuple[object, nexusrpc.ServiceDefinition]] = {}

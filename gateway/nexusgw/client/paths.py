@@ -1,6 +1,14 @@
-"""The paths of the gateway's routes."""
+"""Operations' names, and the paths of the gateway's routes."""
 
-from urllib.parse import quote
+from urllib.parse import quote, unquote
+
+
+def split_name(text: str) -> tuple[str | None, str, str] | None:
+    """The three parts of `[ENDPOINT/]SERVICE/OPERATION`, or None if the text is not that."""
+    names = [unquote(name) for name in text.strip().strip("/").split("/", 2)]
+    if len(names) < 2 or not all(names):
+        return None
+    return names[0] if len(names) == 3 else None, names[-2], names[-1]
 
 
 def segment(name: str) -> str:

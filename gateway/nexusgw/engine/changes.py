@@ -5,7 +5,7 @@ from contextvars import copy_context
 from nexusgw.base.log import log
 from nexusgw.ledger.records import Change
 from nexusgw.telemetry import metrics
-from nexusgw.telemetry.subject import subject
+from nexusgw.telemetry.log_context import log_context
 
 
 def report(change: Change) -> None:
@@ -16,6 +16,6 @@ def report(change: Change) -> None:
 
 
 def _log_letters(change: Change) -> None:
-    subject.set((change.operation.route, change.operation.request_id))
+    log_context.set((change.operation.route, change.operation.request_id))
     for letter in change.letters:
         log.error("An operation left a dead letter (%s): %s", letter.category, letter.reason)

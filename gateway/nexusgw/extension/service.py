@@ -20,7 +20,7 @@ from nexusgw.server.catalogue.schemas import schema_of
 from nexusgw.server.service import Eraser, LetterKind, Service
 from nexusgw.targets.python.exceptions import to_failure
 from nexusgw.telemetry import tracing
-from nexusgw.telemetry.subject import subject
+from nexusgw.telemetry.log_context import log_context
 from nexusgw.temporal.connection import RPC_TIMEOUT
 from nexusgw.temporal.sdk import converter_for_operation
 from nexusgw.temporal.workers import WorkerSpec

@@ -35,6 +35,13 @@ class Registry:
         live = {e.name: e for e in self._mirror.entries.values() if not e.deleted}
         return [live[name] for name in sorted(live)]
 
+    @property
+    def main(self) -> Endpoint:
+        """The endpoint of the app and the built-in services, whatever it has been renamed to."""
+        if (main := self._mirror.entries.get(MAIN)) is None:
+            raise UnreadableRecord("endpoints")
+        return main
+
     async def find(self, id_or_name: str) -> Endpoint | None:
         """A deleted endpoint is still found by its ID, for the sake of its open operations."""
         found = await self._mirror.get(id_or_name)
@@ -77,8 +84,6 @@ class Registry:
     async def update(self, seen: Endpoint, spec: EndpointSpec, actor: str) -> Endpoint:
         self.check(seen, spec)
         declared = {name: getattr(spec, name) for name in EndpointSpec.model_fields}
-        if seen.built_in:
-            declared |= dict.fromkeys(self._from_settings)
         endpoint = seen.model_copy(update={**declared, "version": seen.version + 1})
         return await self._save(endpoint, "endpoint.update", actor)
 
@@ -86,9 +91,8 @@ class Registry:
         if set(patterns) == set(seen.paused):
             return seen
         changes = {"paused": tuple(sorted(patterns)), "version": seen.version + 1}
-        unstored = dict.fromkeys(self._from_settings) if seen.built_in else {}
         action = "endpoint.pause" if set(patterns) - set(seen.paused) else "endpoint.resume"
-        return await self._save(seen.model_copy(update=changes | unstored), action, actor)
+        return await self._save(seen.model_copy(update=changes), action, actor)
 
     async def delete(self, seen: Endpoint, actor: str) -> None:
         if seen.built_in:
@@ -102,15 +106,15 @@ class Registry:
         saved = await self._try_save(endpoint, action, actor)
         await self.refresh()
         if saved:
-            return (
-                endpoint.model_copy(update=self._from_settings) if endpoint.built_in else endpoint
-            )
+            return self._with_settings(endpoint)
         holder = self._mirror.entries.get(endpoint.name)
         if holder is not None and holder.id != endpoint.id:
             raise conflict(f"An endpoint named {endpoint.name!r} exists. Choose another name.")
         raise conflict(f"Endpoint {endpoint.name!r} has just been changed. Read it and try again.")
 
     async def _try_save(self, endpoint: Endpoint, action: str, actor: str) -> bool:
+        if endpoint.built_in:
+            endpoint = endpoint.model_copy(update=dict.fromkeys(_FROM_SETTINGS))
         state = {"id": endpoint.id, "version": endpoint.version}
         paused = {"paused": endpoint.paused} if endpoint.paused else {}
         detail = json.dumps(state | endpoint.spec() | paused)
@@ -122,12 +126,12 @@ class Registry:
             AuditRecord(self._now(), actor, action, endpoint.name, detail),
         )
 
+    def _with_settings(self, endpoint: Endpoint) -> Endpoint:
+        return endpoint.model_copy(update=self._from_settings) if endpoint.built_in else endpoint
+
     async def _load(self) -> Mapping[str, Endpoint]:
         rows = await self._tables.endpoints()
-        endpoints = [
-            endpoint.model_copy(update=self._from_settings) if endpoint.built_in else endpoint
-            for endpoint in self._records.readable(rows)
-        ]
+        endpoints = [self._with_settings(endpoint) for endpoint in self._records.readable(rows)]
         by_id = {e.id: e for e in endpoints}
         by_name = {e.name: e for e in endpoints if not e.deleted}
         self._unreadable = {n for id, _, name in rows if id not in by_id for n in (id, name, MAIN)}

@@ -111,6 +111,7 @@ async def assemble(
 
         for schema in service_schemas():
             await migrate(ledger.database, schema)
+        audit = AuditLog(ledger.database)
         host = Host(
             settings,
             app,
@@ -121,6 +122,7 @@ async def assemble(
             ledger,
             registry,
             keyring,
+            audit,
         )
         services: list[Service] = [
             await opener(host) for opener in parts("service", "open_service")
@@ -151,7 +153,7 @@ async def assemble(
             settings=settings,
             ledger=ledger,
             deployment=deployment,
-            audit=AuditLog(ledger.database),
+            audit=audit,
             registry=registry,
             keyring=keyring,
             jwts=Jwts(Provider(oidc, outbound)) if (oidc := settings.auth.oidc) else None,

@@ -46,12 +46,10 @@ class Host:
     _ledger: Ledger
     _registry: Registry
     _keyring: Keyring
+    _audit: AuditLog
     letter_kinds: dict[str, LetterKind] = field(default_factory=dict)
     engine: Engine = field(init=False)
     """Set once the services are known: they start operations, and operations run their handlers."""
-
-    def __post_init__(self) -> None:
-        self._audit = AuditLog(self.database)
 
     def settings_of(self, model: type[OwnSettings]) -> OwnSettings:
         """The settings that a service added. `model` is its `SETTINGS`."""
@@ -187,7 +185,7 @@ class Host:
 
     def _called(self) -> tuple[Endpoint, str, str]:
         route = self.operation().route
-        return next(e for e in self._registry.all() if e.built_in), route.service, route.operation
+        return self._registry.main, route.service, route.operation
 
     # Other operations.
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from nexusgw.base.settings import Settings, SetupError, all_settings
 from nexusgw.runtime.load import load_app
-from nexusgw.runtime.logs import configure_logging
 from nexusgw.runtime.serve import run_until_signal, serve
 from nexusgw.server.http.server import bind
 from nexusgw.telemetry import metrics
+from nexusgw.telemetry.logs import configure_logging
 
 _COMPLAINT_LENGTH = 1000  # Nobody reads until all have ended, so they must fit in the pipe.
 

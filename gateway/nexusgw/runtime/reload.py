@@ -69,14 +69,14 @@ class Reloader:
         else:
             child = self._context.Process(target=self._serve_child, args=args)
             await asyncio.to_thread(child.start)
-            if await self._outlasts_its_code(child, settings.shutdown_grace + _EXIT_SECONDS):
+            if await self._stop_when_woken(child, settings.shutdown_grace + _EXIT_SECONDS):
                 return
         self._refuse_calls()
         print("Nothing is being served. Save a fix, and it starts again.", flush=True)
         await self._woken.wait()
 
-    async def _outlasts_its_code(self, child: BaseProcess, patience: float) -> bool:
-        """Stop the child when woken. False if it ends before that."""
+    async def _stop_when_woken(self, child: BaseProcess, patience: float) -> bool:
+        """False if the child ends by itself before that."""
         ended = asyncio.create_task(asyncio.to_thread(child.join))
         woken = asyncio.create_task(self._woken.wait())
         await asyncio.wait([ended, woken], return_when=asyncio.FIRST_COMPLETED)

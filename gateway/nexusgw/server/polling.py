@@ -11,7 +11,7 @@ from nexusgw.base.tasks import Tasks
 from nexusgw.engine.engine import StartResponse
 from nexusgw.protocol import tasks
 from nexusgw.protocol.errors import RequestIdReused, not_found
-from nexusgw.protocol.failures import Refusal
+from nexusgw.protocol.failures import Refusal, status_of
 from nexusgw.protocol.headers import for_handler
 from nexusgw.protocol.links import linked_run
 from nexusgw.protocol.start import check_name
@@ -25,6 +25,7 @@ from nexusgw.temporal.task_queue import NexusTask, NexusTaskQueue, respond
 
 _LAST_ANSWERS_SECONDS = 2
 _NEEDED = ("gateway", "database", "passes")
+_STATUSES = {"succeeded": 200, "started": 201}
 
 
 class Polling:
@@ -86,11 +87,12 @@ class Polling:
                 started = await self._start(endpoint, task)
                 answer, replayed, reused = _response(started, task), started.replayed, False
                 outcome: str = started.outcome.state if started.outcome else "started"
+                status = _STATUSES.get(outcome, 424)
             except Exception as error:
                 answer, reused = failure_of(error), isinstance(error, RequestIdReused)
                 replayed = isinstance(error, Refusal) and error.replayed
-                outcome = answer.nexus_handler_failure_info.type.lower()
-            tracing.ended(outcome, failed=isinstance(answer, Failure))
+                outcome, status = answer.nexus_handler_failure_info.type.lower(), status_of(answer)
+            tracing.answered(outcome, status, replayed=replayed)
         series = await self._series.of(endpoint, name)
         series.answered(outcome, perf_counter() - began, replayed=replayed, reused=reused)
         return answer
@@ -109,21 +111,15 @@ class Polling:
     async def _cancel(self, endpoint: Endpoint, task: Request) -> Response:
         """A cancel does not say who sends it. Its token is the secret that allows it."""
         gateway, cancel = self._gateway, task.cancel_operation
-        caller, headers = (
-            Caller(endpoint.poll_key, polled=True),
-            for_handler(tasks.headers_of(task)),
-        )
+        caller = Caller(endpoint.poll_key, polled=True)
+        headers = for_handler(tasks.headers_of(task))
         service, name, token = cancel.service, cancel.operation, cancel.operation_token
         gateway.keyring.authorize(caller, endpoint, service, name)
         if (operation := await gateway.ledger.by_token(token)) is None:
             await gateway.engine.cancel_foreign(endpoint, service, name, caller, token, headers)
             return tasks.cancel_accepted()
-        route = operation.route
-        is_its_route = (route.endpoint_id, route.service, route.operation) == (
-            endpoint.id,
-            service,
-            name,
-        )
+        route, asked = operation.route, (endpoint.id, service, name)
+        is_its_route = asked == (route.endpoint_id, route.service, route.operation)
         if not (is_its_route and is_temporal(operation.caller)):
             raise not_found("This token belongs to another caller, endpoint, service or operation.")
         with tracing.working_on(operation, "cancel"):

@@ -6,7 +6,9 @@ Records come from handlers and libraries too, so secrets are taken out here, who
 import json
 import logging
 import math
+import os
 import re
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -17,7 +19,7 @@ from temporalio import activity
 from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 
 from nexusgw.telemetry import tracing
-from nexusgw.telemetry.subject import describe, subject
+from nexusgw.telemetry.log_context import describe, log_context
 
 _SECRET = re.compile(
     r"""
@@ -42,7 +44,7 @@ class _Formatter(logging.Formatter):
     def entry(self, record: logging.LogRecord) -> dict[str, Any]:
         """The record's fields. What its author added cannot replace the gateway's own."""
         entry: dict[str, Any] = {"message": record.getMessage()}
-        if about := subject.get():
+        if about := log_context.get():
             entry |= describe(about)
         if activity.in_activity():  # The console finds an operation by its workflow too.
             entry["workflow_id"] = activity.info().workflow_id
@@ -94,6 +96,16 @@ class TerminalFormatter(_Formatter):
 
     def _paint(self, text: str, code: int) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if self._colour and code else text
+
+
+def configure_logging() -> None:
+    handler = logging.StreamHandler()
+    if sys.stderr.isatty():
+        handler.setFormatter(TerminalFormatter(colour=not os.getenv("NO_COLOR")))
+    else:
+        handler.setFormatter(JsonFormatter())
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
+    logging.captureWarnings(True)
 
 
 @cache

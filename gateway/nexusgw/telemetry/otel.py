@@ -14,7 +14,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from temporalio.contrib.opentelemetry import TracingInterceptor
 
 from nexusgw.base.settings import SetupError
-from nexusgw.telemetry.subject import Subject, describe
+from nexusgw.telemetry.log_context import CallName, describe
 
 _KINDS = {"attempt": SpanKind.INTERNAL, "run": SpanKind.INTERNAL, "callback": SpanKind.CLIENT}
 _OTLP = {"http/protobuf": "otlp_proto_http", "grpc": "otlp_proto_grpc"}
@@ -31,7 +31,7 @@ class Tracer:
 
     @contextmanager
     def span(
-        self, step: str, parent: Mapping[str, str], about: Subject | None = None
+        self, step: str, parent: Mapping[str, str], about: CallName | None = None
     ) -> Iterator[None]:
         """Its name is fixed, since backends make labels of span names. `parent` is W3C headers."""
         token = context.attach(self.interceptor.text_map_propagator.extract(parent))
@@ -52,7 +52,7 @@ class Tracer:
         finally:
             context.detach(token)
 
-    def name(self, about: Subject) -> None:
+    def name(self, about: CallName) -> None:
         attributes = {f"nexusgw.{name}": value for name, value in describe(about).items()}
         trace.get_current_span().set_attributes(attributes)
 

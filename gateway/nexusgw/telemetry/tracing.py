@@ -13,7 +13,7 @@ from temporalio.client import Interceptor
 
 from nexusgw.base.log import log
 from nexusgw.ledger.records import Operation, Route
-from nexusgw.telemetry.subject import subject
+from nexusgw.telemetry.log_context import log_context
 
 if TYPE_CHECKING:
     from nexusgw.telemetry.otel import Tracer
@@ -48,7 +48,7 @@ def working_on(
     operation: Operation, step: Step, headers: Mapping[str, str] | None = None
 ) -> AbstractContextManager[None]:
     """Name the operation in this task's log records, and open a span in its trace."""
-    subject.set(about := (operation.route, operation.request_id))
+    log_context.set(about := (operation.route, operation.request_id))
     if tracer is None:
         return _NO_SPAN
     return tracer.span(step, {**(headers or {}), **(operation.trace or {})}, about)
@@ -65,7 +65,7 @@ def starting(headers: Mapping[str, str]) -> AbstractContextManager[None]:
 
 def serving(route: Route, request_id: str) -> None:
     """Name a start request in this task's log records and in its span."""
-    subject.set(about := (route, request_id))
+    log_context.set(about := (route, request_id))
     if tracer is not None:
         tracer.name(about)
 
@@ -80,6 +80,12 @@ def ended(outcome: str, *, failed: bool) -> None:
     """Say what the current span came to."""
     if tracer is not None:
         tracer.end_with(outcome, failed=failed)
+
+
+def answered(outcome: str, status: int, *, replayed: bool) -> None:
+    """Say what a start came to. A polled call gives the status that it would have had over HTTP."""
+    if tracer is not None:
+        tracer.end_with(outcome, failed=status >= 500, status=status, replayed=replayed)
 
 
 def headers() -> dict[str, str]:

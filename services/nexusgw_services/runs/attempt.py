@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nexusgw.extension.protocol import format_duration
-from nexusgw.extension.service import Host, Operation, Outage, current_caller, subject, tracing
+from nexusgw.extension.service import Host, Operation, Outage, current_caller, log_context, tracing
 from nexusgw_services.runs import limits, rules
 from nexusgw_services.runs.bodies import Bodies, from_json, to_json
 from nexusgw_services.runs.context import Context
@@ -52,7 +52,7 @@ class RunAttempt:
         if operation := await patiently(
             lambda: self._host.find_operation(journal.run.operation_id)
         ):
-            subject.set((operation.route, operation.request_id))
+            log_context.set((operation.route, operation.request_id))
         # An empty context: the function is no activity, and must not heartbeat its data.
         call = self._traced(handler, operation)
         function = asyncio.create_task(call, context=contextvars.Context())

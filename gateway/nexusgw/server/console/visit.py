@@ -47,8 +47,7 @@ class Visit:
 
     @property
     def main(self) -> Endpoint:
-        """The endpoint of the built-in services, whatever it has been renamed to."""
-        return next(endpoint for endpoint in self.gateway.registry.all() if endpoint.built_in)
+        return self.gateway.registry.main
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> web.Response:
         return render_with_notice(

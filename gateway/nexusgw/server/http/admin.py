@@ -7,14 +7,14 @@ from dataclasses import asdict
 from aiohttp import web
 
 from nexusgw.registry.audit import AuditRecord
+from nexusgw.registry.principals import Principal
 from nexusgw.server.doctor.doctor import examine
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access, Principal
+from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response
-from nexusgw.server.http.lines import wait_view
 from nexusgw.server.http.paging import Paged
 from nexusgw.server.http.searching import Search
-from nexusgw.server.http.views import View, operation_view, time_view
+from nexusgw.server.http.views import View, operation_view, time_view, wait_view
 
 
 class AdminRoutes:

@@ -39,16 +39,13 @@ class Meter:
             )
             return response
 
-        if (tracer := tracing.tracer) is None:
+        if tracing.tracer is None:
             return metered
 
         async def traced(request: web.Request) -> web.Response:
             with tracing.starting(request.headers):
                 response = await metered(request)
-                status, replayed = response.status, _is_replay(response)
-                tracer.end_with(
-                    _outcome(response), failed=status >= 500, status=status, replayed=replayed
-                )
+                tracing.answered(_outcome(response), response.status, replayed=_is_replay(response))
                 return response
 
         return traced

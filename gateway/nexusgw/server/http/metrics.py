@@ -12,11 +12,12 @@ from nexusgw.base.tasks import Outage
 from nexusgw.server.gateway import Gateway
 from nexusgw.server.health import OK
 from nexusgw.server.http.access import Access
-from nexusgw.server.http.lines import line_gauges
 from nexusgw.telemetry.metrics import OTHER, exposition
 
 _GRANT = ("gateway", "metrics")
 _LATE_MS = 60_000
+_LINE_LABELS = ("nexus_endpoint", "nexus_service", "nexus_operation", "reason")
+_LINE_SERIES = 200  # Callers can invent names, for a target that declares none.
 # A reading is kept for longer the longer it took, so that scrapes never crowd out calls.
 _REST, _MAX_REST_SECONDS = 20, 15
 
@@ -35,7 +36,7 @@ class MetricsRoutes:
     async def scrape(self, request: web.Request) -> web.Response:
         """It names every endpoint, so it needs a key, though not one that can change anything."""
         principal = await self._access.authenticate(request.headers)
-        main = next(endpoint for endpoint in self._gateway.registry.all() if endpoint.built_in)
+        main = self._gateway.registry.main
         if not (principal.has("viewer") or principal.names(main, *_GRANT)):
             grant = "/".join((main.name, *_GRANT))
             raise principal.refused(f"needs a role, or the grant {grant}, to read metrics.")
@@ -93,7 +94,7 @@ class MetricsRoutes:
             "dead_letters": ("Dead letters in all queues.", await ledger.dead_letters.count()),
         }
         plain = (GaugeMetricFamily(f"nexusgw_{name}", *gauge) for name, gauge in gauges.items())
-        return [await self._open_operations(), *await line_gauges(self._gateway), *plain]
+        return [await self._open_operations(), *await _line_gauges(self._gateway), *plain]
 
     async def _open_operations(self) -> Metric:
         names = {endpoint.id: endpoint.name for endpoint in self._gateway.registry.all()}
@@ -107,3 +108,28 @@ class MetricsRoutes:
         for name, count in counts.items():
             gauge.add_metric([name], count)
         return gauge
+
+
+async def _line_gauges(gateway: Gateway) -> list[Metric]:
+    names, now = {e.id: e.name for e in gateway.registry.all()}, gateway.ledger.now()
+    counts, ages = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
+    for rank, crowd in enumerate(await gateway.engine.waits.crowds()):
+        route = crowd.route
+        name = (route.service, route.operation) if rank < _LINE_SERIES else (OTHER, OTHER)
+        labels: tuple[str, ...] = (names.get(route.endpoint_id, OTHER), *name, crowd.reason)
+        counts[labels] += crowd.operations
+        if crowd.reason != "delay":
+            ages[labels] = max(ages[labels], now - crowd.since)
+    waiting = GaugeMetricFamily(
+        "nexusgw_waiting_operations", "Operations that wait for a turn.", labels=_LINE_LABELS
+    )
+    age = GaugeMetricFamily(
+        "nexusgw_waiting_age_seconds",
+        "How long the oldest of them has waited.",
+        labels=_LINE_LABELS,
+    )
+    for labels, count in counts.items():
+        waiting.add_metric(labels, count)
+    for labels, milliseconds in ages.items():
+        age.add_metric(labels, milliseconds / 1000)
+    return [waiting, age]

@@ -13,13 +13,13 @@ from nexusgw.protocol.errors import bad_request, not_found
 from nexusgw.protocol.headers import check_headers, for_handler, read_headers
 from nexusgw.protocol.links import format_links
 from nexusgw.protocol.start import StartRequest, callback_in, check_name, parse_start, parse_timeout
+from nexusgw.registry.principals import Principal
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access, Principal
+from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response, read_body
 from nexusgw.server.http.connection import presence_of
-from nexusgw.server.http.lines import wait_view
 from nexusgw.server.http.metering import ENDPOINT, Meter
-from nexusgw.server.http.views import callbacks_view, operation_view, story_view
+from nexusgw.server.http.views import callbacks_view, operation_view, story_view, wait_view
 from nexusgw.server.story.reading import read_story
 from nexusgw.telemetry import tracing
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from nexusgw.engine.waits import Wait
 from nexusgw.ledger.records import Delivery, Operation
 from nexusgw.protocol.callbacks import format_time
 from nexusgw.registry.endpoints import Endpoint
@@ -48,6 +49,21 @@ def operation_view(operation: Operation) -> View:
         "workflow": workflow
         and {"namespace": workflow.namespace, "id": workflow.id, "run_id": workflow.run_id},
         "links": [{"url": link.url, "type": link.type} for link in operation.links],
+    }
+
+
+def wait_view(wait: Wait | None, of: Operation, *, names_others: bool = True) -> View | None:
+    """The operation ahead may be another caller's, which only some may know of."""
+    if wait is None:
+        return None
+    ahead = wait.behind
+    is_shown = names_others or (ahead and ahead.caller.key == of.caller.key)
+    return {
+        "reason": wait.reason,
+        "pattern": wait.pattern,
+        "since": time_view(wait.since),
+        "until": time_view(wait.until),
+        "behind": ahead.token if ahead and is_shown else None,
     }
 
 

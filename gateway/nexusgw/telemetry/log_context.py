@@ -4,14 +4,14 @@ from contextvars import ContextVar
 
 from nexusgw.ledger.records import Route
 
-Subject = tuple[Route, str]
+CallName = tuple[Route, str]
 """A route and a request ID."""
 
-subject: ContextVar[Subject | None] = ContextVar("nexusgw.subject", default=None)
+log_context: ContextVar[CallName | None] = ContextVar("nexusgw.log_context", default=None)
 """Never reset: each request, attempt and callback has a task of its own."""
 
 
-def describe(about: Subject) -> dict[str, str]:
+def describe(about: CallName) -> dict[str, str]:
     route, request_id = about
     return {
         "endpoint": route.endpoint,
