@@ -20,7 +20,7 @@ from nexusgw.ledger.creation import Submission, create, create_refused, create_w
 from nexusgw.ledger.erasure import refuse_if_erased
 from nexusgw.ledger.identifiers import unique_key
 from nexusgw.ledger.ledger import Ledger
-from nexusgw.ledger.records import Operation
+from nexusgw.ledger.records import Change, Operation
 from nexusgw.payloads.fingerprint import fingerprint
 from nexusgw.protocol.errors import Overloaded, RequestIdReused
 from nexusgw.protocol.subjects import subject_in
@@ -77,6 +77,8 @@ class Intake:
         refuse_if_erased(found)
         if found.fingerprint != await _fingerprint(submission, decoded):
             raise RequestIdReused(submission.request_id)
+        if submission.subjects:
+            found = await self._add_subjects(found, submission.subjects)
         return Claim(found, None, decoded)
 
     async def accept(self, submission: Submission, target: Target) -> Operation:
@@ -190,6 +192,12 @@ class Intake:
         )
         digests = [await self._ledger.subjects.digest(subject)] if subject else []
         return replace(submission, subjects=tuple({*submission.subjects, *digests}))
+
+    async def _add_subjects(self, operation: Operation, digests: tuple[bytes, ...]) -> Operation:
+        """A duplicate may name a subject that the first call did not."""
+        if not (new := set(digests).difference(await self._ledger.subjects.of(operation.id))):
+            return operation
+        return await self._ledger.change(operation, lambda op, now: Change(op, subjects=(*new,)))
 
 
 def _fingerprint(submission: Submission, decoded: Payload) -> Awaitable[bytes]:

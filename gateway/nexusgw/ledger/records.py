@@ -389,7 +389,7 @@ class Change(Record, frozen=True):
     letters: tuple[DeadLetter, ...] = ()
     closes: bool = False
     subjects: tuple[bytes, ...] = ()
-    """The digests under which a new operation is indexed."""
+    """The digests under which the operation is to be indexed."""
     notice: LineNotice | None = None
     queued: int = 0
     """What it adds to the length of its line."""

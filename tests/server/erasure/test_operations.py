@@ -115,6 +115,16 @@ async def test_a_subject_is_one_however_it_was_given(gateway):
         assert (await erase(gateway, subject=subject, dry_run=True))["total"] == total
 
 
+async def test_a_subject_that_only_a_repeat_names_finds_the_operation(gateway, ada):
+    payer = unique("payer")
+    await gateway.start("shop/buy", order(ada), id=ada)
+    for _ in range(2):
+        headers = {"Nexusgw-Subject": payer}
+        assert (await gateway.start("shop/buy", order(ada), id=ada, headers=headers)).replayed
+    for subject in ada, payer:
+        assert (await erase(gateway, subject=subject, dry_run=True))["total"] == 1
+
+
 @pytest.mark.parametrize("input", [{"note": "n"}, order(None), order(" "), order({"a": 1})])
 async def test_a_call_whose_subject_cannot_be_found_is_refused_and_not_stored(gateway, ada, input):
     reply = await gateway.start("shop/buy", input, id=ada)
