@@ -21,6 +21,8 @@ _FOR_PREPARED = {"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "of
 # database, rollback by the server, resources, operator intervention, I/O.
 _OUTAGES = ("08", "25", "28", "3D", "40", "53", "57", "58")
 
+_NEAR_ENOUGH_SECONDS = 0.01  # So that the statements of a quick transaction share one timer.
+
 
 class ReadOnly(ConnectionError):
     def __init__(self) -> None:
@@ -37,8 +39,11 @@ class Borrowed:
         self._deadline = deadline
 
     def allow(self, seconds: float | None) -> None:
-        if seconds is not None and not self._deadline.expired():
-            self._deadline.reschedule(asyncio.get_running_loop().time() + seconds)
+        if seconds is None or self._deadline.expired():
+            return
+        until = asyncio.get_running_loop().time() + seconds
+        if abs(until - (self._deadline.when() or 0)) > _NEAR_ENOUGH_SECONDS:
+            self._deadline.reschedule(until)
 
 
 @dataclass

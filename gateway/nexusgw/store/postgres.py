@@ -44,13 +44,14 @@ _PING = """
 _RECORD = ", record FROM"
 _SMALL_RECORD = f", CASE WHEN octet_length(record) <= {LARGE_BYTES} THEN record END FROM"
 
+# At a stricter level, which may be the server's default, a statement that has waited for a lock
+# would not see what the lock's last holder wrote.
+_READ_COMMITTED = "BEGIN ISOLATION LEVEL READ COMMITTED"
 # A replica that is frozen in a transaction must not hold its row locks for long.
-_BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{}s'"
+_BEGIN = f"{_READ_COMMITTED}; SET LOCAL idle_in_transaction_session_timeout = '{{}}s'"
 _IDLE_SECONDS = 2
-# At a stricter level, which may be the server's default, it would see only what preceded its wait.
-_LOCK = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({})"
-_BEGIN_EXCLUSIVE = f"{_BEGIN}; {_LOCK.format(_EXCLUSIVE_LOCK)}"
-_BEGIN_MIGRATION = f"BEGIN; {_LOCK.format(_MIGRATION_LOCK)}"
+_BEGIN_EXCLUSIVE = f"{_BEGIN}; SELECT pg_advisory_xact_lock({_EXCLUSIVE_LOCK})"
+_BEGIN_MIGRATION = f"{_READ_COMMITTED}; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
 
 
 class Postgres(Database):
@@ -215,7 +216,10 @@ class _Transaction:
         self._prepared = prepared
 
     async def run(self, sql: str, rows: Sequence[Row] = ((),)) -> list[Row]:
-        returned: list[Row] = await self._in_time().fetchmany(sql, rows)
+        connection = self._in_time()
+        returned: list[Row] = await (
+            connection.fetch(sql, *rows[0]) if len(rows) == 1 else connection.fetchmany(sql, rows)
+        )
         return returned
 
     async def run_briefly(self, sql: str, rows: Sequence[Row]) -> list[Row]:
