@@ -14,7 +14,7 @@ from harness.gateways import in_process
 from harness.postgres import PostgresServer, execute
 from harness.scripted import Script, endpoint_with
 from harness.waiting import eventually
-from nexusgw.ledger import rules
+from nexusgw.ledger import cancels, rules
 from nexusgw.ledger.records import Change, Outcome
 from nexusgw.protocol.content import json_payload
 from nexusgw.targets.python import threads
@@ -88,7 +88,7 @@ async def test_a_call_that_has_waited_for_a_thread_sees_another_replicas_cancel(
         script = Script(gateway, "threaded", lambda ctx: "paid")
         async with occupied(gateway):
             token, ledger = await script.accepted(receiver.url), gateway.parts.ledger
-            row = rules.request_cancel(await script.row(), ledger.now(), {}).operation
+            row = cancels.request_cancel(await script.row(), ledger.now(), {}).operation
             await ledger.operations.update(Change(replace(row, revision=row.revision + 1)))
         assert (await gateway.result(token)).headers["Nexus-Operation-State"] == "canceled"
         assert script.dispatches == 0

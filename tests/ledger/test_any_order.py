@@ -12,7 +12,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from nexusgw.ledger import outcomes, phases, rules, turns
+from nexusgw.ledger import cancels, outcomes, phases, rules, turns
 from nexusgw.ledger.ledger import Ledger, revised
 from nexusgw.ledger.line_limits import LineLimits
 from nexusgw.ledger.phases import Step
@@ -210,19 +210,19 @@ class AnyOrder(RuleBasedStateMachine):
     @rule()
     def cancel(self):
         before = self.operation
-        self.apply(rules.request_cancel, {})
+        self.apply(cancels.request_cancel, {})
         if before.phase is Phase.WAITING and not before.attempts:
             assert self.operation.state == "canceled"
         elif before.phase is not Phase.WAITING:
             assert self.operation.outcome == before.outcome, "a cancel only asks"
 
-    @rule(step=st.sampled_from([rules.try_cancel, rules.settle_cancel, rules.detach]))
+    @rule(step=st.sampled_from([cancels.try_cancel, cancels.settle_cancel, cancels.detach]))
     def pass_the_cancel_on(self, step):
         cancel, phase = self.operation.cancel, self.operation.phase
         passing = cancel and cancel.due_at is not None and phase in (Phase.STARTED, Phase.CLOSED)
-        if passing and (step is not rules.detach or self.operation.target_token):
+        if passing and (step is not cancels.detach or self.operation.target_token):
             self.apply(step)
-            if step is rules.detach and self.operation.state == "canceled":
+            if step is cancels.detach and self.operation.state == "canceled":
                 self.unaccounted = False  # The outcome says that the work was left running.
 
     @rule()
@@ -257,7 +257,7 @@ class AnyOrder(RuleBasedStateMachine):
             self.now = max(self.now, due_at)
             match phases.next_step(self.operation, self.now):
                 case Step.PASS_CANCEL:
-                    self.apply(rules.settle_cancel)
+                    self.apply(cancels.settle_cancel)
                 case Step.ATTEMPT:
                     self.claim()
                     self.skip_the_handler()
@@ -355,7 +355,7 @@ async def test_racing_writers_and_readers_of_a_real_store_agree(database):
             lambda op, now: rules.finish(op, now, "first", outcome("succeeded", "first")),
             lambda op, now: rules.finish(op, now, "second", outcome("failed", "second")),
             lambda op, now: rules.complete(op, now, outcome("succeeded", "work")),
-            lambda op, now: rules.request_cancel(op, now, {}),
+            lambda op, now: cancels.request_cancel(op, now, {}),
             lambda op, now: rules.expire(op, now + later),
             lambda op, now: rules.accept(op, now, INPUT, callback("a"), 1),
             lambda op, now: rules.accept(op, now, INPUT, callback("b"), 1),

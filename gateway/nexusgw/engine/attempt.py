@@ -14,7 +14,7 @@ from nexusgw.base.log import log_fault
 from nexusgw.base.tasks import Outage, Tasks
 from nexusgw.engine.memory import Memory
 from nexusgw.engine.results import LargeResults
-from nexusgw.ledger import outcomes, pauses, phases, rules
+from nexusgw.ledger import outcomes, phases, rules
 from nexusgw.ledger.ledger import Ledger, Rule
 from nexusgw.ledger.records import Input, Operation, Outcome, Started, Workflow
 from nexusgw.protocol.errors import NotReached, OutcomeUnknown, internal, unavailable
@@ -169,7 +169,7 @@ class Attempt:
         answer = _without(operation.inbox, answer)
         if isinstance(answer, Retry) and (seconds := answer.after):
             release = await self._rule_for(answer)
-            return lambda op, now: pauses.put_off_retry(release(op, now), now, seconds)
+            return lambda op, now: rules.put_off_retry(release(op, now), now, seconds)
         if not isinstance(answer, Finished):
             return await self._rule_for(answer)
         if (size := len(answer.outcome.body)) <= LARGE_BYTES:

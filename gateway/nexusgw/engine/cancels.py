@@ -1,11 +1,12 @@
 """Passing a recorded cancel on to the target, until it is accepted."""
 
 import asyncio
+from functools import partial
 
 from nexusrpc import HandlerError
 
 from nexusgw.base.log import log
-from nexusgw.ledger import rules
+from nexusgw.ledger import cancels, rules
 from nexusgw.ledger.backoff import RETRY_PERIOD_MS
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
@@ -31,9 +32,9 @@ class Cancels:
             why = str(error) or "The target did not answer."
             if passing and self._ledger.now() - operation.cancel.requested_at < RETRY_PERIOD_MS:
                 log.warning("A cancel did not reach its target, and will be sent again: %r", error)
-                await self._ledger.change(operation, lambda o, t: rules.fail_cancel(o, t, why))
+                await self._ledger.change(operation, partial(cancels.fail_cancel, error=why))
             else:
-                await self._ledger.change(operation, lambda o, t: rules.settle_cancel(o, t, why))
+                await self._ledger.change(operation, partial(cancels.settle_cancel, refusal=why))
 
     async def _deliver(self, operation: Operation, target: Target) -> None:
         if operation.target_token is None and operation.workflow is not None:
@@ -47,14 +48,14 @@ class Cancels:
         if operation.target_token is not None:
             workflow = operation.workflow
             if workflow and target.owns_workflows and not await self._is_ours(operation, target):
-                await self._ledger.change(operation, rules.detach)
+                await self._ledger.change(operation, cancels.detach)
                 return
             await target.cancel(operation)
         # Work that was reported meanwhile still needs the cancel.
         token = operation.target_token
         await self._ledger.change(
             operation,
-            lambda op, now: rules.settle_cancel(op, now) if op.target_token == token else None,
+            lambda op, now: cancels.settle_cancel(op, now) if op.target_token == token else None,
         )
 
     async def _is_ours(self, operation: Operation, target: Target) -> bool:

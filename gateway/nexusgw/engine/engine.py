@@ -14,7 +14,6 @@ from nexusgw.engine import changes, rendering
 from nexusgw.engine.admission import Admission
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.callbacks import Callbacks
-from nexusgw.engine.cancels import Cancels
 from nexusgw.engine.crowding import Crowding
 from nexusgw.engine.endings import Endings
 from nexusgw.engine.hold import Hold
@@ -28,7 +27,7 @@ from nexusgw.engine.rendering import Rendered, Undeliverable
 from nexusgw.engine.routes import Routes
 from nexusgw.engine.sweeper import Sweeper
 from nexusgw.engine.waits import Waits
-from nexusgw.ledger import rules
+from nexusgw.ledger import cancels, rules
 from nexusgw.ledger.creation import Submission
 from nexusgw.ledger.erasure import refuse_if_erased
 from nexusgw.ledger.ledger import Ledger
@@ -87,9 +86,7 @@ class Engine:
         self.reconciler = Reconciler(ledger, targets, settings)
         self.endings = Endings(ledger, targets, self.reconciler, settings)
         self.lines = Lines(ledger, routes, targets, self.attempts, self.outbox.wake)
-        self.sweeper = Sweeper(
-            ledger, targets, self.attempts, self.lines, Cancels(ledger), self.reconciler
-        )
+        self.sweeper = Sweeper(ledger, targets, self.attempts, self.lines, self.reconciler)
         admission = Admission(settings.limits, self.attempts.places, self.memory)
         self._intake = Intake(
             ledger, self.attempts, admission, Crowding(ledger, routes), self.memory
@@ -248,7 +245,7 @@ class Engine:
 
     async def cancel(self, operation: Operation, headers: dict[str, str]) -> Operation:
         return await self._ledger.change(
-            operation, lambda op, now: rules.request_cancel(op, now, headers)
+            operation, lambda op, now: cancels.request_cancel(op, now, headers)
         )
 
     async def cancel_foreign(

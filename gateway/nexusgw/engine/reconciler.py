@@ -8,7 +8,7 @@ from nexusrpc import HandlerError
 from nexusgw.base.log import log, log_fault
 from nexusgw.base.loops import note_progress
 from nexusgw.base.settings import Settings
-from nexusgw.ledger import pauses, rules
+from nexusgw.ledger import look_ups, rules
 from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.records import Operation
 from nexusgw.protocol.errors import OutcomeUnknown, Overloaded, ShutOut
@@ -65,12 +65,12 @@ class Reconciler:
             await self._ledger.change(operation, rules.expire_unreachable)
             return False
         except Overloaded as busy:
-            pause = busy.retry_after
-            await self._ledger.change(operation, lambda o, t: pauses.put_off_look_up(o, t, pause))
+            put_off = partial(look_ups.put_off_look_up, seconds=busy.retry_after)
+            await self._ledger.change(operation, put_off)
             return False
         except WorkNotFound as error:
             assert operation.look_up is not None
-            miss = partial(pauses.miss_look_up, number=operation.look_up.tries, reason=str(error))
+            miss = partial(look_ups.miss_look_up, number=operation.look_up.tries, reason=str(error))
             await self._ledger.change(operation, miss)
             return True
         except HandlerError:

@@ -12,7 +12,7 @@ from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.cancels import Cancels
 from nexusgw.engine.lines import Lines
 from nexusgw.engine.reconciler import Reconciler
-from nexusgw.ledger import pauses, phases, rules, turns
+from nexusgw.ledger import cancels, look_ups, phases, rules, turns
 from nexusgw.ledger.ledger import Ledger, Rule
 from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import Change, Operation
@@ -31,14 +31,13 @@ class Sweeper:
         targets: Targets,
         attempts: Attempts,
         lines: Lines,
-        cancels: Cancels,
         reconciler: Reconciler,
     ) -> None:
         self._ledger = ledger
         self._targets = targets
         self._attempts = attempts
         self._lines = lines
-        self._cancels = cancels
+        self._cancels = Cancels(ledger)
         self._cancel_slots = Shares(_CANCELS_AT_ONCE)
         self._reconciler = reconciler
         self._look_up_slots = Shares(_LOOK_UPS_AT_ONCE)
@@ -70,10 +69,10 @@ class Sweeper:
                     await self._lines.next_attempt(operation, target)
             case Step.PASS_CANCEL:
                 deliver = partial(self._cancels.deliver, target=target)
-                await self._begin(operation, self._cancel_slots, rules.try_cancel, deliver)
+                await self._begin(operation, self._cancel_slots, cancels.try_cancel, deliver)
             case Step.LOOK_UP:
                 ask = self._reconciler.ask
-                await self._begin(operation, self._look_up_slots, pauses.try_look_up, ask)
+                await self._begin(operation, self._look_up_slots, look_ups.try_look_up, ask)
 
     async def _begin(
         self,

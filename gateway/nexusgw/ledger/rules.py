@@ -12,6 +12,7 @@ otherwise the rule runs again on the newer one. So each rule may think that it i
                      complete, expire, abandon
 
 An operation that must take turns is WAITING before each attempt. `turns.py` has its way in and out.
+`cancels.py`, `look_ups.py` and `erasure.py` have the other rules.
 
 Five things hold throughout:
 
@@ -26,7 +27,7 @@ from msgspec.structs import replace
 from nexusrpc import Link
 
 from nexusgw.ledger import lateness, notes, outcomes, phases
-from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
+from nexusgw.ledger.backoff import RETRY_PERIOD_MS, after_pause, backoff_ms
 from nexusgw.ledger.phases import Step
 from nexusgw.ledger.records import (
     Cancel,
@@ -183,6 +184,17 @@ def release_in_doubt(operation: Operation, now: int, owner: str, error: bytes) -
     return _release(replace(operation, in_doubt=True), now, owner, error, answered=False)
 
 
+def put_off_retry(released: Change | None, now: int, seconds: float) -> Change | None:
+    """Add the target's `Retry-After` to the change that ends an attempt."""
+    if released is None:
+        return None
+    operation, until = released.operation, after_pause(now, seconds)
+    if operation.phase is not Phase.RELEASED or operation.cancel is not None:
+        return released
+    retry_at = max(operation.retry_at or until, until)
+    return replace(released, operation=replace(operation, retry_at=retry_at, not_before=until))
+
+
 def stop_unstarted(operation: Operation, now: int, owner: str, outcome: Outcome) -> Change | None:
     """The gateway gives the outcome, and not the handler: a cancel, or an input that is invalid."""
     change = finish(unreached(operation, owner), now, owner, outcome)
@@ -227,28 +239,20 @@ def accept(
     return replace(change, operation=accepted, deliveries=deliveries)
 
 
-def request_cancel(operation: Operation, now: int, headers: dict[str, str]) -> Change | None:
-    """A cancel only asks. The operation stays open and takes the work's real ending."""
-    if operation.outcome is not None:
-        return None
-    if (cancel := operation.cancel) is not None:
-        return cancel_again(operation, now, cancel.requested_at) if cancel.refusal else None
-    if operation.phase is Phase.WAITING:
-        return _cancel_waiting(operation, now, headers)
-    retry_at = now if operation.phase is Phase.RELEASED else None
-    return Change(replace(operation, cancel=Cancel(now, headers, due_at=now), retry_at=retry_at))
-
-
-def cancel_again(operation: Operation, now: int, after: int) -> Change | None:
-    """The target has answered the cancel that was asked for at `after`, and the work goes on."""
-    cancel = operation.cancel
-    if operation.outcome or not cancel or cancel.due_at is not None or cancel.requested_at != after:
-        return None
-    again = Cancel(now, cancel.headers, due_at=now)
-    return Change(replace(operation, cancel=again, notes=notes.canceled_before(operation, cancel)))
+def undeliverable(operation: Operation, now: int, reason: str) -> Change:
+    """Temporal cannot take the outcome, so its caller is told of a failure instead."""
+    letter = outcomes.dead_letter(operation, now, "undeliverable_result", reason)
+    return Change(operation, letters=(letter,))
 
 
 # What becomes of asynchronous work.
+
+
+def adopt(operation: Operation, now: int, started: Started) -> Change | None:
+    """Work was found whose attempt never reported it, for an operation that has since closed."""
+    if operation.target_token is not None:
+        return None
+    return Change(_with_work(operation, now, started))
 
 
 def complete(operation: Operation, now: int, outcome: Outcome) -> Change | None:
@@ -302,56 +306,6 @@ def expire(operation: Operation, now: int) -> Change | None:
     return None
 
 
-# Passing a cancel on.
-
-
-def try_cancel(operation: Operation, now: int) -> Change | None:
-    """Count a try and schedule the next one first, so that a crash cannot lose the cancel."""
-    cancel = operation.cancel
-    if cancel is None or phases.next_step(operation, now) is not Step.PASS_CANCEL:
-        return None
-    cancel = replace(cancel, tries=cancel.tries + 1, due_at=now + backoff_ms(cancel.tries + 1))
-    return Change(replace(operation, cancel=cancel))
-
-
-def fail_cancel(operation: Operation, now: int, error: str) -> Change | None:
-    """A try failed in a way that may pass. The next is scheduled already."""
-    cancel = operation.cancel
-    if cancel is None or cancel.due_at is None or cancel.error == error:
-        return None
-    return Change(replace(operation, cancel=replace(cancel, error=error)))
-
-
-def adopt(operation: Operation, now: int, started: Started) -> Change | None:
-    """Work was found whose attempt never reported it, for an operation that has since closed."""
-    if operation.target_token is not None:
-        return None
-    return Change(_with_work(operation, now, started))
-
-
-def settle_cancel(operation: Operation, now: int, refusal: str | None = None) -> Change | None:
-    if operation.cancel is None or operation.cancel.due_at is None:
-        return None
-    return Change(
-        replace(operation, cancel=replace(operation.cancel, due_at=None, refusal=refusal))
-    )
-
-
-def detach(operation: Operation, now: int) -> Change | None:
-    """The work is not this operation's to cancel, so the operation alone ends."""
-    change = settle_cancel(operation, now)
-    if change is None or operation.outcome is not None:
-        return change
-    message = "Operation canceled. Its workflow is shared, and was left running."
-    return outcomes.close(change.operation, now, outcomes.canceled(message))
-
-
-def undeliverable(operation: Operation, now: int, reason: str) -> Change:
-    """Temporal cannot take the outcome, so its caller is told of a failure instead."""
-    letter = outcomes.dead_letter(operation, now, "undeliverable_result", reason)
-    return Change(operation, letters=(letter,))
-
-
 def _refuses(outcome: Outcome) -> bool:
     return outcome.failure.HasField("nexus_handler_failure_info")
 
@@ -389,18 +343,6 @@ def _release(
     pause = 0 if closes_next else backoff_ms(operation.attempts)
     noted = notes.released(operation, now, reached=reached)
     return Change(replace(operation, retry_at=now + pause, notes=noted))
-
-
-def _cancel_waiting(operation: Operation, now: int, headers: dict[str, str]) -> Change:
-    """It closes with no attempt, unless an earlier one has left something to find out."""
-    turn = operation.turn
-    assert turn is not None
-    if not operation.may_have_worked and operation.workflow is None:
-        asked = replace(operation, cancel=Cancel(now, headers, due_at=None))
-        return outcomes.close(asked, now, outcomes.canceled("Operation canceled."))
-    turn = replace(turn, stage="held" if turn.kept else "over", kept=False)
-    cancel = Cancel(now, headers, due_at=now)
-    return Change(replace(operation, turn=turn, cancel=cancel, retry_at=now))
 
 
 def _with_work(operation: Operation, now: int, started: Started) -> Operation:

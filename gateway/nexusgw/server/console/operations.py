@@ -4,7 +4,7 @@ from aiohttp import web
 from nexusrpc import HandlerError
 
 from nexusgw.engine.display import show_input, show_outcome
-from nexusgw.ledger import rules
+from nexusgw.ledger import cancels
 from nexusgw.protocol.errors import not_found
 from nexusgw.server.console import same_origin
 from nexusgw.server.console.formats import url
@@ -76,7 +76,7 @@ async def cancel(visit: Visit) -> web.Response:
         await gateway.engine.cancel(found, {})
     elif found.cancel.due_at is None and visit.query.get("after") == str(found.cancel.requested_at):
         after = found.cancel.requested_at
-        await gateway.ledger.change(found, lambda op, now: rules.cancel_again(op, now, after))
+        await gateway.ledger.change(found, lambda op, now: cancels.cancel_again(op, now, after))
     else:
         return redirect(back, "A cancel had been asked for already.", "doubt")
     await visit.audit("operation.cancel", found.token)

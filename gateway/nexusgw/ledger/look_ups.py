@@ -1,11 +1,11 @@
-"""The rules that space out the gateway's requests to a target."""
+"""The rules for asking a target about work that does not report its end."""
 
 from msgspec.structs import replace
 
 from nexusgw.ledger import phases, rules
-from nexusgw.ledger.backoff import RETRY_PERIOD_MS, backoff_ms
+from nexusgw.ledger.backoff import after_pause, backoff_ms
 from nexusgw.ledger.phases import Step
-from nexusgw.ledger.records import Change, Operation, Phase
+from nexusgw.ledger.records import Change, Operation
 
 # A new job may not have reached every replica of its service, and a proxy may answer 404 while the
 # service is being deployed.
@@ -34,22 +34,7 @@ def miss_look_up(operation: Operation, now: int, number: int, reason: str) -> Ch
 
 
 def put_off_look_up(operation: Operation, now: int, seconds: float) -> Change | None:
-    look_up, until = operation.look_up, _after(now, seconds)
+    look_up, until = operation.look_up, after_pause(now, seconds)
     if look_up is None or until <= look_up.due_at:
         return None
     return Change(replace(operation, look_up=replace(look_up, due_at=until)))
-
-
-def put_off_retry(released: Change | None, now: int, seconds: float) -> Change | None:
-    """Add the target's `Retry-After` to the change that ends an attempt."""
-    if released is None:
-        return None
-    operation, until = released.operation, _after(now, seconds)
-    if operation.phase is not Phase.RELEASED or operation.cancel is not None:
-        return released
-    retry_at = max(operation.retry_at or until, until)
-    return replace(released, operation=replace(operation, retry_at=retry_at, not_before=until))
-
-
-def _after(now: int, seconds: float) -> int:
-    return now + min(round(seconds * 1000), RETRY_PERIOD_MS)
