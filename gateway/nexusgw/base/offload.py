@@ -16,7 +16,7 @@ is_abandoned: ContextVar[Callable[[], bool]] = ContextVar("is_abandoned", defaul
 """Whether the sender of the running task's body has disconnected."""
 
 _threads = ThreadPoolExecutor(4, "nexusgw-body")
-_turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+_locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
 
 async def offload(caller: Hashable, size: int, work: Callable[[], T]) -> T:
@@ -24,9 +24,9 @@ async def offload(caller: Hashable, size: int, work: Callable[[], T]) -> T:
     if size <= INLINE_BYTES:
         return work()
     loop = asyncio.get_running_loop()
-    had_to_wait = (loop, caller) in _turns  # A lock lives as long as anyone holds or awaits it.
-    turn = _turns.setdefault((loop, caller), asyncio.Lock())
-    async with turn:
+    had_to_wait = (loop, caller) in _locks  # A lock lives as long as anyone holds or awaits it.
+    lock = _locks.setdefault((loop, caller), asyncio.Lock())
+    async with lock:
         if had_to_wait and is_abandoned.get()():  # Or a flood would go on long after it has ended.
             raise ConnectionResetError
         return await loop.run_in_executor(_threads, copy_context().run, work)

@@ -36,13 +36,13 @@ class Shares:
 
     async def wait_and_take(self, caller: Hashable) -> None:
         """Each caller's waiters go in order, and the caller who holds least goes first."""
-        turn = asyncio.get_running_loop().create_future()
-        self._waiting.setdefault(caller, deque()).append(turn)
+        granted = asyncio.get_running_loop().create_future()
+        self._waiting.setdefault(caller, deque()).append(granted)
         self._hand_out()
         try:
-            await turn
+            await granted
         except asyncio.CancelledError:
-            if not turn.cancelled():
+            if not granted.cancelled():
                 self.give_back(caller)
             raise
 
@@ -58,9 +58,9 @@ class Shares:
             caller = min(self._waiting, key=self._held.__getitem__)
             if not self.has_room(caller):
                 return
-            turn = self._waiting[caller].popleft()
+            granted = self._waiting[caller].popleft()
             if not self._waiting[caller]:
                 del self._waiting[caller]
-            if not turn.cancelled():
+            if not granted.cancelled():
                 self.take(caller)
-                turn.set_result(None)
+                granted.set_result(None)

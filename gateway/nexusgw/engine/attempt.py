@@ -176,9 +176,9 @@ class Attempt:
             self._memory.hold_bytes(operation.caller, size, refusable=False)
             return await self._rule_for(answer)
         state, links = answer.outcome.state, answer.links
-        turn = self._results.turn(operation, answer.outcome.body)
-        del answer  # The result may wait for its turn on disk.
-        async with turn as body:
+        storing = self._results.storing(operation, answer.outcome.body)
+        del answer  # The result may wait on disk, and so must not be kept here.
+        async with storing as body:
             await self._commit(await self._rule_for(Finished(Outcome(state, body), links)))
         return lambda op, now: None
 

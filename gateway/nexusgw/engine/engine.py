@@ -14,11 +14,11 @@ from nexusgw.engine import changes, rendering
 from nexusgw.engine.admission import Admission
 from nexusgw.engine.attempts import Attempts
 from nexusgw.engine.callbacks import Callbacks
-from nexusgw.engine.crowding import Crowding
 from nexusgw.engine.endings import Endings
 from nexusgw.engine.hold import Hold
 from nexusgw.engine.intake import Intake
 from nexusgw.engine.lines import Lines
+from nexusgw.engine.max_queued import MaxQueued
 from nexusgw.engine.memory import Memory
 from nexusgw.engine.outbox import MessageHandlers, Outbox
 from nexusgw.engine.presence import Presence
@@ -47,7 +47,7 @@ from nexusgw.temporal.connection import Temporal
 
 _SWEEP_SECONDS = 0.25  # With the deadline's grace, an operation fails within a second.
 _PURGE_SECONDS = 5
-_REPLAYS_SECONDS = 2
+_FLUSH_SECONDS = 2
 _ENDINGS_SECONDS = 0.5
 
 
@@ -89,7 +89,7 @@ class Engine:
         self.sweeper = Sweeper(ledger, targets, self.attempts, self.lines, self.reconciler)
         admission = Admission(settings.limits, self.attempts.places, self.memory)
         self._intake = Intake(
-            ledger, self.attempts, admission, Crowding(ledger, routes), self.memory
+            ledger, self.attempts, admission, MaxQueued(ledger, routes), self.memory
         )
         ledger.listeners.append(changes.report)
 
@@ -283,8 +283,8 @@ class Engine:
             Loop(self.sweeper.sweep, _SWEEP_SECONDS, self.sweeper.wake, vital=True),
             Loop(self.lines.give_turns, self.lines.pause, self.lines.wake, vital=True),
             Loop(self.sweeper.purge, _PURGE_SECONDS),
-            Loop(self._ledger.replays.flush, _REPLAYS_SECONDS),
-            Loop(self._ledger.history.flush, _REPLAYS_SECONDS),
+            Loop(self._ledger.replays.flush, _FLUSH_SECONDS),
+            Loop(self._ledger.history.flush, _FLUSH_SECONDS),
             Loop(self.outbox.send_due, _SWEEP_SECONDS, self.outbox.wake, vital=True),
             Loop(self.reconciler.reconcile_if_due, self.reconciler.pause),
             Loop(self.endings.list_ended, _ENDINGS_SECONDS),

@@ -14,7 +14,7 @@ from nexusgw.base.offload import offload
 from nexusgw.engine.admission import Admission, require_place
 from nexusgw.engine.attempt import Attempt, Prepared
 from nexusgw.engine.attempts import Attempts
-from nexusgw.engine.crowding import Crowding
+from nexusgw.engine.max_queued import MaxQueued
 from nexusgw.engine.memory import Memory
 from nexusgw.ledger.creation import Submission, create, create_refused, create_waiting
 from nexusgw.ledger.erasure import refuse_if_erased
@@ -46,14 +46,14 @@ class Intake:
         ledger: Ledger,
         attempts: Attempts,
         admission: Admission,
-        crowding: Crowding,
+        max_queued: MaxQueued,
         memory: Memory,
     ) -> None:
         self._ledger = ledger
         self._operations = ledger.operations
         self._attempts = attempts
         self._admission = admission
-        self._crowding = crowding
+        self._max_queued = max_queued
         self._memory = memory
         self._opening: dict[bytes, list[asyncio.Event]] = {}
         """Keys whose first call is on its way in. A duplicate waits, and is never limited."""
@@ -90,7 +90,7 @@ class Intake:
             digest = await _fingerprint(submission, decoded)
             await target.prepare(route, decoded, submission.caller)
             submission = await self._with_subject(submission, decoded)
-            if added := await self._add(submission, key, digest, decoded, held=False):
+            if added := await self._add(submission, key, digest, decoded, caller_waits=False):
                 return added
         return found
 
@@ -119,21 +119,27 @@ class Intake:
         except HandlerError as error:  # With no key it cannot take a turn, so it must not begin.
             now = self._ledger.now()
             return await self._ledger.add(create_refused(submission, key, digest, now, error))
-        return await self._add(submission, key, digest, decoded, held=False) is not None
+        return await self._add(submission, key, digest, decoded, caller_waits=False) is not None
 
     async def _add(
-        self, submission: Submission, key: bytes, digest: bytes, decoded: Payload, *, held: bool
+        self,
+        submission: Submission,
+        key: bytes,
+        digest: bytes,
+        decoded: Payload,
+        *,
+        caller_waits: bool,
     ) -> Operation | None:
         """Commit it with its input, to begin later. None if somebody else has the key."""
         now = self._ledger.now()
         if submission.takes_turns:
             turn = submission.turn(decoded, now)
-            change = create_waiting(submission, key, digest, now, turn, held=held)
+            change = create_waiting(submission, key, digest, now, turn, caller_waits=caller_waits)
         else:
             change = create(submission, key, digest, now, None)
         limit = submission.limits.max_queued if change.queued else None
         try:
-            async with self._crowding.room(limit) if limit else nullcontext():
+            async with self._max_queued.room(limit) if limit else nullcontext():
                 return change.operation if await self._ledger.add(change) else None
         except Overloaded:
             if await self._operations.by_key(key):
@@ -172,7 +178,7 @@ class Intake:
         prepared = Prepared(submission.input, value)
         submission = await self._with_subject(submission, decoded)
         if submission.takes_turns:
-            waiting = await self._add(submission, key, digest, decoded, held=True)
+            waiting = await self._add(submission, key, digest, decoded, caller_waits=True)
             return Claim(waiting, None, decoded, prepared) if waiting else None
         require_place(self._attempts.places, submission.caller)  # Others may have come since.
         change = create(submission, key, digest, self._ledger.now(), self._attempts.new_lease())

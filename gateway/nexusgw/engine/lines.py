@@ -21,8 +21,8 @@ from nexusgw.targets.target import Target
 from nexusgw.targets.targets import Targets
 
 _NOTICES = 500
-_BEHIND_SECONDS = 0.01
-_LOOK_SECONDS = 0.25  # For what no commit of this process announces, such as the end of a pause.
+_BEHIND_SECONDS = 0.01  # How long the notice of a call that cannot begin yet may stay unread.
+_POLL_SECONDS = 0.25  # For what no commit of this process announces, such as the end of a pause.
 
 
 class Lines:
@@ -40,6 +40,7 @@ class Lines:
         self._attempts = attempts
         self._outbox_wake = outbox_wake
         self._at_hand: dict[int, tuple[Operation, Prepared]] = {}
+        """The new operations whose callers are held here, with their inputs."""
         self._keys_at_hand: Counter[bytes] = Counter()
         self._wake_later: asyncio.TimerHandle | None = None
         self._has_news = False
@@ -74,10 +75,9 @@ class Lines:
                     del self._keys_at_hand[key]
 
     def known_ahead(self, operation: Operation) -> int:
-        """Of a newcomer: how many callers who are held here wait with its key."""
-        return (
-            self._keys_at_hand[operation.turn.key] if operation.turn and operation.turn.key else 0
-        )
+        """How many callers who are held here wait with the ordering key of a new operation."""
+        key = operation.turn.key if operation.turn else None
+        return self._keys_at_hand[key] if key else 0
 
     def noticed(self) -> None:
         """This process has committed a notice."""
@@ -85,9 +85,10 @@ class Lines:
         self.wake.set()
 
     def pause(self) -> float:
+        """Until the next pass, if nothing wakes it sooner."""
         if self._more_at is None:
-            return _LOOK_SECONDS
-        return min(max(self._more_at - self._ledger.now(), 1) / 1000, _LOOK_SECONDS)
+            return _POLL_SECONDS
+        return min(max(self._more_at - self._ledger.now(), 1) / 1000, _POLL_SECONDS)
 
     async def give_turns(self) -> None:
         """Read the notices, and begin every operation that may begin."""
@@ -102,7 +103,7 @@ class Lines:
 
     async def _give_page(self) -> bool:
         """True if more may be possible at once."""
-        with ExitStack() as claims:  # Outside the transaction, to hear if its commit is in doubt.
+        with ExitStack() as claims:  # It ends last, to undo claims whose commit is in doubt.
             async with self._ledger.lines.locked() as lines:
                 read = await lines.read_notices(_NOTICES)
                 allowance = Allowance(lines, await self._served(await lines.with_any_ready()))
@@ -119,7 +120,8 @@ class Lines:
         if lines.sent_messages:
             self._outbox_wake.set()
         self._more_at = allowance.more_at
-        if lost := len(begun) < len(changes):  # Such as to a 201. What is at hand may be old.
+        # One has changed since it was read, as by a 201. The next page reads them all anew.
+        if lost := len(begun) < len(changes):
             for change in changes:
                 self._at_hand.pop(change.operation.id, None)
         return lost or len(read) == _NOTICES or len(begun) == PAGE

@@ -25,7 +25,7 @@ Source = tuple[Caller, Route]
 class LargeResults:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._turns = Shares(_AT_ONCE)
+        self._places = Shares(_AT_ONCE)
         self._unstored: Counter[Source] = Counter()
         self._latest_size: dict[Source, int] = {}
         self._held_back: dict[Source, deque[asyncio.Future[bool]]] = {}
@@ -51,7 +51,7 @@ class LargeResults:
         return was_held
 
     @asynccontextmanager
-    async def turn(self, operation: Operation, body: bytes) -> AsyncIterator[bytes]:
+    async def storing(self, operation: Operation, body: bytes) -> AsyncIterator[bytes]:
         """Gives the body back when it may be stored. Keep no other reference to it meanwhile."""
         caller, source, size = operation.caller, _source(operation), len(body)
         with ExitStack() as stack:
@@ -63,8 +63,8 @@ class LargeResults:
             else:
                 self._memory.take(caller, size)
                 stack.callback(self._memory.give_back, caller, size)
-            await self._turns.wait_and_take(caller)
-            stack.callback(self._turns.give_back, caller)
+            await self._places.wait_and_take(caller)
+            stack.callback(self._places.give_back, caller)
             yield file.read() if file else body
 
     def _stored(self, source: Source) -> None:

@@ -38,9 +38,9 @@ class Sweeper:
         self._attempts = attempts
         self._lines = lines
         self._cancels = Cancels(ledger)
-        self._cancel_slots = Shares(_CANCELS_AT_ONCE)
+        self._cancel_places = Shares(_CANCELS_AT_ONCE)
         self._reconciler = reconciler
-        self._look_up_slots = Shares(_LOOK_UPS_AT_ONCE)
+        self._look_up_places = Shares(_LOOK_UPS_AT_ONCE)
         self.tasks = Tasks()
         self.wake = asyncio.Event()
         ledger.listeners.append(self._changed)
@@ -69,30 +69,30 @@ class Sweeper:
                     await self._lines.next_attempt(operation, target)
             case Step.PASS_CANCEL:
                 deliver = partial(self._cancels.deliver, target=target)
-                await self._begin(operation, self._cancel_slots, cancels.try_cancel, deliver)
+                await self._begin(operation, self._cancel_places, cancels.try_cancel, deliver)
             case Step.LOOK_UP:
                 ask = self._reconciler.ask
-                await self._begin(operation, self._look_up_slots, look_ups.try_look_up, ask)
+                await self._begin(operation, self._look_up_places, look_ups.try_look_up, ask)
 
     async def _begin(
         self,
         operation: Operation,
-        slots: Shares,
+        places: Shares,
         rule: Rule,
         request: Callable[[Operation], Coroutine[Any, Any, object]],
     ) -> None:
-        """Make a request to the target, if there is a slot and this replica commits the try."""
+        """Make a request to the target, if there is a place and this replica commits the try."""
         caller = operation.caller
-        if not slots.has_room(caller):
+        if not places.has_room(caller):
             return
-        slots.take(caller)
+        places.take(caller)
         try:
             if trying := await self._ledger.try_change(operation, rule):
-                slots.take(caller)
+                places.take(caller)
                 task = self.tasks.spawn(request(trying))
-                task.add_done_callback(lambda _: slots.give_back(caller))
+                task.add_done_callback(lambda _: places.give_back(caller))
         finally:
-            slots.give_back(caller)
+            places.give_back(caller)
 
     def _changed(self, change: Change) -> None:
         cancel = change.operation.cancel

@@ -47,9 +47,8 @@ class Waits:
         """The largest first."""
         found: dict[tuple[Route, Reason], list[Headcount]] = defaultdict(list)
         for count in await self._lines.census():
-            found[count.route, _reason(count, await self._routes.limits_of(count.route))].append(
-                count
-            )
+            limits = await self._routes.limits_of(count.route)
+            found[count.route, _reason(count, limits)].append(count)
         crowds = (
             Crowd(*which, sum(c.operations for c in counts), min(c.since for c in counts))
             for which, counts in found.items()
@@ -61,10 +60,10 @@ class Waits:
             return await self._for_turn(operation)
         if operation.phase is not Phase.STARTED or operation.workflow is not None:
             return None
-        place = await self._lines.place_of(-operation.id)
-        if place is None or place.stage == "begun" or place.key is None:
+        row = await self._lines.row_of(-operation.id)
+        if row is None or row.stage == "begun" or row.key is None:
             return None
-        return Wait("concurrency_key", place.since, behind=await self._first_with(place.key))
+        return Wait("concurrency_key", row.since, behind=await self._first_with(row.key))
 
     async def _for_turn(self, operation: Operation) -> Wait:
         turn = operation.turn

@@ -88,11 +88,17 @@ def create(
 
 
 def create_waiting(
-    submission: Submission, key: bytes, fingerprint: bytes, now: int, turn: Turn, *, held: bool
+    submission: Submission,
+    key: bytes,
+    fingerprint: bytes,
+    now: int,
+    turn: Turn,
+    *,
+    caller_waits: bool,
 ) -> Change:
-    """It begins in its line. A caller who is `held` has not been promised anything yet."""
+    """It begins in its line. A caller who waits has not been promised anything yet."""
     change = create(submission, key, fingerprint, now, None)
-    accepted_at = None if held and not is_webhook(submission.caller) else now
+    accepted_at = None if caller_waits and not is_webhook(submission.caller) else now
     waiting = replace(change.operation, turn=turn, retry_at=None, accepted_at=accepted_at)
     return turns.with_notice(None, replace(change, operation=waiting))
 

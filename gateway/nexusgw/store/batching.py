@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 _BATCH = 500
 _BATCH_BYTES = 1024 * 1024
 _BACKLOG = 20_000
-_TURNS = 6  # About what a call takes to get from its socket to its next write.
+_ITERATIONS = 6  # About what a call takes to get from its socket to its next write.
 _QUICK_SECONDS = 1  # Batches that have shrunk grow again while they take less than this.
 
 
@@ -27,7 +27,7 @@ class Batcher(Generic[Item, Result]):
     """Runs one batch at a time. The next batch is whatever queued during the last.
 
     There is no timer, so a lone item waits for nothing, and batches grow with the load. Under
-    load a batch also waits a few turns of the event loop, for the items that are about to join it.
+    load a batch also waits a few iterations of the event loop, for items that are about to join it.
     """
 
     def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
@@ -59,7 +59,7 @@ class Batcher(Generic[Item, Result]):
     async def _drain(self) -> None:
         try:
             while self._items:
-                for _ in range(_TURNS if self._crowded else 0):
+                for _ in range(_ITERATIONS if self._crowded else 0):
                     await asyncio.sleep(0)
                 await self._run_next()
         finally:

@@ -78,4 +78,4 @@ def _waiting(n: int, at: int, endpoints: Sequence[Endpoint], now: int) -> Change
     submission = Submission(route, Terms.of(Policy()), Caller(), name("order", n), input)
     turn = Turn("delayed", now + _DAY_MS, waited=True) if n % 2 else Turn("waiting", now)
     fingerprint = hashlib.sha256(input.payload).digest()
-    return create_waiting(submission, submission.key(), fingerprint, at, turn, held=False)
+    return create_waiting(submission, submission.key(), fingerprint, at, turn, caller_waits=False)

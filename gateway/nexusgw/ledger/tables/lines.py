@@ -80,7 +80,7 @@ _CENSUS = """
     SELECT route, stage, holder < 0, count(*), min(since) FROM turns WHERE stage <> 'begun'
     GROUP BY route, stage, holder < 0
 """
-_PLACE = "SELECT holder, stage, key, slot, since FROM turns WHERE holder = $1"
+_ROW = "SELECT holder, stage, key, slot, since FROM turns WHERE holder = $1"
 _FIRST_WITH_KEY = f"SELECT holder {_FIRST_OF_KEY}"
 _SLOTS = f"""
     SELECT ({_SLOTS_TAKEN}), (SELECT holder FROM turns WHERE slot = $1 ORDER BY position LIMIT 1)
@@ -113,7 +113,7 @@ class Ready(NamedTuple):
         return self.ready_at == _VERY_FRONT
 
 
-class Place(NamedTuple):
+class TurnRow(NamedTuple):
     holder: int
     stage: RowStage
     key: bytes | None
@@ -230,9 +230,9 @@ class LineTable:
         rows = await self._database.fetch(_CENSUS)
         return [Headcount(route_named(route), *rest) for route, *rest in rows]
 
-    async def place_of(self, holder: int) -> Place | None:
-        row = await self._database.lookup(_PLACE, holder)
-        return Place._make(row) if row else None
+    async def row_of(self, holder: int) -> TurnRow | None:
+        row = await self._database.lookup(_ROW, holder)
+        return TurnRow._make(row) if row else None
 
     async def first_with(self, key: bytes) -> int | None:
         """An operation's ID."""

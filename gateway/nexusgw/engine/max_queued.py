@@ -15,7 +15,7 @@ _PAUSE_SECONDS = 0.005
 _TRIES = 400
 
 
-class Crowding:
+class MaxQueued:
     def __init__(self, ledger: Ledger, routes: Routes) -> None:
         self._lines = ledger.lines
         self._routes = routes
