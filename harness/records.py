@@ -13,11 +13,13 @@ from nexusgw.ledger.records import (
     Change,
     DeadLetter,
     Delivery,
+    Message,
     Operation,
     Outcome,
     Route,
     Terms,
 )
+from nexusgw.ledger.tables import outbox
 from nexusgw.protocol.callbacks import Callback, Reader
 
 ROUTE = Route("endpoint-1", "main", "payments", "charge")
@@ -70,6 +72,13 @@ def letter(ref, about):
 async def insert(ledger, *operations):
     changes = (Change(new, closes=new.outcome is not None) for new in operations)
     assert all(await asyncio.gather(*map(ledger.operations.insert, changes)))
+
+
+async def add_message(ledger, ref):
+    message = Message(ref=ref, kind="k", destination="d", body=b"", due_at=1)
+    statement = outbox.insertion(message)
+    async with ledger.database.transaction() as transaction:
+        await transaction.run(statement.sql, [statement.args])
 
 
 @asynccontextmanager

@@ -6,10 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from harness.gateways import in_process
-from harness.records import closed, delivery, insert, letter, opened, operation
+from harness.records import add_message, closed, delivery, insert, letter, opened, operation
 from harness.shop import app
 from harness.waiting import eventually
-from nexusgw.ledger.records import Change, Lease, Message, Workflow
+from nexusgw.ledger.records import Change, Lease, Workflow
 from nexusgw.store.records import UnreadableRecord
 
 NEWER = {
@@ -73,7 +73,7 @@ async def test_unreadable_rows_fill_no_page_of_the_outbox_or_of_a_queue(ledger):
     letters = tuple(letter(ref, about) for ref in "abcd")
     await ledger.operations.insert(Change(about, deliveries=(delivery(1),), letters=letters))
     for ref in "abc":
-        await ledger.outbox.add(Message(ref=ref, kind="k", destination="d", body=b"", due_at=1))
+        await add_message(ledger, ref)
         for table in ("outbox", "dead_letters"):
             await rewrite(ledger.database, table, "ref", ref, lambda r: r.update(newer=True))
 

@@ -9,10 +9,10 @@ from prometheus_client import Histogram
 from harness.gateways import GatewayProcess, in_process
 from harness.keyed import keyed, new_key
 from harness.names import free_port, unique
-from harness.records import closed, delivery, opened
+from harness.records import add_message, closed, delivery, opened
 from harness.shop import gates
 from harness.waiting import eventually
-from nexusgw.ledger.records import Change, Message
+from nexusgw.ledger.records import Change
 from nexusgw.store.database import DatabaseDown
 from nexusgw.telemetry import metrics
 from nexusgw.telemetry.metrics import _Durations
@@ -127,7 +127,7 @@ async def test_the_backlog_is_as_old_as_the_oldest_callback_that_is_owed(databas
     async with opened(database) as store:
         owed = (delivery(1, 0, due_at=9000), delivery(1, 1, due_at=None))
         await store.operations.insert(Change(closed(1), deliveries=owed))
-        await store.outbox.add(Message(ref="r", kind="k", destination="d", body=b"", due_at=1))
+        await add_message(store, "r")
         assert await store.outbox.backlog() == (1, 1000)
 
 

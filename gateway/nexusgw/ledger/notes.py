@@ -6,7 +6,7 @@ An attempt that never reaches the handler gets no number, since people count the
 from temporalio.api.failure.v1 import Failure
 
 from nexusgw.ledger.records import Cancel, Note, Operation
-from nexusgw.protocol.explaining import explained
+from nexusgw.protocol.failures import explained
 
 Notes = tuple[Note, ...]
 

@@ -37,6 +37,8 @@ _BEHAVIORS = {
     False: Behavior.NEXUS_HANDLER_ERROR_RETRY_BEHAVIOR_NON_RETRYABLE,
 }
 _OVERRIDES = {behavior: override for override, behavior in _BEHAVIORS.items()}
+# Python's SDK puts this around any `ApplicationError`, retryable or not.
+_WRAPPER = "Handler failed with non-retryable application error"
 _LONGEST_CHAIN = 32  # Protobuf refuses to parse messages that are nested much deeper.
 _READABLE_BYTES = 64 * 1024  # So that a second copy adds little to a body, and costs little.
 
@@ -89,6 +91,12 @@ def chain(failure: Failure) -> Iterator[Failure]:
     while failure.HasField("cause"):
         failure = failure.cause
         yield failure
+
+
+def explained(failure: Failure) -> str:
+    """One line for a person: its message and those of its causes, each said once."""
+    messages = (link.message[:500] for link in chain(failure) if link.message != _WRAPPER)
+    return ": ".join(dict.fromkeys(filter(None, messages)))
 
 
 def payloads_in(failure: Failure) -> Iterator[Payload]:

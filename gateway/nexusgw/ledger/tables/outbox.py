@@ -62,11 +62,6 @@ class OutboxTable:
             "outbox", lambda row: _decode(row[1]), database.unreadable
         )
 
-    async def add(self, entry: Entry) -> None:
-        statement = insertion(entry)
-        async with self._database.transaction() as transaction:
-            await transaction.run(statement.sql, [statement.args])
-
     async def add_after(self, finished: Delivery, again: Delivery) -> bool:
         """Of several who have read `finished`, one adds its successor."""
         columns = _columns(replace(finished, revision=finished.revision + 1))

@@ -16,8 +16,7 @@ from nexusgw.base.settings import Settings
 from nexusgw.engine.display import show_outcome
 from nexusgw.ledger.records import Operation, Phase
 from nexusgw.protocol.errors import RequestIdReused, StillRunning
-from nexusgw.protocol.explaining import explained
-from nexusgw.protocol.failures import Refusal, is_retryable, status_of
+from nexusgw.protocol.failures import Refusal, explained, is_retryable, status_of
 from nexusgw.protocol.start import check_name
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.server.catalogue.listing import services_of

@@ -12,7 +12,7 @@ from nexusgw.ledger.tables.dead_letters import Letter
 from nexusgw.ledger.tables.history import HistoryRow, says_done
 from nexusgw.ledger.tables.replays import Replayed
 from nexusgw.protocol.callbacks import Callback
-from nexusgw.protocol.explaining import explained
+from nexusgw.protocol.failures import explained
 from nexusgw.server.wording import counted, relative, span
 
 Tone = Literal["good", "bad", "busy", "doubt", "plain"]

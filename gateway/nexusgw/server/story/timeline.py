@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nexusgw.ledger.records import Delivery
 from nexusgw.ledger.tables.history import HistoryRow
 from nexusgw.ledger.tables.replays import Replayed
-from nexusgw.protocol.explaining import explained
+from nexusgw.protocol.failures import explained
 from nexusgw.server.story.answers import ENDINGS, Story, Tone
 
 
