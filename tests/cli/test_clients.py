@@ -107,6 +107,10 @@ async def test_an_endpoint_is_created_changed_and_deleted(cli):
     assert (shown["name"], shown["version"], shown["policies"]) == ("lookups", 2, {})
     assert "[b]Old" in (await cli("endpoint", "list")).out
 
+    limit = "--policy=*:allowed_namespaces=shop, billing"
+    policies = (await cli("endpoint", "update", "lookups", limit, "--json")).json["policies"]
+    assert policies == {"*": {"allowed_namespaces": ["shop", "billing"]}}
+
     assert (await cli("endpoint", "delete", "lookups")).out == "Deleted lookups.\n"
     assert [e["name"] for e in (await cli("endpoint", "list", "--json")).json] == ["main"]
 

@@ -227,7 +227,9 @@ def _with_policies(policies: dict[str, Any], edits: list[str] | None) -> dict[st
             raise CommandError(
                 f"Write a policy as SERVICE/*:FIELD=VALUE, not {edit!r}.", Exit.USAGE
             )
-        fields = {**policies.get(pattern, {}), field.strip(): value.strip()}
+        field, value = field.strip(), value.strip()
+        is_list = field == "allowed_namespaces" and value
+        fields = {**policies.get(pattern, {}), field: value.split(",") if is_list else value}
         policies = {**policies, pattern: {name: v for name, v in fields.items() if v != ""}}
     return {pattern: fields for pattern, fields in policies.items() if fields}
 

@@ -10,6 +10,7 @@ from nexusgw.ledger.ledger import Ledger
 from nexusgw.ledger.line_limits import LineLimits
 from nexusgw.ledger.records import Operation, Phase, Route
 from nexusgw.ledger.tables.lines import Headcount
+from nexusgw.store.records import UnreadableRecord
 
 Reason = Literal[
     "delay", "pause", "serialize_by", "max_concurrency", "rate", "concurrency_key", "replica"
@@ -47,7 +48,7 @@ class Waits:
         """The largest first."""
         found: dict[tuple[Route, Reason], list[Headcount]] = defaultdict(list)
         for count in await self._lines.census():
-            limits = await self._routes.limits_of(count.route)
+            limits = await self._limits_of(count.route)
             found[count.route, _reason(count, limits)].append(count)
         crowds = (
             Crowd(*which, sum(c.operations for c in counts), min(c.since for c in counts))
@@ -70,7 +71,7 @@ class Waits:
         assert turn is not None
         if turn.stage == "delayed":
             return Wait("delay", operation.created_at, until=turn.since)
-        limits = await self._routes.limits_of(operation.route)
+        limits = await self._limits_of(operation.route)
         if limits.paused is not None:
             return Wait("pause", turn.since, limits.paused)
         first = await self._first_with(turn.key) if turn.key else None
@@ -85,6 +86,12 @@ class Waits:
         if limits.rate:
             return Wait("rate", turn.since, limits.rate.pattern)
         return Wait("replica", turn.since)
+
+    async def _limits_of(self, route: Route) -> LineLimits:
+        try:
+            return await self._routes.limits_of(route)
+        except UnreadableRecord:  # Its calls wait for a replica that can read their endpoint.
+            return LineLimits()
 
     async def _first_with(self, key: bytes) -> Operation | None:
         id = await self._lines.first_with(key)

@@ -53,9 +53,9 @@ class Keyring:
             return self.principal_with(caller.claims)
         if caller.key is not None:
             return self.named(caller.key).principal()
-        return (
-            Principal(Caller("polled"), allow=(f"{endpoint_id}/*/*",)) if caller.polled else ANYONE
-        )
+        if caller.polled:  # No API key has this name, so the audit log can tell them apart.
+            return Principal(Caller("(polled)"), allow=(f"{endpoint_id}/*/*",))
+        return ANYONE
 
     def principal_with(self, claims: Mapping[str, Any]) -> Principal:
         return principal_with(claims, self._oidc)
@@ -98,7 +98,7 @@ class Keyring:
 
     async def rotate(self, name: str, overlap: float, actor: str) -> tuple[Key, str]:
         """Add a secret. The earlier ones work for `overlap` seconds more, at most."""
-        key, now = await self._named(name), self._now()
+        key, now = await self._latest(name), self._now()
         if not key.is_active(now):
             raise conflict(f"API key {name!r} is revoked. Create it again.")
         until = now + round(overlap * 1000)
@@ -110,14 +110,14 @@ class Keyring:
         return await self._issue(key, kept, "key.rotate", actor)
 
     async def revoke(self, name: str, actor: str) -> Key:
-        return await self._save(await self._named(name), (), "key.revoke", actor)
+        return await self._save(await self._latest(name), (), "key.revoke", actor)
 
     async def _pinned(self, grant: str) -> str:
         """A grant holds the endpoint's ID, so that a rename neither drops it nor moves it."""
         endpoint, rest = grant.split("/", 1)
         return grant if endpoint == "*" else f"{(await self._registry.resolve(endpoint)).id}/{rest}"
 
-    async def _named(self, name: str) -> Key:
+    async def _latest(self, name: str) -> Key:
         await self.refresh()
         if (key := self._find(name)) is None:
             raise unknown_name("key", name, self._by_name)

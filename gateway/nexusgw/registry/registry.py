@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 
 from nexusgw.base.settings import Settings
@@ -48,6 +48,10 @@ class Registry:
         if found is None and id_or_name in self._unreadable:
             raise UnreadableRecord("endpoints")
         return found
+
+    async def readable(self, ids: Iterable[str]) -> dict[str, Endpoint]:
+        """By ID, for a list, which passes over those that this version cannot read."""
+        return {id: found for id in set(ids) if (found := await self._mirror.get(id))}
 
     async def resolve(
         self, id_or_name: str, visible: Callable[[Endpoint], bool] = lambda _: True

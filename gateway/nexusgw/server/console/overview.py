@@ -19,11 +19,12 @@ async def overview(visit: Visit) -> web.Response:
         totals[count.state] += count.operations
         by_endpoint[count.endpoint_id][count.state] += count.operations
     busiest = sorted(by_endpoint.items(), key=lambda item: -item[1].total())
+    known = await gateway.registry.readable(by_endpoint)
     owed, owed_since = await ledger.outbox.backlog()
     return visit.page(
         "overview",
         totals=totals,
-        endpoints=[(await gateway.registry.find(id), counts) for id, counts in busiest],
+        endpoints=[(known[id], counts) for id, counts in busiest if id in known],
         oldest=await ledger.operations.oldest_open(_OLDEST, attended=True),
         owed=owed,
         owed_since=owed_since,

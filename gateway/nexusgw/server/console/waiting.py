@@ -22,9 +22,10 @@ async def lines(visit: Visit) -> web.Response:
     shown = found[: asked.limit]
     reasons = await asyncio.gather(*map(waits.of, shown))
     crowds = (await waits.crowds())[:_PAGE]
+    known = await gateway.registry.readable(crowd.route.endpoint_id for crowd in crowds)
     return visit.page(
         "waiting",
-        crowds=[(await gateway.targets.endpoint_of(crowd.route), crowd) for crowd in crowds],
+        crowds=[(known[id], crowd) for crowd in crowds if (id := crowd.route.endpoint_id) in known],
         waiting=[(each, wait) for each, wait in zip(shown, reasons, strict=True) if wait],
         cursor=shown[-1].id if len(found) > len(shown) else None,
         endpoints=gateway.registry.all(),

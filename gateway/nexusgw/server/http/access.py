@@ -17,8 +17,7 @@ from nexusgw.protocol.errors import not_found, quoted, unauthenticated, unauthor
 from nexusgw.protocol.headers import Headers
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.keyring import SECRET_PREFIX
-from nexusgw.registry.principals import ANYONE, role_for
-from nexusgw.registry.principals import Principal as Principal
+from nexusgw.registry.principals import ANYONE, Principal, role_for
 from nexusgw.server.gateway import Gateway
 
 RoleHandler = Callable[[web.Request, Principal], Awaitable[web.StreamResponse]]

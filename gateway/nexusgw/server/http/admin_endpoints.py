@@ -6,8 +6,9 @@ from nexusgw.base.policy import Pattern
 from nexusgw.base.settings import Section, SetupError
 from nexusgw.protocol.errors import bad_request, conflict
 from nexusgw.registry.endpoints import Endpoint, EndpointSpec
+from nexusgw.registry.principals import Principal
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access, Principal
+from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response, read_model
 from nexusgw.server.http.paging import Paged
 from nexusgw.server.http.views import View, endpoint_view

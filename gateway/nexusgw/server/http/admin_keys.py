@@ -5,8 +5,9 @@ from aiohttp import web
 from nexusgw.base.policy import Duration
 from nexusgw.base.settings import Section
 from nexusgw.registry.keys import Key, KeySpec
+from nexusgw.registry.principals import Principal
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access, Principal
+from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response, read_model
 from nexusgw.server.http.paging import Paged
 from nexusgw.server.http.views import key_view

@@ -7,8 +7,9 @@ from pydantic import model_validator
 
 from nexusgw.base.settings import Section
 from nexusgw.ledger.records import Delivery, Operation
+from nexusgw.registry.principals import Principal
 from nexusgw.server.gateway import Gateway
-from nexusgw.server.http.access import Access, Principal
+from nexusgw.server.http.access import Access
 from nexusgw.server.http.bodies import json_response, read_model
 from nexusgw.server.http.paging import Paged
 from nexusgw.server.http.views import View, story_view, time_view
