@@ -1,7 +1,6 @@
 """OAuth 2.0 access tokens, by the client credentials grant (RFC 6749, section 4.4)."""
 
 import asyncio
-import base64
 import json
 import re
 import time
@@ -12,6 +11,7 @@ from urllib.parse import quote_plus, urlencode
 from nexusgw.base.settings import Secret
 from nexusgw.outbound.client import OutboundClient, Unreachable
 from nexusgw.outbound.credentials import read_secret
+from nexusgw.outbound.urls import basic
 from nexusgw.protocol import limits
 from nexusgw.protocol.errors import unavailable
 
@@ -59,10 +59,8 @@ class AccessTokens:
             match answer := json.loads(reply.body):
                 case {"access_token": str(token)} if reply.status == 200 and token.isprintable():
                     seconds = float(answer.get("expires_in") or _ASSUMED_SECONDS)
-                    self._header, self._renew_at = (
-                        f"Bearer {token}",
-                        asked_at + seconds * _USED_PART,
-                    )
+                    self._header = f"Bearer {token}"
+                    self._renew_at = asked_at + seconds * _USED_PART
                     return self._header
                 case {"error": str(error_code)} if _ERROR_CODE.fullmatch(error_code):
                     code = f", {error_code}"
@@ -79,5 +77,5 @@ class AccessTokens:
             form |= {"client_id": self.client_id, "client_secret": secret}
         else:
             pair = f"{quote_plus(self.client_id)}:{quote_plus(secret)}"
-            headers["authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+            headers["authorization"] = basic(pair.encode())
         return headers, urlencode({name: v for name, v in form.items() if v is not None}).encode()

@@ -1,10 +1,9 @@
 """The forward proxy that `outbound.proxy` names."""
 
-import base64
-
 from yarl import URL
 
 from nexusgw.base.settings import Proxy, SetupError
+from nexusgw.outbound.urls import basic
 from nexusgw.protocol.allow import AllowRule
 
 
@@ -20,7 +19,7 @@ class ForwardProxy:
 
     def authorization(self) -> str | None:
         pair = self._pair()
-        return pair and f"Basic {base64.b64encode(pair.encode()).decode()}"
+        return pair and basic(pair.encode())
 
     def url_with_credential(self) -> URL:
         """Only in this form does aiohttp present it both for plain HTTP and for a tunnel."""

@@ -30,5 +30,9 @@ def basic_authorization(url: str) -> str | None:
     given = urlsplit(url)
     if not (given.username or given.password):
         return None
-    pair = unquote_to_bytes(f"{given.username}:{given.password or ''}")
+    return basic(unquote_to_bytes(f"{given.username}:{given.password or ''}"))
+
+
+def basic(pair: bytes) -> str:
+    """The `Authorization` value for `USER:PASSWORD`."""
     return f"Basic {base64.b64encode(pair).decode()}"

@@ -21,11 +21,11 @@ class Dispatch:
         """Set by the target when the handler has answered, which ends its `handler_timeout`."""
         self._catch_up = catch_up
         self._queued: Queued | None = None
-        self._withdrawn_since: str | None = None
+        self._withdrawn_because: str | None = None
 
     def withdraw(self, reason: str) -> bool:
         """From now on the handler must not begin. True if it was queued, and so never will."""
-        self._withdrawn_since = self._withdrawn_since or reason
+        self._withdrawn_because = self._withdrawn_because or reason
         return self._queued is not None and self._queued.cancel()
 
     async def catch_up(self) -> None:
@@ -35,11 +35,11 @@ class Dispatch:
 
     def check(self) -> None:
         """Raise if the handler must not begin."""
-        if self._withdrawn_since is not None:
-            message = f"The handler had not begun when {self._withdrawn_since}. Try again."
+        if self._withdrawn_because is not None:
+            message = f"The handler had not begun when {self._withdrawn_because}. Try again."
             raise NotReached(unavailable(message))
 
-    async def see_out(self, queued: Queued) -> Any:
+    async def wait_for(self, queued: Queued) -> Any:
         """Wait for its result. Raises `NotReached` if it was withdrawn in time."""
         self._queued, ended = queued, asyncio.wrap_future(queued)
         try:

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
 from nexusrpc import HandlerError
 from temporalio.api.common.v1 import Payloads, WorkflowExecution
 from temporalio.api.enums.v1 import UpdateWorkflowExecutionLifecycleStage as Stage
 from temporalio.api.update import v1 as update
 from temporalio.api.workflowservice import v1 as api
 from temporalio.client import Client
-from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.service import RPCError, RPCStatusCode
+from temporalio.service import RPCError
 
 from nexusgw.ledger.records import Outcome, Workflow
 from nexusgw.protocol.content import NULL, make_payload
@@ -20,6 +20,7 @@ from nexusgw.registry.targets import WorkflowOperation
 from nexusgw.targets.target import Call, Finished
 from nexusgw.temporal.connection import LONG_POLL_TIMEOUT, RPC_TIMEOUT, handler_error_for
 from nexusgw.temporal.send_once import send_once
+from nexusgw.temporal.start_once import start_workflow
 from nexusgw.temporal.workflows import Workflows
 
 _UNTIL_COMPLETED = update.WaitPolicy(
@@ -44,17 +45,13 @@ class Signaling:
 
     async def _find(self) -> Workflow:
         """The run that is open now. Nothing has been delivered while this is being asked."""
-        namespace, workflow_id, now = (
-            self.start.namespace,
-            self.start.workflow_id,
-            self.call.began_at,
-        )
+        wanted = Workflow(self.start.namespace, self.start.workflow_id, self.call.began_at)
         try:
-            run_id = await self._open_run(Workflow(namespace, workflow_id, now))
+            run_id = await self._open_run(wanted)
         except (RPCError, HandlerError) as error:
             fault = handler_error_for(error) if isinstance(error, RPCError) else error
             raise (NotReached(fault) if fault.retryable else fault) from error
-        return Workflow(namespace, workflow_id, now, run_id, messaged=True)
+        return replace(wanted, run_id=run_id, messaged=True)
 
     async def _open_run(self, workflow: Workflow) -> str:
         latest = await self.workflows.describe(workflow)
@@ -72,14 +69,7 @@ class Signaling:
         request.request_id += "-start"
         for field in ("input", "memo", "completion_callbacks"):  # Its end is not this call's.
             request.ClearField(field)
-        try:
-            reply = await self.client.workflow_service.start_workflow_execution(
-                request, retry=True, metadata=self.metadata, timeout=RPC_TIMEOUT
-            )
-        except RPCError as error:
-            if error.status == RPCStatusCode.ALREADY_EXISTS:
-                raise WorkflowAlreadyStartedError(request.workflow_id, "") from None
-            raise
+        reply = await start_workflow(self.client, request, self.metadata)
         self._has_started = reply.started
         return reply.run_id
 

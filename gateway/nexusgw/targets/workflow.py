@@ -13,7 +13,7 @@ from temporalio.api.workflow.v1 import OnConflictOptions
 from temporalio.api.workflowservice import v1 as api
 from temporalio.client import Client
 from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.service import RPCError, RPCStatusCode
+from temporalio.service import RPCError
 
 from nexusgw.app.caller import Caller
 from nexusgw.base.offload import offload
@@ -32,7 +32,7 @@ from nexusgw.targets.signals import Signaling
 from nexusgw.targets.target import Call, Signature, StartResult, answer_to
 from nexusgw.temporal import sdk, workflows
 from nexusgw.temporal.connection import RPC_TIMEOUT, Temporal, handler_error_for
-from nexusgw.temporal.start_once import start_once
+from nexusgw.temporal.start_once import start_once, start_workflow
 
 _CONFLICT = {
     "fail": Conflict.WORKFLOW_ID_CONFLICT_POLICY_FAIL,
@@ -50,7 +50,7 @@ _JOIN = OnConflictOptions(
 
 
 @dataclass(frozen=True, slots=True)
-class _Launch:
+class _CheckedCall:
     declared: WorkflowOperation
     input: common.Payload
     workflow_id: str | None
@@ -80,14 +80,14 @@ class WorkflowTarget(WorkflowBacked):
         declared = self._services.get(route.service, {}).get(route.operation)
         return declared is None or declared.is_start
 
-    async def prepare(self, route: Route, decoded: common.Payload, caller: Caller) -> _Launch:
+    async def prepare(self, route: Route, decoded: common.Payload, caller: Caller) -> _CheckedCall:
         declared = self._declared(route)
         if decoded.ByteSize() >= limits.TEMPORAL_PAYLOAD_BYTES:
             raise bad_request("A workflow's input must be under Temporal's limit of 2 MiB.")
         workflow_id = declared.id and await offload(
             caller, len(decoded.data), partial(fill_in, declared.id, decoded, "the workflow ID")
         )
-        return _Launch(declared, decoded, workflow_id)
+        return _CheckedCall(declared, decoded, workflow_id)
 
     async def start(self, call: Call) -> StartResult:
         try:
@@ -135,11 +135,11 @@ class WorkflowTarget(WorkflowBacked):
         return operations[route.operation]
 
     def _request(self, call: Call, client: Client) -> api.StartWorkflowExecutionRequest:
-        launch: _Launch = call.value
-        declared, request_id = launch.declared, downstream_id(call.operation)
+        checked: _CheckedCall = call.value
+        declared, request_id = checked.declared, downstream_id(call.operation)
         request = api.StartWorkflowExecutionRequest(
             namespace=declared.namespace or client.namespace,
-            workflow_id=launch.workflow_id
+            workflow_id=checked.workflow_id
             or f"{call.operation.route.operation[:200]}-{request_id}",
             request_id=request_id,
             identity=client.identity,
@@ -150,8 +150,8 @@ class WorkflowTarget(WorkflowBacked):
         )
         request.workflow_type.name = declared.workflow or ""
         request.task_queue.name = declared.task_queue or ""
-        if encoding_of(launch.input) != NULL:
-            request.input.payloads.append(launch.input)
+        if encoding_of(checked.input) != NULL:
+            request.input.payloads.append(checked.input)
         for name, value in forwarded(call.headers, self._spec.headers).items():
             request.header.fields[name].CopyFrom(json_payload(value))
         for timeout in ("execution_timeout", "run_timeout", "task_timeout"):
@@ -180,14 +180,7 @@ class WorkflowTarget(WorkflowBacked):
             ]
             if on_conflict == "use_existing":
                 request.on_conflict_options.CopyFrom(_JOIN)
-            try:
-                reply = await client.workflow_service.start_workflow_execution(
-                    request, retry=True, metadata=metadata, timeout=RPC_TIMEOUT
-                )
-            except RPCError as error:
-                if error.status == RPCStatusCode.ALREADY_EXISTS:
-                    raise WorkflowAlreadyStartedError(intent.id, "") from None
-                raise
+            reply = await start_workflow(client, request, metadata)
             joined = None if reply.started else await self.workflows.describe(intent, reply.run_id)
             first_run_id = joined.workflow_execution_info.first_run_id if joined else reply.run_id
             return replace(

@@ -10,10 +10,13 @@ that wakes after the workflow has continued as new and closed would start it aga
 
 from collections.abc import Awaitable, Callable
 
+from temporalio.api.workflowservice import v1 as api
+from temporalio.client import Client
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from nexusgw.ledger.records import Operation, Workflow
+from nexusgw.temporal.connection import RPC_TIMEOUT
 from nexusgw.temporal.workflows import Workflows, adopted, is_ours
 
 Intend = Callable[[Workflow | None], Awaitable[None]]
@@ -48,4 +51,18 @@ async def start_once(
         refused = not isinstance(error, RPCError) or error.status in _REFUSALS
         if refused and inherited is None:
             await intend(None)  # Nothing started, so the handler may choose another ID.
+        raise
+
+
+async def start_workflow(
+    client: Client, request: api.StartWorkflowExecutionRequest, metadata: dict[str, str]
+) -> api.StartWorkflowExecutionResponse:
+    """The bare RPC. Like the SDK's own start, it raises `WorkflowAlreadyStartedError`."""
+    try:
+        return await client.workflow_service.start_workflow_execution(
+            request, retry=True, metadata=metadata, timeout=RPC_TIMEOUT
+        )
+    except RPCError as error:
+        if error.status == RPCStatusCode.ALREADY_EXISTS:
+            raise WorkflowAlreadyStartedError(request.workflow_id, "") from None
         raise

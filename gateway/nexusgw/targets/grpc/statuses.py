@@ -53,18 +53,14 @@ def says_not_done(error: grpc.aio.AioRpcError) -> bool:
     return pushback or any(detail.TypeName() in _THROTTLING for detail in _details(error))
 
 
-def handler_error_for(error: grpc.aio.AioRpcError) -> HandlerError:
-    kind, retryable = ERRORS[error.code()]
-    message = error.details() or error.code().name
-    return HandlerError(message, type=kind, retryable_override=retryable)
-
-
 def failure_for(error: grpc.aio.AioRpcError, pool: DescriptorPool) -> Failure:
     """Its cause has the code's name as its type, and the status details as JSON."""
-    mapped = handler_error_for(error)
+    kind, retryable = ERRORS[error.code()]
+    message = error.details() or error.code().name
+    mapped = HandlerError(message, type=kind, retryable_override=retryable)
     details = [_as_json(detail, pool) for detail in _details(error)]
     cause = application_failure(error.code().name, error.details() or "", *details)
-    cause.application_failure_info.non_retryable = not mapped.retryable
+    cause.application_failure_info.non_retryable = not retryable
     failure = handler_failure(mapped)
     failure.cause.CopyFrom(cause)
     return failure

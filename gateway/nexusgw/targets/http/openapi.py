@@ -6,7 +6,7 @@ from typing import Any
 
 from nexusgw.protocol.content import JSON, parse_media_type
 from nexusgw.protocol.templates import paths_in
-from nexusgw.targets.http.resources import BODY_FIELD, FORM_TYPE, Body, Resource, Style
+from nexusgw.targets.http.resources import BODY_FIELD, FORM_TYPE, JSON_TYPE, Body, Resource, Style
 from nexusgw.targets.http.schemas import Schema, Schemas, Unmappable
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch")
@@ -109,7 +109,7 @@ def _body(schemas: Schemas, described: Any) -> tuple[Body | None, Schema]:
     if in_field and not _is_json(usable[0]):
         raise Unmappable("its form is not an object")
     body = Body(
-        parse_media_type(usable[0]).name if "*" not in usable[0] else "application/json",
+        parse_media_type(usable[0]).name if "*" not in usable[0] else JSON_TYPE,
         required=bool(described.get("required")),
         in_field=in_field,
         fields=frozenset(_fields(schemas, schema)),

@@ -12,12 +12,17 @@ from nexusgw.protocol.content import BYTES, JSON, NULL, PROTO_JSON, Content, enc
 from nexusgw.protocol.errors import bad_request, quoted
 from nexusgw.protocol.json_text import parse_json
 from nexusgw.protocol.templates import paths_in, substitute, value_at
-from nexusgw.targets.http.resources import BODY_FIELD, FORM_TYPE, Resource, RestRequest, Style
+from nexusgw.targets.http.resources import (
+    BODY_FIELD,
+    FORM_TYPE,
+    NO_BODY,
+    Resource,
+    RestRequest,
+    Style,
+)
 
-_NO_BODY = Content(None, b"")
 _URL_BYTES = 8000  # What HTTP asks every server to take.
 _SCALARS = (str, int, Decimal, bool)
-
 
 # A float would round an amount of money.
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
@@ -103,7 +108,7 @@ def _with_query(path: str, query: str) -> str:
 def _content(resource: Resource, rest: dict[str, Any]) -> Content:
     body = resource.body
     if body is None or not (rest or body.required):
-        return _NO_BODY
+        return NO_BODY
     if body.check is not None:
         body.check(_as_checked(rest))
     if body.media_type == FORM_TYPE:

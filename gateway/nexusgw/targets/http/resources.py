@@ -14,6 +14,7 @@ Style = Literal["repeat", "spread", "brackets", "json", ",", " ", "|"]
 JSON_TYPE = "application/json"
 FORM_TYPE = "application/x-www-form-urlencoded"
 BODY_FIELD = "body"
+NO_BODY = Content(None, b"")
 
 
 @dataclass(frozen=True, slots=True)

@@ -148,25 +148,21 @@ class Schemas:
             parts["properties"] = {name: self._convert(field) for name, field in fields.items()}
             if isinstance(required := node.get("required"), list):
                 parts["required"] = [
-                    name for name in required if not self._is_set_there(fields, name)
+                    name for name in required if not self._is_read_only(fields, name)
                 ]
         if "additionalProperties" in node and "patternProperties" not in node:
             others = node["additionalProperties"]
             parts["additionalProperties"] = others is not False and self._convert(others)
         if "items" in node:
             parts["items"] = self._convert(node["items"])
-        # The branches of a `oneOf` often overlap, and are told apart by a discriminator.
-        for key, becomes in (
-            ("allOf",) * 2,
-            ("anyOf",) * 2,
-            ("oneOf", "anyOf"),
-            ("prefixItems",) * 2,
-        ):
+        for key in ("allOf", "anyOf", "oneOf", "prefixItems"):
             if isinstance(node.get(key), list) and node[key]:
+                # The branches of a `oneOf` often overlap, and are told apart by a discriminator.
+                becomes = "anyOf" if key == "oneOf" else key
                 parts[becomes] = [self._convert(branch) for branch in node[key]]
         return parts
 
-    def _is_set_there(self, fields: Schema, name: str) -> bool:
+    def _is_read_only(self, fields: Schema, name: str) -> bool:
         """A field that only the service writes is required only in its replies."""
         field = fields.get(name)
         return any(isinstance(f, dict) and f.get("readOnly") for f in (field, self.follow(field)))

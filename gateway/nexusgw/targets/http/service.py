@@ -14,8 +14,8 @@ from nexusgw.protocol import limits
 from nexusgw.protocol.content import Content
 from nexusgw.registry.targets import HttpSpec
 from nexusgw.targets.forwarding import forwarded
+from nexusgw.targets.http.resources import NO_BODY
 
-_NO_BODY = Content(None, b"")
 _ACCEPT = "application/json, */*;q=0.5"
 # Frameworks obey these, so they would take the gateway's credential to an undeclared route.
 _REROUTING = frozenset(
@@ -34,7 +34,7 @@ class RestService:
         self,
         method: str,
         url: str,
-        content: Content = _NO_BODY,
+        content: Content = NO_BODY,
         *,
         timeout: float,
         theirs: Mapping[str, str],

@@ -27,7 +27,7 @@ from nexusgw.registry.targets import HttpSpec
 from nexusgw.targets.http import replies
 from nexusgw.targets.http.offer import Offer, offer_of
 from nexusgw.targets.http.requests import request_for
-from nexusgw.targets.http.resources import Resource, RestRequest
+from nexusgw.targets.http.resources import JSON_TYPE, Resource, RestRequest
 from nexusgw.targets.http.service import RestService
 from nexusgw.targets.http.work import Work
 from nexusgw.targets.target import Call, Described, Finished, Retry, Signature, StartResult, Target
@@ -141,7 +141,7 @@ class HttpTarget(Target):
         if declared is None or declared.callback is None:
             raise internal("The operation no longer declares a callback, so none can be read.")
         # Whatever it is labeled: `curl -d` calls JSON a form.
-        result = replies.read_result(_hiding(operation, Content("application/json", content.data)))
+        result = replies.read_result(_hiding(operation, Content(JSON_TYPE, content.data)))
         states = declared.callback
         if states.state is None:
             return Outcome.success(result)

@@ -26,11 +26,11 @@ class Threads:
         if self._shares.has_room(caller):
             self._shares.take(caller)
         else:
-            await dispatch.see_out(asyncio.create_task(self._wait_and_take(caller, dispatch)))
+            await dispatch.wait_for(asyncio.create_task(self._wait_and_take(caller, dispatch)))
         try:
             dispatch.check()
             job = self.executor.submit(contextvars.copy_context().run, method, *args)
-            return await dispatch.see_out(job)
+            return await dispatch.wait_for(job)
         finally:
             self._shares.give_back(caller)
 
