@@ -1,6 +1,7 @@
 """Nexus errors, failures and payloads."""
 
 from nexusgw.payloads.codec import Codec
+from nexusgw.payloads.json_schema import first_fault
 from nexusgw.payloads.typed.digits import KeepsDigits
 from nexusgw.payloads.typed.obstacles import obstacles
 from nexusgw.payloads.typed.reading import WrongField, reader_of

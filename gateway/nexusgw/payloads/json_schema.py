@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from jsonschema import exceptions  # type: ignore[import-untyped]
-
 from nexusgw.payloads.typed.reading import WrongField
 
 _NAME_THE_FIELD = ("required", "additionalProperties")
 
 
 def first_fault(validator: Any, value: Any) -> WrongField | None:
+    from jsonschema import exceptions  # type: ignore[import-untyped]  # It is slow to load.
+
     if (error := exceptions.best_match(validator.iter_errors(value))) is None:
         return None
     # Its other messages quote the value, which may be secret.

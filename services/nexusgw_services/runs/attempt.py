@@ -17,9 +17,9 @@ from nexusgw_services.runs.context import Context
 from nexusgw_services.runs.errors import Error, foremost
 from nexusgw_services.runs.handlers import Handler
 from nexusgw_services.runs.journal import Journal, patiently
+from nexusgw_services.runs.ordering import come_to_rest
 from nexusgw_services.runs.records import Entry, RunChange, RunRecord
 from nexusgw_services.runs.store import RunStore
-from nexusgw_services.runs.turns import come_to_rest
 
 _UNWIND_SECONDS = 3  # For a function to act on its cancellation.
 _WATCH_SECONDS = 1
@@ -96,7 +96,7 @@ class RunAttempt:
             return error
         finally:
             self._journal.is_closed = True
-            self._context.stirred.set()
+            self._context.changed.set()
 
     async def _watch(self, function: asyncio.Task[Any]) -> bool:
         """False if time ran out. Steps that are under way finish first, or they would run twice."""
@@ -108,7 +108,7 @@ class RunAttempt:
                     break
             elif loop.time() >= deadline:
                 return False
-            elif not await self._stirs(min(deadline - loop.time(), _WATCH_SECONDS)):
+            elif not await self._changes_within(min(deadline - loop.time(), _WATCH_SECONDS)):
                 with suppress(Outage):
                     await journal.refresh()
         return True
@@ -120,15 +120,17 @@ class RunAttempt:
     async def _stays_idle(self, function: asyncio.Task[Any]) -> bool:
         await come_to_rest()
         is_certain = function in self._context.calls
-        return (is_certain or not await self._stirs(_SETTLE_SECONDS)) and self._is_idle(function)
+        return (is_certain or not await self._changes_within(_SETTLE_SECONDS)) and self._is_idle(
+            function
+        )
 
-    async def _stirs(self, seconds: float) -> bool:
-        stirred = self._context.stirred
-        stirred.clear()
+    async def _changes_within(self, seconds: float) -> bool:
+        changed = self._context.changed
+        changed.clear()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await stirred.wait()
-        return stirred.is_set()
+                await changed.wait()
+        return changed.is_set()
 
     async def _stop(self, function: asyncio.Task[Any]) -> None:
         context = self._context

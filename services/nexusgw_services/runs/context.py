@@ -52,7 +52,8 @@ class Context:
         self.waits: list[Entry] = []
         self.calls: list[asyncio.Task[Any]] = []
         """The tasks that are inside a step, a wait or any other call."""
-        self.stirred = asyncio.Event()
+        self.changed = asyncio.Event()
+        """Set when the attempt should look again at whether the function can go on."""
         self.steps: list[str] = []
         """The names of the steps that are under way, the earliest first."""
         self._journal = journal
@@ -189,18 +190,18 @@ class Context:
         finally:
             self.calls.remove(task)
             if self.waits or journal.is_closed:
-                self.stirred.set()
+                self.changed.set()
         await self._stop_if(journal.is_superseded)
 
     @asynccontextmanager
     async def _aside(self) -> AsyncIterator[None]:
         async with self._call():
-            with self._scope().turns.aside():
+            with self._scope().order.aside():
                 yield
 
     async def _stop_if(self, condition: bool) -> None:
         if condition:
-            self.stirred.set()
+            self.changed.set()
             await asyncio.sleep(0)  # A loop that swallows this must not freeze the process.
             raise asyncio.CancelledError
 
@@ -219,7 +220,7 @@ class Context:
                 self._resumes_at = None
             wait = self._journal.remembered.get(call.key, replace(call, until=until))
             self.waits.append(wait)
-            self.stirred.set()
+            self.changed.set()
             never: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
             try:
                 return await never

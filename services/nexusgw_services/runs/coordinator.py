@@ -1,7 +1,8 @@
 """The one workflow behind every run. It decides when, and the database holds what.
 
 Its history has numbers and digests only. Open runs replay that history on a new version of this
-code, so a change to the commands that it issues needs `workflow.patched`: see the guide to runs.
+code, so a change to the commands that it issues needs `workflow.patched`. The README beside
+the tests of this service shows how.
 """
 
 import asyncio
@@ -62,20 +63,20 @@ def workflow_id(operation_id: int) -> str:
 @workflow.defn(name="RunCoordinator", sandboxed=False)
 class RunCoordinator:
     @workflow.init
-    def __init__(self, cursor: CoordinatorState) -> None:
-        self._cursor = cursor
+    def __init__(self, state: CoordinatorState) -> None:
+        self._state = state
 
     @workflow.run
-    async def run(self, cursor: CoordinatorState) -> None:
-        last = cursor.transitions + _TRANSITIONS_PER_RUN
+    async def run(self, state: CoordinatorState) -> None:
+        last = state.transitions + _TRANSITIONS_PER_RUN
         try:
-            while cursor.verdict.next != "end":
-                if cursor.transitions >= last or workflow.info().is_continue_as_new_suggested():
-                    workflow.continue_as_new(cursor)
-                if cursor.verdict.next == "attempt":
-                    await self._transition(EXECUTE_ATTEMPT, timedelta(seconds=cursor.timeout))
+            while state.verdict.next != "end":
+                if state.transitions >= last or workflow.info().is_continue_as_new_suggested():
+                    workflow.continue_as_new(state)
+                if state.verdict.next == "attempt":
+                    await self._transition(EXECUTE_ATTEMPT, timedelta(seconds=state.timeout))
                 else:
-                    await self._wait(cursor.verdict.seconds)
+                    await self._wait(state.verdict.seconds)
                     await self._transition(RESOLVE_WAIT, _RECORD_TIMEOUT)
         except asyncio.CancelledError:
             await self._transition(RECORD_CANCELLATION, _RECORD_TIMEOUT)
@@ -83,27 +84,27 @@ class RunCoordinator:
 
     @workflow.signal(name=EVENT_SIGNAL)
     def event(self, digest: str) -> None:
-        cursor = self._cursor
-        if digest not in cursor.events:
-            cursor.events = [*cursor.events, digest][-_REMEMBERED_EVENTS:]
-            cursor.has_new_event = True
+        state = self._state
+        if digest not in state.events:
+            state.events = [*state.events, digest][-_REMEMBERED_EVENTS:]
+            state.has_new_event = True
 
     async def _wait(self, seconds: float | None) -> None:
-        cursor = self._cursor
-        if seconds != 0 and not cursor.has_new_event:
+        state = self._state
+        if seconds != 0 and not state.has_new_event:
             with suppress(TimeoutError):
-                await workflow.wait_condition(lambda: cursor.has_new_event, timeout=seconds)
-        cursor.has_new_event = False  # Before the look, so that an event during it is not lost.
+                await workflow.wait_condition(lambda: state.has_new_event, timeout=seconds)
+        state.has_new_event = False  # Before the look, so that an event during it is not lost.
 
     async def _transition(self, activity: str, timeout: timedelta) -> None:
-        cursor = self._cursor
-        cursor.transitions += 1
+        state = self._state
+        state.transitions += 1
         running = workflow.start_activity(
             activity,
-            Transition(cursor.operation_id, cursor.transitions, cursor.verdict.attempt),
+            Transition(state.operation_id, state.transitions, state.verdict.attempt),
             result_type=Verdict,
             start_to_close_timeout=timeout + _MARGIN,
             heartbeat_timeout=_HEARTBEAT_TIMEOUT,
             retry_policy=_UNTIL_DONE,
         )
-        cursor.verdict = await asyncio.shield(running)  # An attempt hears of a cancel by its run.
+        state.verdict = await asyncio.shield(running)  # An attempt hears of a cancel by its run.

@@ -17,7 +17,7 @@ from nexusgw_services.runs.bodies import PLAIN, Bodies
 from nexusgw_services.runs.contract import ExecuteRequest, RetryPolicy
 from nexusgw_services.runs.handlers import Handlers
 from nexusgw_services.runs.keys import ConcurrencyKeys
-from nexusgw_services.runs.records import Entry, Notice, RetrySchedule, RunChange, RunRecord
+from nexusgw_services.runs.records import Entry, RetrySchedule, RunChange, RunMessage, RunRecord
 from nexusgw_services.runs.store import RunStore
 
 
@@ -115,7 +115,7 @@ class Execute(OperationHandler[ExecuteRequest, Any]):
             not_before=_start_at(request),
         )
         entry = Entry(kind="payload", key="payload", body=payload)
-        return RunChange(run, (entry,), notice=Notice("start", operation.id))
+        return RunChange(run, (entry,), message=RunMessage("start", operation.id))
 
 
 def _start_at(request: ExecuteRequest) -> int:

@@ -15,6 +15,7 @@ from nexusgw.extension.protocol import (
     Template,
     WrongField,
     bad_request,
+    first_fault,
     obstacles,
     quoted,
     reader_of,
@@ -128,10 +129,7 @@ def _handler(given: RunFunction | RunHandler) -> Handler:
 
 def _validate(schema: dict[str, Any], payload: Any) -> None:
     # Most gateways never need it.
-    from jsonschema import Draft202012Validator, exceptions  # type: ignore[import-untyped]
+    from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
 
-    if error := exceptions.best_match(Draft202012Validator(schema).iter_errors(payload)):
-        # Its other messages quote the value, which may be secret.
-        rule = f"expected {error.validator} {error.validator_value}"[:200]
-        problem = error.message if error.validator == "required" else rule
-        raise WrongField(problem, tuple(error.absolute_path))
+    if fault := first_fault(Draft202012Validator(schema), payload):
+        raise fault

@@ -18,8 +18,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from nexusgw_services.runs.bodies import InvalidValue
+from nexusgw_services.runs.ordering import come_to_rest
 from nexusgw_services.runs.records import Entry, Kind, digest
-from nexusgw_services.runs.turns import come_to_rest
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _DIGEST_CHARACTERS = 8  # Enough to tell branches apart, and little to guess their arguments by.

@@ -146,7 +146,7 @@ class RunRecord(Record, frozen=True, kw_only=True):
         return self.state == "running" and self.fence == fence
 
 
-class Notice(Record, frozen=True):
+class RunMessage(Record, frozen=True):
     """An outbox message about a run. `end` is for its operation, the rest for its coordinator."""
 
     kind: Literal["start", "event", "cancel", "end"]
@@ -165,7 +165,7 @@ class RunChange(Record, frozen=True):
     entries: tuple[Entry, ...] = ()
     read: tuple[Entry, ...] = ()
     """The events that waits have taken."""
-    notice: Notice | None = None
+    message: RunMessage | None = None
     forgotten: tuple[Entry, ...] = ()
     """The setbacks whose steps the next attempt is to try again."""
     letter: DeadLetter | None = None

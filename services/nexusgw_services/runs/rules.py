@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from nexusgw.extension.protocol import conflict, quoted
 from nexusgw.extension.service import ClosedState, DeadLetter, Operation
 from nexusgw_services.runs import limits
-from nexusgw_services.runs.records import Entry, Fence, Notice, RunChange, RunRecord
+from nexusgw_services.runs.records import Entry, Fence, RunChange, RunMessage, RunRecord
 
 LETTER_CATEGORY = "run"
 
@@ -36,16 +36,18 @@ def raise_event(run: RunRecord, now: int, event: Entry) -> RunChange:
     awaited = any(_takes(wait, event) for wait in run.waits)
     if run.unread_events >= limits.UNREAD_EVENTS and (run.stirred or not awaited):
         raise conflict(f"The run has {limits.UNREAD_EVENTS:,} unread events, which is the limit.")
-    notice = Notice("event", run.operation_id, event.key) if awaited and not run.stirred else None
+    message = (
+        RunMessage("event", run.operation_id, event.key) if awaited and not run.stirred else None
+    )
     run = replace(run, unread_events=run.unread_events + 1, stirred=run.stirred or awaited)
-    return RunChange(run, (event,), notice=notice)
+    return RunChange(run, (event,), message=message)
 
 
 def request_cancel(run: RunRecord, now: int) -> RunChange | None:
     if run.is_closed or run.cancel_requested:
         return None
-    notice = Notice("cancel", run.operation_id)
-    return RunChange(replace(run, cancel_requested=True), (Entry(kind="cancel"),), notice=notice)
+    message = RunMessage("cancel", run.operation_id)
+    return RunChange(replace(run, cancel_requested=True), (Entry(kind="cancel"),), message=message)
 
 
 def merge(run: RunRecord, now: int, operation: Operation) -> RunChange | None:
@@ -64,7 +66,7 @@ def merge(run: RunRecord, now: int, operation: Operation) -> RunChange | None:
         closed_at=None,
         expires_at=None,
     )
-    return RunChange(reopened, (Entry(kind="merge"),), notice=Notice("start", operation.id))
+    return RunChange(reopened, (Entry(kind="merge"),), message=RunMessage("start", operation.id))
 
 
 # What an attempt does. After `claim`, each of these is applied only while its fence holds.
@@ -100,10 +102,6 @@ def succeed(run: RunRecord, now: int, result: bytes) -> RunChange:
     return _close(run, now, "succeeded", Entry(kind="result", key="result", body=result))
 
 
-def has_attempts_left(run: RunRecord) -> bool:
-    return run.attempts < run.retry.max_attempts
-
-
 def fail(
     run: RunRecord, now: int, error: Entry, final: bool, operation: Operation | None
 ) -> RunChange:
@@ -111,7 +109,7 @@ def fail(
     error = replace(error, key=error_key(run))
     if final:
         return _close(run, now, "failed", error)
-    if has_attempts_left(run):
+    if run.attempts < run.retry.max_attempts:
         not_before = now + run.retry.delay(run.failures)
         return RunChange(replace(run, state="waiting", not_before=not_before), (error,))
     letter = DeadLetter(
@@ -224,5 +222,5 @@ def _close(run: RunRecord, now: int, state: ClosedState, last: Entry | None = No
         expires_at=now + run.retention,
     )
     body = last.body if last else None
-    notice = Notice("end", run.operation_id, None, state, body, run.concurrency_key)
-    return RunChange(closed, (last,) if last else (), notice=notice)
+    message = RunMessage("end", run.operation_id, None, state, body, run.concurrency_key)
+    return RunChange(closed, (last,) if last else (), message=message)

@@ -12,11 +12,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from nexusgw_services.runs.bodies import Bodies
-from nexusgw_services.runs.exceptions import freeze, thaw
 from nexusgw_services.runs.journal import Journal, patiently
 from nexusgw_services.runs.occurrences import Occurrences
+from nexusgw_services.runs.ordering import PATIENCE_SECONDS, EndingOrder
 from nexusgw_services.runs.records import Entry, Kind, digest
-from nexusgw_services.runs.turns import PATIENCE_SECONDS, Turns
+from nexusgw_services.runs.step_errors import freeze, thaw
 
 _PROMPT_SECONDS = 0.02  # A call that comes later than this after an ending waited for something.
 
@@ -33,7 +33,7 @@ class Scope:
         """`step` is the key of the enclosing step. `remembered` may hold other scopes' entries."""
         self._step = step
         self.entries = [entry for entry in remembered if self._holds(entry)]
-        self.turns = Turns(self.entries)
+        self.order = EndingOrder(self.entries)
         self._occurrences = Occurrences(task, self.entries)
         self._journal = journal
         self._bodies = bodies
@@ -54,14 +54,14 @@ class Scope:
         earlier = [self._journal.remembered.get(key) for key in (call.key, _setback_key(call.key))]
         known = sorted(filter(None, earlier), key=lambda entry: entry.position)
         for entry in known:
-            self.turns.made(entry)
+            self.order.made(entry)
         try:
             if known and known[-1].setback == "canceled":
                 await self._be_canceled_again(known.pop())
             try:
                 if known and not known[-1].is_open_wait:
                     return known[-1], await self._repeat(known[-1])
-                await self.turns.catch_up()
+                await self.order.catch_up()
                 return await self._do(call, do)
             except asyncio.CancelledError as cancel:
                 if not self._journal.is_closed:
@@ -85,8 +85,8 @@ class Scope:
 
     async def _identify(self, kind: Kind, name: str, now: int) -> Entry:
         task = calling_task()
-        self.turns.has_branches |= task is not self._task
-        after, is_late = self.turns.position, self._clock() - self._last_ending > _PROMPT_SECONDS
+        self.order.has_branches |= task is not self._task
+        after, is_late = self.order.position, self._clock() - self._last_ending > _PROMPT_SECONDS
         self._gone_past = max(self._gone_past, after)
         occurrence, branch = await self._occurrences.claim(task, kind, name)
         return Entry(
@@ -117,14 +117,14 @@ class Scope:
         self._setbacks[entry.key] = (await self._end(entry), error)
 
     async def _end(self, entry: Entry) -> Entry:
-        async with self.turns.take(entry := await self._journal.note(entry)):
+        async with self.order.in_place(entry := await self._journal.note(entry)):
             return entry
 
     async def _repeat(self, entry: Entry) -> bytes:
         """If the function saw this ending before, a cancel is from a timer that is now early."""
         while True:
             try:
-                async with self.turns.take(entry):
+                async with self.order.in_place(entry):
                     data = await patiently(lambda: self._bodies.open(entry.exception or entry.body))
                 break
             except asyncio.CancelledError as cancel:
@@ -141,7 +141,7 @@ class Scope:
         """Returns only if the function no longer cancels the call."""
         task = calling_task()
         cancel = self._early_cancels.pop(task, None) if task.cancelling() else None
-        async with self.turns.take(entry):
+        async with self.order.in_place(entry):
             try:
                 if cancel is None:
                     await asyncio.sleep((entry.late or 0) / 1000 + PATIENCE_SECONDS)

@@ -21,12 +21,13 @@ from nexusgw_services.runs.erasure import RunEraser
 from nexusgw_services.runs.execute import Execute, accept
 from nexusgw_services.runs.handlers import Handlers
 from nexusgw_services.runs.keys import ConcurrencyKeys
-from nexusgw_services.runs.notices import Notices, task_queue
+from nexusgw_services.runs.letters import ExhaustedRuns
+from nexusgw_services.runs.messages import RunMessages, task_queue
 from nexusgw_services.runs.records import Entry, RunRecord, digest
 from nexusgw_services.runs.settings import RunSettings
-from nexusgw_services.runs.store import NOTICE_MESSAGE, RunStore
-from nexusgw_services.runs.upkeep import ExhaustedRuns, RunUpkeep
-from nexusgw_services.runs.views import Sight, Views
+from nexusgw_services.runs.store import MESSAGE_KIND, RunStore
+from nexusgw_services.runs.upkeep import RunUpkeep
+from nexusgw_services.runs.views import Views, Visibility
 
 _EXPIRY_SECONDS = 5
 _WORKER_OPTIONS = {
@@ -34,11 +35,14 @@ _WORKER_OPTIONS = {
     "max_heartbeat_throttle_interval": timedelta(seconds=HEARTBEAT_SECONDS),
 }
 
-# An event has an ID of its own, so it needs the ledger's no more than a read does.
-_UNKEYED = Policy.model_validate({"idempotency": "off", "retention": "10m"})
+# Reads need no deduplication, and a repeated event is known by its `eventId`.
+_REPEATABLE = Policy.model_validate({"idempotency": "off", "retention": "10m"})
 _POLICIES = {
     "runs/execute": Policy.model_validate({"max_open_time": "36500d"}),
-    **{f"runs/{name}": _UNKEYED for name in ("raise_event", "get", "list", "history", "artifact")},
+    **{
+        f"runs/{name}": _REPEATABLE
+        for name in ("raise_event", "get", "list", "history", "artifact")
+    },
 }
 
 
@@ -47,7 +51,7 @@ async def open_service(host: Host) -> Service:
     handlers = Handlers(host.database, functions)
     store, bodies = RunStore(host), Bodies(host)
     keys = ConcurrencyKeys(store, await host.work_turns("runs", "execute"))
-    notices = Notices(host, store, bodies, keys)
+    messages = RunMessages(host, store, bodies, keys)
     own, upkeep = RunActivities(host, store, bodies, handlers, keys), RunUpkeep(host, store)
     activities = [own.execute_attempt, own.resolve_wait, own.record_cancellation]
     options = {**_WORKER_OPTIONS, "max_concurrent_activities": limits.runs}
@@ -63,9 +67,9 @@ async def open_service(host: Host) -> Service:
         examples=lambda: {"runs/execute": handlers.example()},
         obstacles=[*handlers.obstacles()],
         letters={rules.LETTER_CATEGORY: ExhaustedRuns(host, store, bodies)},
-        messages={NOTICE_MESSAGE: notices.deliver, keys.turns.message_kind: notices.give_turn},
+        messages={MESSAGE_KIND: messages.deliver, keys.turns.message_kind: messages.give_turn},
         eraser=RunEraser(host, store),
-        copying=[name for name, policy in _POLICIES.items() if policy is _UNKEYED],
+        copying=[name for name, policy in _POLICIES.items() if policy is _REPEATABLE],
         passes=[(upkeep.expire, _EXPIRY_SECONDS), (keys.free_abandoned, _EXPIRY_SECONDS)],
         checks=checks if functions else {**checks, "run workers": upkeep.check_workers},
     )
@@ -116,7 +120,7 @@ class Runs:
     ) -> contract.RunDetail:
         """A run's state, attempts and progress, and its result or latest error."""
         run = await self._run(request)
-        return await self._views.detail(run, await self._sight_of(run))
+        return await self._views.detail(run, await self._visibility_of(run))
 
     @sync_operation
     async def list(
@@ -132,7 +136,7 @@ class Runs:
     ) -> contract.HistoryPage:
         """A run's payload, steps, waits, events, log, artifacts and errors, a page at a time."""
         run = await self._run(request)
-        return await self._views.history(run, request, await self._sight_of(run))
+        return await self._views.history(run, request, await self._visibility_of(run))
 
     @sync_operation
     async def artifact(
@@ -140,17 +144,17 @@ class Runs:
     ) -> contract.ArtifactPart:
         """Read an artifact, a mebibyte at a time."""
         run = await self._run(request)
-        await self._sight_of(run)  # A viewer does not get this far.
+        await self._visibility_of(run)  # Only to audit the read: a viewer cannot call this.
         return await self._views.artifact(run, request.name, request.offset)
 
-    async def _sight_of(self, run: RunRecord) -> Sight:
+    async def _visibility_of(self, run: RunRecord) -> Visibility:
         host = self._host
         if run.caller == host.operation().caller:
-            return Sight.ALL if host.may_read_payloads() else Sight.PAYLOADS
+            return Visibility.ALL if host.may_read_payloads() else Visibility.PAYLOADS
         if not host.may_read_payloads():
-            return Sight.OUTLINE
+            return Visibility.OUTLINE
         await host.audit_read(run.id)
-        return Sight.ALL
+        return Visibility.ALL
 
     async def _run(self, request: contract.RunRequest | None) -> RunRecord:
         if request is None:

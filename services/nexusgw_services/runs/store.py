@@ -10,7 +10,7 @@ from nexusgw.extension.storage import Database, Row, Statement, as_json, marks_f
 from nexusgw_services.runs.leases import Leases
 from nexusgw_services.runs.records import Entry, RunChange, RunRecord
 
-NOTICE_MESSAGE = "runs"
+MESSAGE_KIND = "runs"
 
 Rule = Callable[[RunRecord, int], RunChange | None]
 
@@ -77,7 +77,7 @@ class RunStore:
         return Statement("DELETE FROM run_entries WHERE run = $1", (run.number,))
 
     def _prepare(self, change: RunChange) -> tuple[RunRecord, list[Statement]]:
-        run, now, notice = change.run, self.now(), change.notice
+        run, now, message = change.run, self.now(), change.message
         dependents = [Statement(_MARK_READ, (run.number, event.key)) for event in change.read]
         dependents += [Statement(_FORGET, (run.number, entry.key)) for entry in change.forgotten]
         for position, entry in enumerate(change.entries, run.entries + 1):
@@ -85,16 +85,16 @@ class RunStore:
             key, unread = entry.key or str(position), entry.name if entry.kind == "event" else None
             args = (run.number, key, position, entry.kind, unread, record)
             dependents.append(Statement(_PUT, args))
-        if notice is not None:
-            ref = f"{notice.kind}/{notice.operation_id}/{notice.event or ''}"
-            body = msgspec.json.encode(notice)
+        if message is not None:
+            ref = f"{message.kind}/{message.operation_id}/{message.event or ''}"
+            body = msgspec.json.encode(message)
             # A partition for each kind, so that an outage of Temporal does not hold up results.
             dependents.append(
                 self._host.message(
-                    NOTICE_MESSAGE, ref, body, partition=notice.kind, about=notice.operation_id
+                    MESSAGE_KIND, ref, body, partition=message.kind, about=message.operation_id
                 )
             )
-            if notice.kind == "end":
+            if message.kind == "end":
                 dependents.append(self.leases.releasing(run))
         if change.letter is not None:
             dependents.append(self._host.dead_letter(change.letter))

@@ -18,11 +18,11 @@ _RUNS_AT_ONCE = 200
 _SCANNED_PER_PAGE = 10_000
 
 
-class Sight(Enum):
+class Visibility(Enum):
     """How much of a run its reader is shown."""
 
     OUTLINE = auto()
-    """What happened and when, with the messages of errors and progress, but no payload."""
+    """What happened and when, with errors and the latest progress message, but no payload."""
     PAYLOADS = auto()
     ALL = auto()
     """Also the text of unexpected exceptions."""
@@ -33,13 +33,13 @@ class Views:
         self._store = store
         self._bodies = bodies
 
-    async def detail(self, run: RunRecord, sight: Sight) -> contract.RunDetail:
+    async def detail(self, run: RunRecord, visibility: Visibility) -> contract.RunDetail:
         async def value(key: str, exists: bool) -> Any:
             entry = await self._store.entry(run, key) if exists else None
-            return await self._value(entry, sight) if entry else None
+            return await self._value(entry, visibility) if entry else None
 
         report = await value("progress", run.progress is not None) or {}
-        has_payloads = sight is not Sight.OUTLINE
+        has_payloads = visibility is not Visibility.OUTLINE
         return {
             **self._summary(run),
             "progressMessage": report.get("message"),
@@ -69,14 +69,14 @@ class Views:
         return {"runs": found, "nextPageToken": None}
 
     async def history(
-        self, run: RunRecord, request: contract.HistoryRequest, sight: Sight
+        self, run: RunRecord, request: contract.HistoryRequest, visibility: Visibility
     ) -> contract.HistoryPage:
         """The state is read first, so after a final one there is nothing more to come."""
         found: list[contract.HistoryEntry] = []
         after, before, size = request.after, request.before, 0
         while page := await self._store.history(run, after, _IN_MEMORY, before):
             for entry in page:
-                shown = await self._entry(entry, sight)
+                shown = await self._entry(entry, visibility)
                 size += len(json.dumps(shown))
                 if len(found) == request.page_size or (found and size > limits.PAGE_BYTES):
                     return {"entries": found, "hasMore": True, "state": run.state}
@@ -147,7 +147,7 @@ class Views:
             return [{"kind": "concurrencyKey", "name": run.concurrency_key, "until": None}]
         return []
 
-    async def _entry(self, entry: Entry, sight: Sight) -> contract.HistoryEntry:
+    async def _entry(self, entry: Entry, visibility: Visibility) -> contract.HistoryEntry:
         fields: dict[str, Any] = {
             "position": entry.position,
             "kind": entry.kind,
@@ -164,13 +164,15 @@ class Views:
         shown = {name: value for name, value in fields.items() if value is not None}
         if file := entry.artifact:
             shown |= {"size": file.size, "sha256": file.sha256, "contentType": file.content_type}
-        elif entry.body is not None and (sight is not Sight.OUTLINE or entry.kind == "error"):
-            shown["value"] = await self._value(entry, sight)
+        elif entry.body is not None and (
+            visibility is not Visibility.OUTLINE or entry.kind == "error"
+        ):
+            shown["value"] = await self._value(entry, visibility)
         return cast(contract.HistoryEntry, shown)
 
-    async def _value(self, entry: Entry, sight: Sight) -> Any:
+    async def _value(self, entry: Entry, visibility: Visibility) -> Any:
         value = await self._bodies.value(entry)
-        if entry.kind == "error" and sight is not Sight.ALL:
+        if entry.kind == "error" and visibility is not Visibility.ALL:
             value.pop("text", None)
         return value
 

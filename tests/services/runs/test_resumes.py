@@ -14,7 +14,7 @@ from temporalio.exceptions import ApplicationError
 from harness.run_driver import Driver
 from harness.runs import AT_ONCE, Runs
 from harness.runs_app import Declined, count
-from nexusgw_services.runs.exceptions import freeze, thaw
+from nexusgw_services.runs.step_errors import freeze, thaw
 
 
 async def start(gateway, function, **fields):

@@ -25,7 +25,7 @@ from nexusgw.store.database import Statement
 from nexusgw_services.runs import rules
 from nexusgw_services.runs.coordinator import Transition, Verdict
 from nexusgw_services.runs.leases import Leases
-from nexusgw_services.runs.notices import Notices
+from nexusgw_services.runs.messages import RunMessages
 from tests.payloads.test_codec import KeyService, StrictCodec
 
 
@@ -151,22 +151,22 @@ async def test_a_worker_without_the_handler_leaves_the_run_to_others_for_a_while
 async def test_a_concurrency_key_goes_to_the_first_in_line_even_by_a_slow_clock(
     runs, gateway, monkeypatch
 ):
-    async def end_late(self, notice):
+    async def end_late(self, message):
         await holder.gate.wait()
-        await end(self, notice)
+        await end(self, message)
 
     def released_a_minute_ahead(self, run):
         statement = releasing(self, run)
         number, now = statement.args
         return Statement(statement.sql, (number, now + 60_000))
 
-    key, end, releasing = unique("account"), Notices._end, Leases.releasing
+    key, end, releasing = unique("account"), RunMessages._end, Leases.releasing
     holder = await runs.start("collect", 1, concurrencyKey=key)
     await holder.get(state="waiting")
     first = await runs.start("nap", 0, concurrencyKey=key)
     assert (await deliver_attempt(gateway, first, 1, tries=1)).next == "wait"
 
-    monkeypatch.setattr(Notices, "_end", end_late)
+    monkeypatch.setattr(RunMessages, "_end", end_late)
     monkeypatch.setattr(Leases, "releasing", released_a_minute_ahead)
     await holder.event("item")
     await holder.get(state="succeeded")

@@ -1,4 +1,4 @@
-"""Delivering a run's notices. The outbox keeps no order, and may deliver one twice."""
+"""Delivering a run's messages. The outbox keeps no order, and may deliver one twice."""
 
 from contextlib import suppress
 
@@ -19,7 +19,7 @@ from nexusgw_services.runs.coordinator import (
 )
 from nexusgw_services.runs.errors import Error
 from nexusgw_services.runs.keys import ConcurrencyKeys
-from nexusgw_services.runs.records import Notice, RunRecord, digest
+from nexusgw_services.runs.records import RunMessage, RunRecord, digest
 from nexusgw_services.runs.store import RunStore
 
 
@@ -27,7 +27,7 @@ def task_queue(host: Host) -> str:
     return f"{host.deployment.task_queue}-runs"
 
 
-class Notices:
+class RunMessages:
     def __init__(self, host: Host, store: RunStore, bodies: Bodies, keys: ConcurrencyKeys) -> None:
         self._host = host
         self._store = store
@@ -35,12 +35,12 @@ class Notices:
         self._keys = keys
 
     async def deliver(self, body: bytes) -> None:
-        notice = msgspec.json.decode(body, type=Notice)
-        if notice.kind == "end":
-            await self._end(notice)
-        elif (run := await self._store.of_operation(notice.operation_id)) and not run.is_closed:
-            coordinator = await self._coordinator(run, notice.event)
-            if notice.kind == "cancel":
+        message = msgspec.json.decode(body, type=RunMessage)
+        if message.kind == "end":
+            await self._end(message)
+        elif (run := await self._store.of_operation(message.operation_id)) and not run.is_closed:
+            coordinator = await self._coordinator(run, message.event)
+            if message.kind == "cancel":
                 await coordinator.cancel()
 
     async def give_turn(self, body: bytes) -> None:
@@ -51,7 +51,7 @@ class Notices:
     async def _coordinator(
         self, run: RunRecord, event: str | None
     ) -> WorkflowHandle[RunCoordinator, None]:
-        """Any notice starts one if none is running, since one can take a run up from any state."""
+        """Any message starts one if none is running, since one can take a run up from any state."""
         client, id = await self._host.temporal.connected(), workflow_id(run.operation_id)
         verdict = Verdict("attempt", run.failures + 1)
         await client.start_workflow(
@@ -67,23 +67,23 @@ class Notices:
         )
         return client.get_workflow_handle_for(RunCoordinator.run, id)
 
-    async def _end(self, notice: Notice) -> None:
-        await self._host.complete(notice.operation_id, await self._outcome(notice))
-        if (key := notice.concurrency_key) is None:
+    async def _end(self, message: RunMessage) -> None:
+        await self._host.complete(message.operation_id, await self._outcome(message))
+        if (key := message.concurrency_key) is None:
             return
         # One that 0.1.0 began was in no line, so the first there has been waiting for its lease.
         first = await self._keys.turns.holder(key)
-        await self._keys.turns.leave(notice.operation_id)
+        await self._keys.turns.leave(message.operation_id)
         await self._keys.line_up(key)
-        if first not in (None, notice.operation_id):
+        if first not in (None, message.operation_id):
             with suppress(Outage):
                 await self.give_turn(str(first).encode())
 
-    async def _outcome(self, notice: Notice) -> Outcome:
-        if notice.state == "canceled":
+    async def _outcome(self, message: RunMessage) -> Outcome:
+        if message.state == "canceled":
             return Outcome.of_failure(canceled_failure("The run was canceled."), "canceled")
-        data = await self._bodies.open(notice.body)
-        if notice.state == "succeeded":
+        data = await self._bodies.open(message.body)
+        if message.state == "succeeded":
             return Outcome.success(make_payload(JSON, data))
         error = msgspec.json.decode(data, type=Error)
         raised = ApplicationError(error.message, type=error.type, non_retryable=True)

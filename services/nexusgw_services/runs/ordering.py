@@ -27,17 +27,17 @@ async def come_to_rest() -> None:
 class _Place:
     position: int
     entry: Entry = field(compare=False)
-    turn: asyncio.Future[None] = field(compare=False)
+    shown: asyncio.Future[None] = field(compare=False)
     is_ready: bool = field(default=False, compare=False)
     is_given_up: bool = field(default=False, compare=False)
 
 
-class Turns:
+class EndingOrder:
     def __init__(self, remembered: Iterable[Entry]) -> None:
         self.position = 0
         """Of the latest ending that the function was shown."""
         self.has_branches = False
-        """Until it does, no other task can be waiting to hear of an ending."""
+        """Whether a second task has made a call. Until then, there is no race to keep."""
         self._expected = deque(sorted(remembered, key=_made_after))
         """Calls that the function made before, and has to make again."""
         self._made: set[str] = set()
@@ -48,7 +48,7 @@ class Turns:
         self._last = max((entry.position for entry in self._expected), default=0)
         self._asides = self._asides_ended = 0
         self._changed = asyncio.Event()
-        self._giving: asyncio.Task[None] | None = None
+        self._showing: asyncio.Task[None] | None = None
         if not self._expected:
             self._is_caught_up.set()
 
@@ -57,15 +57,15 @@ class Turns:
         self._changed.set()
 
     @asynccontextmanager
-    async def take(self, entry: Entry) -> AsyncIterator[None]:
-        """Keep an ending's place in line while the block gets it ready, then wait for its turn."""
+    async def in_place(self, entry: Entry) -> AsyncIterator[None]:
+        """Keep an ending's place while the block gets it ready, then wait until it is shown."""
         place = _Place(entry.position, entry, asyncio.get_running_loop().create_future())
         heapq.heappush(self._line, place)
         try:
             yield
             place.is_ready = True
             self._wake()
-            await place.turn
+            await place.shown
         except BaseException:
             place.is_given_up = True
             self._wake()
@@ -83,7 +83,7 @@ class Turns:
 
     @contextmanager
     def aside(self) -> Iterator[None]:
-        """A call with no turn of its own, such as `log`, is part of the turn that led to it."""
+        """For a call that has no ending, such as `log`. The next ending waits for it."""
         self._asides += 1
         try:
             yield
@@ -94,22 +94,22 @@ class Turns:
 
     def _wake(self) -> None:
         self._changed.set()
-        if self._giving is None or self._giving.done():
-            self._giving = asyncio.create_task(self._give())
+        if self._showing is None or self._showing.done():
+            self._showing = asyncio.create_task(self._show())
 
-    async def _give(self) -> None:
+    async def _show(self) -> None:
         while self._line or (self._held and not self._is_caught_up.is_set()):
             first = self._line[0] if self._line else None
             if first and first.is_given_up:
                 heapq.heappop(self._line)
-            elif first and (first.turn.cancelled() or not first.is_ready):
+            elif first and (first.shown.cancelled() or not first.is_ready):
                 await self._changes(None)
             elif missing := self._missing(first.position if first else self._last + 1):
                 await self._wait_for(missing)
             elif first is None or (first.position > self._last and not self._is_caught_up.is_set()):
                 self._is_caught_up.set()
             else:
-                heapq.heappop(self._line).turn.set_result(None)
+                heapq.heappop(self._line).shown.set_result(None)
                 self.position = max(self.position, first.position)
                 if not (self._line and _came_together(first.entry, self._line[0].entry)):
                     await self._rest()

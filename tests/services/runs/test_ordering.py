@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
+from nexusgw_services.runs.ordering import EndingOrder
 from nexusgw_services.runs.records import Entry
-from nexusgw_services.runs.turns import Turns
 
 
 async def passes(count):
@@ -14,14 +14,14 @@ async def passes(count):
 
 
 @pytest.mark.parametrize("aside_passes", range(15, 25))
-async def test_what_follows_a_line_of_the_log_belongs_to_the_same_turn(aside_passes):
-    turns, seen = Turns([]), []
-    turns.has_branches = True
+async def test_what_follows_a_line_of_the_log_comes_before_the_next_ending(aside_passes):
+    order, seen = EndingOrder([]), []
+    order.has_branches = True
 
     async def branch(position, aside_passes, later_passes):
-        async with turns.take(Entry(kind="step", position=position, after=0)):
+        async with order.in_place(Entry(kind="step", position=position, after=0)):
             pass
-        with turns.aside():
+        with order.aside():
             await passes(aside_passes)
         await passes(later_passes)  # As an ending gets through `gather` or a task group.
         seen.append(position)
