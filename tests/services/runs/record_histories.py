@@ -1,4 +1,4 @@
-"""Records histories that must keep replaying. Run it as a module, with `python -m`.
+"""Records histories that must keep replaying. Run it with `python -m`, and give it the version.
 
 It never overwrites one: an old history stands for the runs that users have open.
 """
@@ -8,12 +8,17 @@ import json
 import re
 import sys
 import tempfile
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+
+from temporalio.service import RPCError
 
 from harness.gateways import in_process
 from harness.runs import Runs
 from harness.runs_app import app
 from harness.temporal import shared_cluster
+from harness.waiting import eventually
 
 HISTORIES = Path(__file__).with_name("histories")
 
@@ -28,28 +33,59 @@ async def every_path(run):
         await run.sleep(0)
 
 
+async def canceled(run, cluster):
+    await run.cancel()
+    handle = await run.coordinator(cluster)
+    await asyncio.gather(handle.result(), return_exceptions=True)
+    return await handle.fetch_history()
+
+
+async def is_idle(run, cluster):
+    """Whether its coordinator has done one activity, and waits."""
+    with suppress(RPCError):  # It has not been started yet.
+        events = (await (await run.coordinator(cluster)).fetch_history()).events
+        has_acted = any(e.HasField("activity_task_completed_event_attributes") for e in events)
+        return has_acted and events[-1].HasField("workflow_task_completed_event_attributes")
+    return False
+
+
+async def behind_a_concurrency_key(runs, cluster):
+    holder = await runs.start("collect", 1, concurrencyKey="account")
+    await holder.reached_wait(1)
+    patient, leaving = [await runs.start("nap", 0, concurrencyKey="account") for _ in range(2)]
+    for run in (patient, leaving):
+        await eventually(partial(is_idle, run, cluster))
+    left = await canceled(leaving, cluster)
+    await holder.event("item")
+    [given_its_turn] = await patient.chain(cluster)
+    return {"turn": given_its_turn, "turn-canceled": left}
+
+
 async def record(runs, cluster):
-    run, canceled = await runs.script(every_path), await runs.start("collect", 1)
+    run, waiting = await runs.script(every_path), await runs.start("collect", 1)
     for number in (1, 2):
         await run.reached_wait(number)
         await run.event("go")
     first, second = await run.chain(cluster)
-    await canceled.cancel()
-    handle = await canceled.coordinator(cluster)
-    await asyncio.gather(handle.result(), return_exceptions=True)
-    return {"rollover": first, "continued": second, "canceled": await handle.fetch_history()}
+    plain = {"rollover": first, "continued": second, "canceled": await canceled(waiting, cluster)}
+    return plain | await behind_a_concurrency_key(runs, cluster)
 
 
-async def main(suffix=""):
+async def main(version):
     with tempfile.TemporaryDirectory() as folder:
         async with (
             shared_cluster(Path(folder)) as cluster,
-            in_process(app, f"sqlite:///{folder}/gateway.db", **cluster.settings) as gateway,
+            in_process(
+                app,
+                f"sqlite:///{folder}/gateway.db",
+                build=f"nexusgw-{version}",
+                **cluster.settings,
+            ) as gateway,
         ):
             histories = await record(Runs(gateway), cluster)
     for name, history in histories.items():
         events = ",\n".join(json.dumps(event) for event in history.to_json_dict()["events"])
-        with (HISTORIES / f"{name}{suffix}.json").open("x") as file:
+        with (HISTORIES / f"{name}-{version}.json").open("x") as file:
             anonymous = re.sub(r'nexusgw:\d+@[^"]*', "nexusgw", events)
             file.write(f'{{"events": [\n{anonymous}\n]}}\n')
 

@@ -1,6 +1,7 @@
 """What Temporal's history holds, how long it grows, and that an old one still replays."""
 
 import base64
+import json
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from harness.names import unique
 from harness.runs import AT_ONCE, activities, assert_bounded, serialized
 from harness.runs_app import gates
 from harness.waiting import eventually
+from nexusgw.temporal.own_work import OwnWork
 from nexusgw_services.runs import coordinator, rules
 from nexusgw_services.runs.activities import RunActivities
 from nexusgw_services.runs.coordinator import RunCoordinator
@@ -20,8 +22,12 @@ HISTORIES = Path(__file__).with_name("histories")
 
 
 async def replay(file):
+    """With the interceptor that a worker of the recorded ledger has. Release 0.1.0 named none."""
     history = WorkflowHistory.from_json("run", file.read_text())
-    await Replayer(workflows=[RunCoordinator]).replay_workflow(history)
+    headers = history.events[0].workflow_execution_started_event_attributes.header.fields
+    mark = headers.get("nexusgw-ledger")
+    own = OwnWork(json.loads(mark.data) if mark else "any")
+    await Replayer(workflows=[RunCoordinator], interceptors=[own]).replay_workflow(history)
 
 
 async def test_every_marker_can_be_read_and_none_is_in_any_history(runs, gateway, cluster):
