@@ -27,7 +27,7 @@ _EXIT_SECONDS = 2
 _SWITCH_SECONDS = 0.0005
 _ALLOCATIONS_PER_COLLECTION = 30_000
 # A workflow that leaves the cache is a cycle, and an old one, so old objects need looking at too.
-_COLLECTION_WITH_WORKERS = (10_000, 0, 0)
+_COLLECTION_WITH_WORKERS = (_ALLOCATIONS_PER_COLLECTION, 0, 0)
 
 
 def run_until_signal(
