@@ -215,7 +215,7 @@ class Host:
         )
 
     async def has_subject(self, operation_id: int) -> bool:
-        return bool(await self._ledger.subjects.of(operation_id))
+        return await self._ledger.subjects.has_any(operation_id)
 
     async def find_operation(self, operation_id: int) -> Operation | None:
         return await self._ledger.operations.get(operation_id)

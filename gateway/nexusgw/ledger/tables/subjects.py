@@ -42,6 +42,10 @@ class SubjectTable:
         sql = "SELECT digest FROM subjects WHERE operation_id = $1"
         return [digest for (digest,) in await self._database.fetch(sql, operation_id)]
 
+    async def has_any(self, operation_id: int) -> bool:
+        sql = "SELECT DISTINCT operation_id FROM subjects WHERE operation_id = $1"
+        return await self._database.lookup(sql, operation_id) is not None
+
     async def count(self, digest: bytes) -> int:
         rows = await self._database.fetch("SELECT count(*) FROM subjects WHERE digest = $1", digest)
         return int(rows[0][0])

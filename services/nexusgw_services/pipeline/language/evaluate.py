@@ -4,6 +4,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from nexusgw.extension import limits
 from nexusgw.extension.protocol import quoted
 from nexusgw_services.pipeline.language.graph import Graph, InvalidPipeline, Node
@@ -18,7 +20,7 @@ class TooMuchWork(Exception):
     """Nothing of the event is delivered."""
 
 
-class NodeVisit(NamedTuple):
+class NodeVisit(Struct, frozen=True):
     node: str
     data: Data
     came_from: str | None = None

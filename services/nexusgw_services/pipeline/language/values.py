@@ -1,7 +1,6 @@
 """Events, and places in them. An event is never changed in place, so branches can share one."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
@@ -72,9 +71,9 @@ def _child(data: Any, step: str | int) -> Any:
 
 
 def _by_first_step(locations: Collection[Location]) -> dict[str | int, list[Location]]:
-    below = defaultdict(list)
+    below: dict[str | int, list[Location]] = {}
     for location in locations:
-        below[location[0]].append(location[1:])
+        below.setdefault(location[0], []).append(location[1:])
     return below
 
 
