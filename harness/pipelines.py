@@ -77,6 +77,18 @@ class Pipeline:
     async def ingest(self, data, message_id=None):
         return await self.http.result(await self.start(data, message_id))
 
+    async def batches(self):
+        """Each one's state and workflow ID, newest first, from a gateway in this process."""
+        sql = "SELECT address, state, workflow FROM pipeline_batches ORDER BY since DESC"
+        rows = await self.http.parts.ledger.database.fetch(sql)
+        return [row[1:] for row in map(tuple, rows) if self.ids["pipelineId"] in row[0]]
+
+    async def has_no_open_batch(self):
+        return all(state == "closed" for state, _ in await self.batches())
+
+    async def last_workflow(self, cluster):
+        return cluster.handlers.get_workflow_handle((await self.batches())[0][1])
+
     async def queues(self):
         queues = (await self.http.call("dlq/list", {})).json["queues"]
         return [queue["key"] for queue in queues if queue["key"]["source"] == self.name]

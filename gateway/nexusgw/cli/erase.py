@@ -13,6 +13,8 @@ DryRun = Annotated[bool, Option("--dry-run", help="Only say what would be erased
 Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
 Report = dict[str, Any]
 
+_LISTS = ("open", "kept", "workflows")
+
 
 def erase(
     subject: Annotated[str, Option(metavar="TEXT", help="As the policy or the header gave it.")],
@@ -53,13 +55,13 @@ def _erase(api: Api, asked: dict[str, str], dry_run: bool, yes: bool, as_json: b
 
 
 def _all_pages(api: Api, asked: dict[str, str], *, dry_run: bool) -> Report:
-    report: Report = {"dry_run": dry_run, "erased": Counter(), "open": [], "workflows": []}
+    report: Report = {"dry_run": dry_run, "erased": Counter(), **{name: [] for name in _LISTS}}
     cursor, examined = None, 0
     while True:
         page = api.json("POST", "/admin/erasures", {**asked, "dry_run": dry_run, "cursor": cursor})
         report["erased"].update(page["erased"])
-        report["open"] += page["open"]
-        report["workflows"] += page["workflows"]
+        for name in _LISTS:
+            report[name] += page[name]
         examined += page["examined"]
         if cursor or page["next"]:
             end = "\r" if page["next"] and sys.stderr.isatty() else "\n"
@@ -78,10 +80,11 @@ def _print(report: Report) -> None:
         print_table(
             ("Namespace", "ID"), dict.fromkeys((w["namespace"], w["id"]) for w in workflows)
         )
-    if report["open"]:
-        print("\nOpen, and not touched:")
-        rows = ((each["token"] or "expired", each["reason"]) for each in report["open"])
-        print_table(("Token", "Why"), rows)
+    for name, title in (("kept", "Cannot be erased whole"), ("open", "Open, and not touched")):
+        if report[name]:
+            print(f"\n{title}:")
+            rows = ((each["token"] or "expired", each["reason"]) for each in report[name])
+            print_table(("Token", "Why"), rows)
 
 
 def _listed(counts: dict[str, int]) -> str:

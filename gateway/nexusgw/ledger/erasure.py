@@ -22,6 +22,8 @@ class Holding(NamedTuple):
     number: int
     in_use: str | None = None
     """Why nothing of the operation may be erased yet, as a clause."""
+    kept: str | None = None
+    """What stays after the operation has been erased, and why, as a clause."""
 
 
 def why_in_use(operation: Operation) -> str | None:

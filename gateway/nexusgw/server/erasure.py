@@ -51,6 +51,12 @@ class Inventory:
         return dict(+counts)
 
     @property
+    def kept(self) -> dict[int, str]:
+        """What stays of the erasable operations."""
+        stays = (h for h in self.holdings if h.operation_id not in self.in_use)
+        return {holding.operation_id: holding.kept for holding in stays if holding.kept}
+
+    @property
     def workflows(self) -> list[Workflow]:
         """Those that backed the erasable operations. Their histories are Temporal's to delete."""
         operations = map(self.operations.get, self.erasable)

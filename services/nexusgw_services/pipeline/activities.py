@@ -9,13 +9,14 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from nexusgw.extension.service import Outage, log_fault
+from nexusgw_services.pipeline.coalescing import Coalescer
 from nexusgw_services.pipeline.contract import Ingest
 from nexusgw_services.pipeline.language.graph import InvalidPipeline, explain
-from nexusgw_services.pipeline.language.values import to_json
-from nexusgw_services.pipeline.names import Address, digest
+from nexusgw_services.pipeline.language.values import Data, to_json
+from nexusgw_services.pipeline.names import Address, digest, is_shared
 from nexusgw_services.pipeline.planning import Planner
 from nexusgw_services.pipeline.records import Event, Problem
-from nexusgw_services.pipeline.reports import results_of
+from nexusgw_services.pipeline.reports import each_result, for_workflow
 from nexusgw_services.pipeline.sending import Sender
 from nexusgw_services.pipeline.sources import Source
 from nexusgw_services.pipeline.tables import Tables
@@ -25,11 +26,14 @@ _EXPECTED = ApplicationErrorCategory.BENIGN  # The SDK does not log these.
 
 
 class PipelineActivities:
-    def __init__(self, source: Source, tables: Tables, planner: Planner, sender: Sender) -> None:
+    def __init__(
+        self, source: Source, tables: Tables, planner: Planner, sender: Sender, coalescer: Coalescer
+    ) -> None:
         self._source = source
         self._tables = tables
         self._planner = planner
         self._sender = sender
+        self._coalescer = coalescer
 
     @activity.defn
     async def store_event(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -88,8 +92,21 @@ class PipelineActivities:
     @activity.defn
     async def report_results(self, job: dict[str, Any]) -> Any:
         with _only_outages_retried():
-            await self._tables.close(job["batch"])
-            return await results_of(self._tables, job["batch"])
+            return await self.finish(job["batch"])
+
+    async def finish(self, batch_id: str) -> list[Data] | None:
+        """Close a batch that has nothing left to send, and give its results.
+
+        None while an event that it repeats is still being delivered. It then stays open, so that
+        retention cannot take it before its outcome is known.
+        """
+        results = await each_result(self._tables, batch_id)
+        if is_shared(batch_id):
+            await self._coalescer.end(batch_id, results)
+        if None in results:
+            return None
+        await self._tables.close(batch_id)
+        return for_workflow(batch_id, list(filter(None, results)))
 
     async def give_up(self, batch_id: str, problem: Problem) -> None:
         """Whatever of a batch has not been delivered becomes a dead letter."""

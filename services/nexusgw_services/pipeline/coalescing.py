@@ -1,17 +1,18 @@
 """Single events that arrive together, in one batch. Each keeps its own operation.
 
 An event is in memory only while its handler runs, so a crash then is that of any handler. The
-batch is committed with a message that starts its workflow, and closes with one that ends its
-events' operations.
+batch is committed with a message that starts its workflow, and closes only once its events'
+operations have ended.
 """
 
 import asyncio
 import json
-import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass, field
 
+from nexusrpc import HandlerError
 from temporalio.converter import DataConverter
 
 from nexusgw.extension import limits
@@ -19,9 +20,8 @@ from nexusgw.extension.protocol import JSON, make_payload
 from nexusgw.extension.service import Host, Outage, Outcome, to_failure
 from nexusgw_services.pipeline.language.values import Data, to_json
 from nexusgw_services.pipeline.letters import START_MESSAGE
-from nexusgw_services.pipeline.names import SHARED, Address, outbox_workflow_id
+from nexusgw_services.pipeline.names import Address, outbox_workflow_id, shared_batch_id
 from nexusgw_services.pipeline.records import Event
-from nexusgw_services.pipeline.reports import each_result
 from nexusgw_services.pipeline.tables import Tables
 from nexusgw_services.pipeline.workflows import failure_of, job_for
 
@@ -56,26 +56,32 @@ class Coalescer:
             self._open.pop(address).is_full.set()
         return await asyncio.shield(batch.storing)
 
-    async def end(self, message: bytes) -> None:
-        """Give each event's operation its outcome."""
-        batch, operation_ids = json.loads(message)
-        results = await each_result(self._tables, batch)
-        ended = [(id, result) for id, result in zip(operation_ids, results, strict=False) if result]
-        await asyncio.gather(*(self._host.complete(id, _outcome(result)) for id, result in ended))
-        if None in results:
-            raise Outage("An event that the batch repeats is still being delivered")
+    async def end(self, batch: str, results: Sequence[Data | None]) -> None:
+        """End the operation of each event that has a result."""
+        endings = [
+            self._host.complete(operation_id, _outcome(result))
+            for position, operation_id in (await self._tables.origins(batch)).items()
+            if results and (result := results[position])
+        ]
+        try:
+            await asyncio.gather(*endings)
+        except HandlerError as error:
+            raise Outage("An event's operation could not be ended") from error
 
     async def _store(self, address: Address, batch: _OpenBatch, window: float) -> str:
         with suppress(TimeoutError):
             await asyncio.wait_for(batch.is_full.wait(), window)
         if not batch.is_full.is_set():
             del self._open[address]
-        id = SHARED + secrets.token_hex(16)
+        id = shared_batch_id()
         workflow_id, job = outbox_workflow_id(id), json.dumps(job_for(id, address, None))
         await self._host.write(
             await self._tables.addition(id, workflow_id, address, batch.events),
             (id,),
-            [self._host.message(START_MESSAGE, id, job.encode())],
+            [
+                self._host.message(START_MESSAGE, id, job.encode()),
+                self._tables.noting_origins(id, batch.events),
+            ],
         )
         return workflow_id
 

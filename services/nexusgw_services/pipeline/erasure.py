@@ -1,19 +1,23 @@
 """Erasing events, and deleting failure records when their retention is over.
 
-An operation's first batch is named by its ID. The tables `pipeline_merges` and `pipeline_objects`
+An operation's first batch is named by its ID. The tables `pipeline_origins` and `pipeline_objects`
 say which later batches, and which objects, came of it.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from nexusgw.extension.service import Eraser, Holding, Host
 from nexusgw.extension.storage import Row, Statement, marks_for
 from nexusgw_services.pipeline.names import batch_id
 
-_RECORD, _ARCHIVE = "failure_records", "archived_objects"
+_RESULTS, _RECORD, _ARCHIVE = "pipeline_results", "failure_records", "archived_objects"
+_SHARED = (
+    "its event shared a pipeline's batch, which keeps the event's message ID and result until "
+    "pipeline.retention ends, and an archived object that holds other events too is not deleted"
+)
 _AT_ONCE = 500
 
-_NOTE_MERGE = "INSERT INTO pipeline_merges VALUES ($1, $2) ON CONFLICT DO NOTHING"
 _NOTE = """
     INSERT INTO pipeline_objects VALUES ($1, $2, $3, $4)
     ON CONFLICT (key) DO UPDATE SET since = $4 RETURNING key
@@ -23,10 +27,27 @@ _FORGET = "DELETE FROM pipeline_objects WHERE key = $1"
 # The batch's claims stay, so that a repeat of one of its events is still not delivered.
 _EMPTY = "UPDATE pipeline_batches SET workflow = '', plan = NULL WHERE id = $1 AND state = 'closed'"
 _DROP_PARCELS = "DELETE FROM pipeline_parcels WHERE batch = $1 AND due_at IS NULL"
+_ORIGINS = """
+    SELECT batch, operation_id, EXISTS (
+        SELECT 1 FROM pipeline_origins AS other
+        WHERE other.batch = own.batch AND other.operation_id <> own.operation_id
+    ) FROM pipeline_origins AS own WHERE operation_id IN
+"""
 
 
-def noting_merge(batch: str, operation_id: int) -> Statement:
-    return Statement(_NOTE_MERGE, (batch, operation_id))
+class _HeldBatch(NamedTuple):
+    id: str
+    operation_id: int
+    is_closed: bool
+    has_others: bool
+    """It holds the events of other operations too."""
+
+    @property
+    def holding(self) -> Holding:
+        in_use = None if self.is_closed else "its events are being delivered"
+        if self.has_others:
+            return Holding(self.operation_id, _RESULTS, 0, in_use, kept=_SHARED)
+        return Holding(self.operation_id, _RESULTS, 1, in_use)
 
 
 def noting_record(key: str, operation_id: int | None) -> Statement:
@@ -82,10 +103,7 @@ class EventEraser(Eraser):
         self._objects = objects
 
     async def find(self, operation_ids: Sequence[int]) -> list[Holding]:
-        found = [
-            Holding(id, "pipeline_results", 1, None if closed else "its events are being delivered")
-            for id, _, closed in await self._batches(operation_ids)
-        ]
+        found = [batch.holding for batch in await self._batches(operation_ids)]
         return found + [
             Holding(id, kind, 1) for id, kind, _ in await self._objects.of(operation_ids)
         ]
@@ -93,20 +111,24 @@ class EventEraser(Eraser):
     async def erase(self, operation_ids: Sequence[int]) -> None:
         if keys := [key for _, _, key in await self._objects.of(operation_ids)]:
             await self._objects.delete(keys)
-        if rows := sorted((batch,) for _, batch, _ in await self._batches(operation_ids)):
+        if rows := sorted((b.id,) for b in await self._batches(operation_ids) if not b.has_others):
             async with self._database.transaction() as transaction:
                 await transaction.run(_EMPTY, rows)
                 await transaction.run(_DROP_PARCELS, rows)
 
-    async def _batches(self, operation_ids: Sequence[int]) -> list[tuple[int, str, bool]]:
-        """Those not yet erased: each one's operation, its own ID, and whether it has closed."""
-        sql = "SELECT batch, operation_id FROM pipeline_merges WHERE operation_id IN "
-        merged = await self._database.fetch(f"{sql}({marks_for(operation_ids)})", *operation_ids)
-        owners = [*((batch_id(id), id) for id in operation_ids), *map(tuple, merged)]
-        found = []
-        for first in range(0, len(owners), _AT_ONCE):
-            some = dict(owners[first : first + _AT_ONCE])
+    async def _batches(self, operation_ids: Sequence[int]) -> list[_HeldBatch]:
+        """Those not yet erased."""
+        sql = f"{_ORIGINS} ({marks_for(operation_ids)})"
+        origins: list[Row] = [(batch_id(id), id, False) for id in operation_ids]
+        origins += await self._database.fetch(sql, *operation_ids)
+        ids, states = [batch for batch, _, _ in origins], dict[str, str]()
+        for first in range(0, len(ids), _AT_ONCE):
+            some = ids[first : first + _AT_ONCE]
             sql = f"SELECT id, state FROM pipeline_batches WHERE id IN ({marks_for(some)})"
             rows = await self._database.fetch(f"{sql} AND workflow <> ''", *some)
-            found += [(some[batch], batch, state == "closed") for batch, state in rows]
-        return found
+            states |= dict(map(tuple, rows))
+        return [
+            _HeldBatch(batch, operation_id, states[batch] == "closed", bool(has_others))
+            for batch, operation_id, has_others in origins
+            if batch in states
+        ]

@@ -110,7 +110,7 @@ class Pipelines:
         [stored] = self._events(address, [event])
         with _as_replies():
             window = await self._source.coalesce(address)
-            # What a batch stores is erased as a whole, so a subject's event shares none.
+            # One event cannot be erased from a shared batch, so a subject's event shares none.
             if window and not await self._host.has_subject(self._host.operation().id):
                 shared = await self._coalescer.add(address, stored, window)
                 return nexus.WorkflowHandle(self._host.temporal.namespace, shared)

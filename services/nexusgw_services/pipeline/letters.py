@@ -14,7 +14,6 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from nexusgw.extension.service import Host, Letter, LetterKind
 from nexusgw.extension.storage import Statement
-from nexusgw_services.pipeline.erasure import noting_merge
 from nexusgw_services.pipeline.failures import FailedDelivery, FailedEvent, Failures
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
 from nexusgw_services.pipeline.names import digest, outbox_workflow_id
@@ -60,7 +59,7 @@ class EventLetters(LetterKind):
                 batch, outbox_workflow_id(batch), failed.address, [failed.event]
             ),
             self._host.message(START_MESSAGE, batch, json.dumps(job).encode(), about=about),
-            *([] if about is None else [noting_merge(batch, about)]),
+            self._tables.noting_origins(batch, [failed.event]),
         ]
 
     async def start(self, message: bytes) -> None:

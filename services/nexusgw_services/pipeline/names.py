@@ -1,6 +1,7 @@
 """What identifies a pipeline and an event. Users choose the IDs, so each may hold anything."""
 
 import hashlib
+import secrets
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
@@ -8,9 +9,7 @@ from nexusgw_services.pipeline.language.values import Data, to_json
 
 ID_FIELDS = ("organisationId", "projectId", "pipelineId")
 
-SHARED = "shared-"
-"""Begins the ID of a batch whose events came each with an operation of its own."""
-
+_SHARED = "shared-"
 _WORKFLOW_ID_LENGTH = 230  # With `-transform` it fits the 255 of Temporal's SQL stores.
 
 
@@ -21,6 +20,15 @@ def digest(*parts: object) -> str:
 def batch_id(operation_id: int) -> str:
     """Of the events that a call brought."""
     return f"{operation_id:x}"
+
+
+def shared_batch_id() -> str:
+    return _SHARED + secrets.token_hex(16)
+
+
+def is_shared(batch: str) -> bool:
+    """Whether each of its events came with an operation of its own."""
+    return batch.startswith(_SHARED)
 
 
 class Address(NamedTuple):
@@ -42,7 +50,7 @@ class Address(NamedTuple):
 
 def outbox_workflow_id(batch: str) -> str:
     """For a batch whose workflow no handler starts: a shared one, or a dead letter's."""
-    return f"log_batch-{batch}" if batch.startswith(SHARED) else f"log_merge-{batch}"
+    return f"log_batch-{batch}" if is_shared(batch) else f"log_merge-{batch}"
 
 
 def workflow_id(address: Address, message_id: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from typing import NamedTuple
 
 import msgspec
 
@@ -10,6 +11,7 @@ from nexusgw.extension.protocol import bad_request
 from nexusgw_services.pipeline.destinations import slack_text
 from nexusgw_services.pipeline.language.evaluate import Trace, evaluate
 from nexusgw_services.pipeline.language.values import Data, to_json
+from nexusgw_services.pipeline.names import batch_id, is_shared
 from nexusgw_services.pipeline.records import Problem
 from nexusgw_services.pipeline.tables import Tables
 from nexusgw_services.pipeline.targets import Slack
@@ -18,36 +20,53 @@ from nexusgw_services.pipeline.versions import Version
 _RESULT_BYTES = limits.TEMPORAL_PAYLOAD_BYTES // 4  # Escapes and a codec may make it larger.
 
 
-async def results_of(tables: Tables, batch: str) -> list[Data] | None:
-    """None while an event that this batch repeats is still being delivered."""
-    if None in (each := await each_result(tables, batch)):
-        return None
-    results = [result for result in each if result]
+class _OwnResults(NamedTuple):
+    """A batch's results, before those of its repeats are taken from the events that they repeat."""
+
+    batch: str
+    results: list[Data]
+    repeats: dict[int, str]
+    origins: dict[int, int]
+
+    def source(self, position: int) -> tuple[str, int]:
+        """The batch and the position that an event would have had, had it shared none."""
+        return (batch_id(self.origins[position]), 0) if self.origins else (self.batch, position)
+
+
+async def each_result(tables: Tables, batch: str) -> list[Data | None]:
+    """By position. None for a repeat of an event that is still being delivered."""
+    own = await _own_results(tables, batch)
+    results: list[Data | None] = list(own.results)
+    others = {batch: own}
+    for position, ref in own.repeats.items():
+        result, is_duplicate = own.results[position], True
+        if claim := await tables.claimant(ref):  # Retention may just have ended.
+            owner, there = claim
+            if owner not in others:
+                others[owner] = await _own_results(tables, owner)
+            if (first := others[owner]).results:  # It has none once it has been erased.
+                result = first.results[there]
+                # A second attempt at an operation may have put its event in a second batch.
+                is_duplicate = first.source(there) != own.source(position)
+        if any(delivery["status"] == "pending" for delivery in result["deliveries"]):
+            results[position] = None
+        else:
+            results[position] = result | {"duplicate": True} if is_duplicate else result
+    return results
+
+
+def for_workflow(batch: str, results: list[Data]) -> list[Data]:
+    """What enters its history. Nobody waits for a shared batch's, so that only names failures."""
+    if is_shared(batch):
+        return [_brief(result) for result in results if not result["success"]]
     if len(msgspec.json.encode(results)) > _RESULT_BYTES:
         return [_brief(result) for result in results]
     return results
 
 
-async def each_result(tables: Tables, batch: str) -> list[Data | None]:
-    """By position. None for a repeat of an event that is still being delivered."""
-    own, repeats = await _own_results(tables, batch)
-    results: list[Data | None] = list(own)
-    others = {batch: own}
-    for position, ref in repeats.items():
-        result = own[position]
-        if claim := await tables.claimant(ref):  # Retention may just have ended.
-            owner, there = claim
-            if owner not in others:
-                others[owner], _ = await _own_results(tables, owner)
-            result = others[owner][there] if others[owner] else result
-        is_pending = any(delivery["status"] == "pending" for delivery in result["deliveries"])
-        results[position] = None if is_pending else result | {"duplicate": True}
-    return results
-
-
-async def _own_results(tables: Tables, batch: str) -> tuple[list[Data], dict[int, str]]:
+async def _own_results(tables: Tables, batch: str) -> _OwnResults:
     if (plan := await tables.plan(batch)) is None:
-        return [], {}
+        return _OwnResults(batch, [], {}, {})
     results: list[Data] = [
         {"messageId": id, "success": True, "version": plan.version, "deliveries": []}
         for id in plan.message_ids
@@ -64,7 +83,8 @@ async def _own_results(tables: Tables, batch: str) -> tuple[list[Data], dict[int
             result["deliveries"].append(
                 {"nodeId": delivery.node, "idempotencyKey": delivery.key, **common}
             )
-    return results, plan.repeats
+    origins = await tables.origins(batch) if is_shared(batch) else {}
+    return _OwnResults(batch, results, plan.repeats, origins)
 
 
 def _error(problem: Problem) -> Data:

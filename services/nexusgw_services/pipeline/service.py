@@ -25,7 +25,7 @@ from nexusgw_services.pipeline.sealing import Sealer
 from nexusgw_services.pipeline.sending import Sender
 from nexusgw_services.pipeline.settings import MongoDB, PipelineSettings
 from nexusgw_services.pipeline.sources import OwnTables, Source
-from nexusgw_services.pipeline.tables import END_MESSAGE, Tables
+from nexusgw_services.pipeline.tables import Tables
 from nexusgw_services.pipeline.upkeep import PipelineUpkeep
 from nexusgw_services.pipeline.workflows import MainWorkflow, TransformationWorkflow
 
@@ -39,11 +39,11 @@ async def open_service(host: Host) -> Service:
     source, sealer, objects = _source(host, mongodb), Sealer(host), StoredObjects(host)
     tables, failures = Tables(host, sealer), Failures(host, sealer, objects)
     sender = Sender(host, tables, failures, Destinations(host, source, objects))
-    steps = PipelineActivities(source, tables, Planner(tables, failures), sender)
+    coalescer = Coalescer(host, tables)
+    steps = PipelineActivities(source, tables, Planner(tables, failures), sender, coalescer)
     events = EventLetters(host, tables, sealer)
     deliveries = DeliveryLetters(host, source, sender, failures, sealer)
     upkeep, settings = PipelineUpkeep(host, source, tables, steps, objects), host.settings
-    coalescer = Coalescer(host, tables)
 
     fetching = [steps.fetch_pipeline_config, steps.fetch_workflow_config]
     passes = [upkeep.purge, upkeep.rescue] if host.temporal.configured else [upkeep.purge]
@@ -74,7 +74,6 @@ async def open_service(host: Host) -> Service:
             RECORD_MESSAGE: failures.write_record,
             START_MESSAGE: events.start,
             SEND_MESSAGE: deliveries.send,
-            END_MESSAGE: coalescer.end,
         },
         eraser=EventEraser(host, objects),
         confidential=[f"pipeline/{name}" for name in ("put", "get", "list", "test")],

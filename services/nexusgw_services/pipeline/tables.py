@@ -9,11 +9,9 @@ from msgspec.structs import replace
 
 from nexusgw.extension.service import Host, Rate
 from nexusgw.extension.storage import Row, Statement, Transaction, as_json, as_text
-from nexusgw_services.pipeline.names import SHARED, Address
+from nexusgw_services.pipeline.names import Address
 from nexusgw_services.pipeline.records import Event, Parcel, Plan
 from nexusgw_services.pipeline.sealing import Sealer
-
-END_MESSAGE = "pipeline_end"
 
 _PURGED_AT_ONCE = 20  # Batches, each of which may have a thousand claims.
 
@@ -25,7 +23,21 @@ _MOVE = "UPDATE pipeline_batches SET workflow = $2 WHERE id = $1 RETURNING id"
 _BEGIN = """
     UPDATE pipeline_batches SET state = 'planned' WHERE id = $1 AND state = 'new' RETURNING id
 """
-_CLAIM = "INSERT INTO pipeline_claims VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING position"
+# A row for each item of the JSON array $2, so that a batch's rows take one statement.
+_ITEMS = {
+    "sqlite": "SELECT key AS n, value FROM json_each($2)",
+    "postgres": "SELECT ordinality - 1 AS n, value "
+    "FROM json_array_elements_text($2) WITH ORDINALITY",
+}
+# In one order for all, so that two batches that share events cannot deadlock.
+_CLAIM = """
+    INSERT INTO pipeline_claims SELECT value, $1, n FROM ({items}) AS refs ORDER BY value, n
+    ON CONFLICT DO NOTHING RETURNING position
+"""
+_ADD_ORIGINS = """
+    INSERT INTO pipeline_origins SELECT $1, n, CAST(value AS BIGINT) FROM ({items}) AS ids
+    WHERE value IS NOT NULL ON CONFLICT DO NOTHING
+"""
 _SAVE_PLAN = "UPDATE pipeline_batches SET plan = $2 WHERE id = $1"
 _ADD_PARCEL = "INSERT INTO pipeline_parcels VALUES ($1, $2, $3, 0, $4, $5)"
 _CLOSE = """
@@ -71,6 +83,10 @@ class Tables:
         stored = await self._sealer.seal(events)
         return Statement(_ADD, (id, self._database.now(), workflow, as_json(address), stored))
 
+    def noting_origins(self, id: str, events: Sequence[Event]) -> Statement:
+        """It goes after the `addition` of a batch that no operation names."""
+        return self._for_each(_ADD_ORIGINS, id, [event.operation_id for event in events])
+
     async def add(self, id: str, workflow: str, address: Address, events: Sequence[Event]) -> None:
         await self._host.write(await self.addition(id, workflow, address, events), (id,))
 
@@ -83,6 +99,11 @@ class Tables:
         if (row := await self._database.lookup(sql, id)) is None:
             raise LookupError(f"Batch {id} is not in this worker's database.")
         return Batch(id, row[1], _address(row[2]), _events(await self._sealer.open(row[3] or "[]")))
+
+    async def origins(self, batch: str) -> dict[int, int]:
+        """By position, the operation that brought each event, if the batch's ID does not say."""
+        sql = "SELECT position, operation_id FROM pipeline_origins WHERE batch = $1"
+        return dict(map(tuple, await self._database.fetch(sql, batch)))
 
     async def plan(self, id: str) -> Plan | None:
         row = await self._database.lookup("SELECT id, plan FROM pipeline_batches WHERE id = $1", id)
@@ -106,13 +127,14 @@ class Tables:
         for number, parcel in enumerate(parcels):
             row = (batch.id, number, as_text(parcel.target), parcel.due_at)
             statements.append(Statement(_ADD_PARCEL, (*row, await self._sealer.seal(parcel))))
-        # In one order for all, so that two batches that share events cannot deadlock.
-        claims = sorted((event.ref, batch.id, n) for n, event in enumerate(batch.events))
+        claim = self._for_each(_CLAIM, batch.id, [event.ref for event in batch.events])
         async with self._database.transaction() as transaction:
             if not await transaction.run(_BEGIN, [(batch.id,)]):
                 return False
             if own is not None:
-                claimed = {position for (position,) in await transaction.run(_CLAIM, claims)}
+                claimed = {
+                    position for (position,) in await transaction.run(claim.sql, [claim.args])
+                }
                 if claimed != own:
                     raise OtherClaims(claimed)
             await run_all(transaction, [*statements, *letters])
@@ -156,11 +178,8 @@ class Tables:
         return await self._host.book(f"pipeline/{target}", pace, before[1] // 1000 if before else 0)
 
     async def close(self, id: str) -> None:
-        ending = []
-        if id.startswith(SHARED):
-            operation_ids = [event.operation_id for event in (await self.batch(id)).events]
-            ending = [self._host.message(END_MESSAGE, id, as_json([id, operation_ids]).encode())]
-        await self._host.write(Statement(_CLOSE, (id, self._database.now())), (id,), ending)
+        """Its retention begins."""
+        await self._host.write(Statement(_CLOSE, (id, self._database.now())), (id,))
 
     async def open_since(self, before: int, after_id: str, limit: int) -> list[Row]:
         return await self._database.fetch(
@@ -173,6 +192,9 @@ class Tables:
         while expired := await self._database.fetch(_EXPIRED, closed_before, _PURGED_AT_ONCE):
             async with self._database.transaction() as transaction:
                 await transaction.run_briefly(_PURGE, sorted(map(tuple, expired)))
+
+    def _for_each(self, sql: str, batch: str, items: Sequence[object]) -> Statement:
+        return Statement(sql.format(items=_ITEMS[self._database.dialect]), (batch, as_json(items)))
 
 
 async def run_all(transaction: Transaction, statements: Iterable[Statement]) -> None:

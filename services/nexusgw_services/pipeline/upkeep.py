@@ -76,7 +76,8 @@ class PipelineUpkeep:
             stack = "".join(traceback.format_stack(limit=1))
             problem = Problem("WorkflowEnded", message, stack, "MainWorkflow-run")
             await self._activities.give_up(batch, problem)
-            await self._tables.close(batch)
+            if await self._status(workflow_id) is not WorkflowExecutionStatus.RUNNING:
+                await self._activities.finish(batch)
 
     async def probe_objects(self) -> AsyncIterator[Report]:
         objects, token = self._host.objects, secrets.token_hex(8)

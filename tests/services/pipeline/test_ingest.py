@@ -162,14 +162,8 @@ async def test_an_event_for_a_missing_pipeline_waits_for_it(on_each_store, recei
     assert (await pipeline.ingest({"n": 0}, "m0")).status == 200  # Its sender tried again.
     await pipeline.merge()
     await receiver.got("/a", 2)
-    await eventually(lambda: no_open_batches(pipeline))
+    await eventually(pipeline.has_no_open_batch)
     assert [request.json for request in receiver.requests] == [{"n": 0}, {"n": 1}]
-
-
-async def no_open_batches(pipeline):
-    sql = "SELECT address FROM pipeline_batches WHERE state <> 'closed'"
-    rows = await pipeline.http.parts.ledger.database.fetch(sql)
-    return not any(pipeline.ids["pipelineId"] in address for (address,) in rows)
 
 
 async def test_an_event_without_an_id_fails_and_is_kept(gateway):

@@ -60,10 +60,13 @@ class ErasureRoutes:
 
 def _inventory_view(inventory: Inventory) -> View:
     tokens = {id: operation.token for id, operation in inventory.operations.items()}
+
+    def listed(reasons: dict[int, str]) -> list[View]:
+        return [{"token": tokens.get(id), "reason": why} for id, why in sorted(reasons.items())]
+
     return {
         "erased": inventory.counts,
-        "open": [
-            {"token": tokens.get(id), "reason": why} for id, why in sorted(inventory.in_use.items())
-        ],
+        "open": listed(inventory.in_use),
+        "kept": listed(inventory.kept),
         "workflows": [{"namespace": w.namespace, "id": w.id} for w in inventory.workflows],
     }

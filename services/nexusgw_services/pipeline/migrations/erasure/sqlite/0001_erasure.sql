@@ -1,9 +1,12 @@
--- The batches that merges have made of an operation's dead letters.
-CREATE TABLE pipeline_merges (
-    batch         TEXT PRIMARY KEY REFERENCES pipeline_batches ON DELETE CASCADE,
-    operation_id  BIGINT NOT NULL
+-- The operation that brought each event of a batch that no operation names: a shared one, or one
+-- that a merge has made of a dead letter.
+CREATE TABLE pipeline_origins (
+    batch         TEXT NOT NULL REFERENCES pipeline_batches ON DELETE CASCADE,
+    position      INTEGER NOT NULL,
+    operation_id  BIGINT NOT NULL,
+    PRIMARY KEY (batch, position)
 );
-CREATE INDEX pipeline_merges_by_operation ON pipeline_merges (operation_id);
+CREATE INDEX pipeline_origins_by_operation ON pipeline_origins (operation_id);
 
 -- What the service has put in the object store.
 CREATE TABLE pipeline_objects (
