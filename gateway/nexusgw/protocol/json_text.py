@@ -130,19 +130,20 @@ def _no_form(path: tuple[object, ...], what: str) -> Exception:
 
 def check_depth(data: bytes, value: Any) -> None:
     """`value` was parsed from `data`."""
-    if data.count(b"[") + data.count(b"{") <= limits.JSON_DEPTH:
-        return
+    unseen = data.count(b"[") + data.count(b"{")  # There are no more containers than brackets.
     level: list[Any] = [[value]]
-    for _ in range(limits.JSON_DEPTH + 1):
+    for depth in range(limits.JSON_DEPTH + 1):
+        if not level or depth + unseen <= limits.JSON_DEPTH:
+            return
         level = [
             child
             for item in level
             for child in (item.values() if isinstance(item, dict) else item)
             if type(child) in _CONTAINERS
         ]
-        if not level:
-            return
-    raise bad_request(TOO_DEEP)
+        unseen -= len(level)
+    if level:
+        raise bad_request(TOO_DEEP)
 
 
 def _number(text: str) -> float:

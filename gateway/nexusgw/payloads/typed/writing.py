@@ -71,7 +71,10 @@ class Writer:
     def _simpler(self, value: Any) -> Any:
         """One step from a value that `json` does not know towards one that it does."""
         if (names := _field_names(value.__class__)) is not None:
-            return {name: getattr(value, name) for name in names}
+            fields = {}
+            for name in names:  # A comprehension would cost one more call for each record.
+                fields[name] = getattr(value, name)
+            return fields
         if self._as_sdk and _has_own_dict(value):
             return value.dict()
         match value:
