@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sqlite3
 import subprocess
 import tarfile
@@ -16,7 +17,7 @@ from harness.receiver import receiving
 from harness.temporal import shared_cluster
 from nexusgw.base.programs import conda_prefix
 from nexusgw.store.connect import sqlite_path
-from tests.released import scenario
+from tests.released import scenario, scenario_0_2
 
 RELEASES = Path(__file__).with_name("data")
 
@@ -24,8 +25,12 @@ RELEASES = Path(__file__).with_name("data")
 async def record(folder, cluster, database, scratch):
     folder.mkdir(parents=True)
     settings = {"objects": str(scratch / "objects"), **scenario.SETTINGS, **cluster.settings}
-    async with receiving() as receiver, in_process(scenario.app, database, **settings) as gateway:
+    app = scenario_0_2.app
+    async with receiving() as receiver, in_process(app, database, **settings) as gateway:
+        added = await scenario_0_2.play(gateway, receiver)
         facts = await scenario.play(gateway, receiver)
+        facts["readings"] += added.pop("readings")
+        facts["added in 0.2.0"] = added
         (folder / "database.sql").write_text(await dump(database))
         for reading in facts["readings"]:
             reading["answer"] = await scenario.read(gateway, reading, facts["key"])
@@ -56,5 +61,6 @@ async def main(scratch):
 
 
 if __name__ == "__main__":
+    os.environ.update(scenario_0_2.ENVIRONMENT)
     with tempfile.TemporaryDirectory() as scratch:
         asyncio.run(main(Path(scratch)))

@@ -32,7 +32,7 @@ handled = []
 inboxes = []
 
 
-class _Transfer(OperationHandler[dict, str]):
+class Transfer(OperationHandler[dict, str]):
     async def start(self, ctx, input):
         handled.append(ctx.operation)
         inboxes.append(ctx.callback_url)
@@ -66,7 +66,7 @@ class Bank:
 
     @operation_handler
     def transfer(self) -> OperationHandler[dict, str]:
-        return _Transfer()
+        return Transfer()
 
 
 async def invoice(run, order: dict):
@@ -130,7 +130,7 @@ async def play(gateway, receiver):
 
 
 async def read(gateway, reading, key):
-    """A status and a body. Long strings are cut short, with their length."""
+    """A status and a body. Long strings are cut short, and a story's prose is left out."""
     if "on" in reading:
         gateway = gateway.using(key)
     if "get" in reading:
@@ -143,7 +143,7 @@ async def read(gateway, reading, key):
 
 def _shortened(value):
     if isinstance(value, dict):
-        return {name: _shortened(item) for name, item in value.items()}
+        return {name: _shortened(item) for name, item in value.items() if name != "story"}
     if isinstance(value, list):
         return list(map(_shortened, value))
     return f"{value[:40]}… {len(value)}" if isinstance(value, str) and len(value) > 999 else value

@@ -10,7 +10,7 @@ import pytest
 from harness.gateways import in_process
 from harness.postgres import execute
 from nexusgw.store.connect import sqlite_path
-from tests.released import scenario
+from tests.released import scenario, scenario_0_2
 from tests.released.record import RELEASES
 
 
@@ -36,15 +36,17 @@ async def restore(folder, database, scratch):
 
 @pytest.mark.parametrize("release", sorted(folder.name for folder in RELEASES.iterdir()))
 async def test_a_released_database_reads_the_same_and_carries_on(
-    release, database, cluster, tmp_path
+    release, database, cluster, tmp_path, monkeypatch
 ):
     folder = RELEASES / release / ("sqlite" if sqlite_path(database) else "postgres")
     facts = json.loads((folder / "facts.json").read_text())
     await restore(folder, database, tmp_path)
     settings = {"objects": str(tmp_path / "objects"), **scenario.SETTINGS, **cluster.settings}
     scenario.handled.clear()
+    for name, value in scenario_0_2.ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)
 
-    async with in_process(scenario.app, database, **settings) as gateway:
+    async with in_process(scenario_0_2.app, database, **settings) as gateway:
         for reading in facts["readings"]:
             answer = await scenario.read(gateway, reading, facts["key"])
             assert as_far_as(answer, reading["answer"]) == reading["answer"], reading
@@ -57,4 +59,8 @@ async def test_a_released_database_reads_the_same_and_carries_on(
 
         assert (await gateway.start("bank/stumble", scenario.ORDER, id="new")).status == 424
         queues = (await gateway.call("dlq/list", {})).json["queues"]
-        assert sorted(int(queue["count"]) for queue in queues) == [1, 2]
+        counts = [int(queue["count"]) for queue in queues if "/bank/" in json.dumps(queue)]
+        assert sorted(counts) == [1, 2]
+
+        if release != "0.1.0":
+            await scenario_0_2.carry_on(gateway, facts["added in 0.2.0"])
