@@ -155,9 +155,11 @@ class Postgres(Database):
             await borrowed.connection.execute("COMMIT")
 
     async def _lookup_all(self, sql: str, keys: list[object]) -> list[Row | None]:
-        for_all = sql.replace("= $1", "= ANY($1)").replace(_RECORD, _SMALL_RECORD)
+        small, wanted = sql.replace(_RECORD, _SMALL_RECORD), keys[0]
+        if len(keys) > 1:  # For a single key, the server would plan this form anew each time.
+            small, wanted = small.replace("= $1", "= ANY($1)"), keys
         async with self._borrow(self._pools.by_key, _STATEMENT_SECONDS) as borrowed:
-            rows = await borrowed.connection.fetch(for_all, keys)
+            rows = await borrowed.connection.fetch(small, wanted)
         found = {row[0]: LARGE_ROW if row[-1] is None and _RECORD in sql else row for row in rows}
         return [found.get(key) for key in keys]
 
