@@ -158,7 +158,8 @@ async def test_no_read_stays_on_a_read_only_server_after_a_failover(network, led
 
 async def test_a_server_that_turns_read_only_under_open_connections_is_left(ledger):
     pools = ledger.database._pools
-    await pools.pings.execute("SET default_transaction_read_only = on")
+    async with pools.borrow(pools.pings, None) as borrowed:
+        await borrowed.connection.execute("SET default_transaction_read_only = on")
     [(before,)] = await ledger.database.fetch("SELECT pg_backend_pid()")
 
     with pytest.raises(DatabaseDown):

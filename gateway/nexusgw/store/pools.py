@@ -4,14 +4,12 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import asyncpg
 from asyncpg.connect_utils import SessionAttribute
 
 from nexusgw.store.postgres_url import connect_options
-
-Pool: TypeAlias = "asyncpg.Pool[Any]"
 
 # A plan that is made while a table is small is kept as it grows, so it must use the index.
 # And a bulk statement must lock its rows in the order of their IDs, which a bitmap would not.
@@ -44,6 +42,46 @@ class Borrowed:
         until = asyncio.get_running_loop().time() + seconds
         if abs(until - (self._deadline.when() or 0)) > _NEAR_ENOUGH_SECONDS:
             self._deadline.reschedule(until)
+
+
+class Pool:
+    """One of asyncpg's, except that a connection which nobody waits for stays checked out.
+
+    asyncpg takes each connection back in a task of its own, which is a sixth of a lone call's time.
+    """
+
+    def __init__(self, pool: "asyncpg.Pool[Any]") -> None:
+        self._pool = pool
+        self._spare: Any = None
+        self._acquiring = 0
+        self.generation = 0
+        """Raised each time that its connections expire."""
+        self.terminate = pool.terminate
+
+    async def acquire(self) -> Any:
+        if self._spare is not None:
+            spare, self._spare = self._spare, None
+            with suppress(asyncpg.InterfaceError):  # It broke, and the pool has taken it back.
+                if not spare.is_closed():
+                    return spare
+            await self._pool.release(spare)
+        self._acquiring += 1
+        try:
+            return await self._pool.acquire()
+        finally:
+            self._acquiring -= 1
+
+    async def release(self, connection: Any, generation: int) -> None:
+        """`generation` is from before the connection was acquired."""
+        if self._spare is None and not self._acquiring and generation == self.generation:
+            self._spare = connection
+        else:
+            await self._pool.release(connection)
+
+    async def expire(self) -> None:
+        self.generation += 1
+        _drop(self._spare)
+        await self._pool.expire_connections()
 
 
 @dataclass
@@ -79,14 +117,14 @@ class Pools:
             if seconds is not None:
                 self._timed.add(borrowed)
             try:
-                async with pool.acquire() as borrowed.connection:
-                    try:
-                        yield borrowed
-                    except BaseException:
-                        # Dropping the connection rolls back, and cannot hang on a silent server.
-                        with suppress(asyncpg.InterfaceError):
-                            borrowed.connection.terminate()
-                        raise
+                generation = pool.generation
+                borrowed.connection = await pool.acquire()
+                try:
+                    yield borrowed
+                except BaseException:
+                    _drop(borrowed.connection)
+                    raise
+                await pool.release(borrowed.connection, generation)
             finally:
                 self._timed.discard(borrowed)
 
@@ -98,7 +136,7 @@ class Pools:
     async def reconnect(self) -> None:
         """After a failover, any open connection may lead to a server that was left behind."""
         for pool in (self.by_key, self.scans, self.pings):
-            await pool.expire_connections()
+            await pool.expire()
 
     def close(self) -> None:
         for pool in (self.by_key, self.scans, self.pings):
@@ -111,11 +149,18 @@ def is_outage(error: Exception) -> bool:
     return isinstance(error, OSError | asyncpg.InterfaceError | asyncpg.InternalClientError)
 
 
+def _drop(connection: Any) -> None:
+    """It rolls back, frees its place in the pool, and cannot hang on a silent server."""
+    if connection is not None:
+        with suppress(asyncpg.InterfaceError):
+            connection.terminate()
+
+
 async def _pool(options: dict[str, Any], least: int, most: int, *, prepared: bool) -> Pool:
     async def keep_as_is(_: object) -> None:
         """Nothing that is left in a session needs to be reset."""
 
-    return await asyncpg.create_pool(
+    pool = await asyncpg.create_pool(
         **options,
         min_size=least,
         max_size=most,
@@ -124,10 +169,13 @@ async def _pool(options: dict[str, Any], least: int, most: int, *, prepared: boo
         target_session_attrs=SessionAttribute.read_write,
         server_settings={"application_name": "nexusgw", **(_FOR_PREPARED if prepared else {})},
     )
+    return Pool(pool)
 
 
 async def _is_direct(pool: Pool) -> bool:
     """A pooler greets its client with a process ID that it has made up."""
-    async with pool.acquire() as connection:
-        backend = await connection.fetchval("SELECT pg_backend_pid()", timeout=10)
-        return bool(backend == connection.get_server_pid())
+    connection = await pool.acquire()
+    backend = await connection.fetchval("SELECT pg_backend_pid()", timeout=10)
+    is_direct = bool(backend == connection.get_server_pid())
+    await pool.release(connection, pool.generation)
+    return is_direct
