@@ -27,6 +27,7 @@ async def test_ctrl_c_stops_all_of_it_and_the_next_run_remembers(tmp_path):
         assert children
         assert not any(child.is_running() for child in children)
         assert not any(map(accepts, (dev.port, *(dev.temporal + n for n in (0, 10, 1000)))))
+        assert dev.output.endswith("Ctrl-C stops all of it.\n")  # It stops without a word.
         assert "Traceback" not in dev.output
 
         await dev.start()

@@ -96,7 +96,6 @@ class _DevSetup:
             greeted.set()
             return text
 
-        logging.getLogger("temporalio.worker").setLevel(logging.WARNING)  # It announces each stop.
         try:
             run_as_child(
                 fields,
@@ -113,6 +112,7 @@ class _DevSetup:
         stop: asyncio.Event,
         reword: Callable[[str], str],
     ) -> None:
+        logging.getLogger("temporalio.worker").setLevel(logging.WARNING)  # It announces each stop.
         is_example, hints = self.reference is None, list[str]()
 
         def greet(gateway: Gateway) -> None:
