@@ -11,6 +11,9 @@ from nexusgw.temporal.connection import NamespaceMissing, Temporal
 OK = "ok"
 
 _STALLED_SECONDS = 30
+_MISSING_NAMESPACE_ADVICE = (
+    "Create it with `temporal operator namespace create`, or name another with --namespace."
+)
 
 
 class Health:
@@ -47,7 +50,10 @@ class Health:
         try:
             await self._temporal.ping()
         except HandlerError as error:
-            state = "namespace not found" if isinstance(error, NamespaceMissing) else "down"
+            if isinstance(error, NamespaceMissing):
+                state, detail = "namespace not found", _MISSING_NAMESPACE_ADVICE
+            else:
+                state, detail = "down", str(error.__cause__ or "")
             if state != self.checks["temporal"]:
-                log.warning("%s %s", error, error.__cause__ or "")
+                log.warning("%s %s", error, detail)
         self.checks["temporal"] = state
