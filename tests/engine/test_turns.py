@@ -253,7 +253,7 @@ async def test_an_input_that_lacks_the_path_is_refused_and_uses_no_request_id(pa
     desk = await Desk.open(pair[0], **BY_ACCOUNT)
     refused = await desk.send("1", account=None)
     assert refused.status == 400
-    assert "account: the key for serialize_by is made from this field" in refused.message
+    assert "account: the ordering key is made from this field" in refused.message
     assert (await desk.send("1", account=7)).json == "1"
 
 

@@ -18,12 +18,16 @@ if TYPE_CHECKING:
 def call(
     operation: Annotated[str, Argument(metavar="[ENDPOINT/]SERVICE/OPERATION")],
     body: Annotated[str, Argument(help="The input: JSON, @FILE, or - for standard input.")] = "",
-    request_id: Annotated[str | None, Option(help="The idempotency key. Default: random.")] = None,
+    request_id: Annotated[
+        str | None, Option(help="Calls with the same one share an outcome. Default: random.")
+    ] = None,
     header: Annotated[list[str] | None, Option("--header", "-H", metavar="'NAME: VALUE'")] = None,
     timeout: Annotated[str | None, Option(help="Operation-Timeout, such as 5m.")] = None,
     delay: Annotated[str | None, Option(help="Begin after this long, such as 24h.")] = None,
     at: Annotated[str | None, Option(help="Begin then, such as 2030-01-31T09:00:00Z.")] = None,
-    wait: Annotated[bool, Option(help="Wait for the outcome, or print the token.")] = True,
+    wait: Annotated[
+        bool, Option(help="Wait for an asynchronous operation's outcome, or print its token.")
+    ] = True,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:

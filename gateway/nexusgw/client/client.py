@@ -48,7 +48,7 @@ class Client:
         if not (key is None or callable(key) or isinstance(key, str)):
             raise wrong("Client", "key", "a string, or a function that returns one", key)
         if isinstance(key, str) and not (key.strip() and key.strip().isprintable()):
-            raise ValueError("Client(key=...) takes one line of text, or None for no key.")
+            raise ValueError("Client(key=...) takes one line of text, or None for no API key.")
         if not isinstance(endpoint, str) or not endpoint:
             raise wrong("Client", "endpoint", "the name of an endpoint", endpoint)
         if not isinstance(tls, ssl.SSLContext | None):

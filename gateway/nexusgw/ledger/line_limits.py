@@ -59,7 +59,7 @@ class LineLimits(Struct, frozen=True):
     def key_for(self, decoded: Payload) -> bytes | None:
         if self.serialize_by is None:
             return None
-        text = fill_in(self.serialize_by.value, decoded, "the key for serialize_by")
+        text = fill_in(self.serialize_by.value, decoded, "the ordering key")
         return turn_key(self.serialize_by.scope, text)
 
 

@@ -130,14 +130,14 @@ class LocalGateway:
     def _secret_source(self, name: str, allow: Sequence[str]) -> Callable[[], Awaitable[str]]:
         """The key is created by the client's first request, so that `client()` need not wait."""
         if not isinstance(name, str) or name.startswith(SECRET_PREFIX):
-            raise wrong("client", "key", 'the name for a key, such as "shop"', name)
+            raise wrong("client", "key", 'a name for the API key, such as "shop"', name)
         require_list("client", "allow", allow, "grants", lambda grant: isinstance(grant, str))
         try:
             spec = KeySpec(name=name, allow=tuple(allow))
         except ValidationError as error:
             raise ValueError(f"client(key=..., allow=...): {describe_invalid(error)}.") from None
         if self._keys.setdefault(name, spec) != spec:
-            raise ValueError(f"client(allow=...): the key {name!r} has other grants already.")
+            raise ValueError(f"client(allow=...): API key {name!r} has other grants already.")
 
         async def secret() -> str:
             async with self._one_key_at_a_time:

@@ -45,7 +45,7 @@ def bind(settings: Settings) -> socket.socket:
         reason = (error.strerror or "failed").partition(" (")[0]
         raise SetupError(
             f"Cannot listen on {settings.host}:{settings.port}: {reason}. "
-            "Stop what is there, or choose another --host or --port."
+            "Stop what is there, or choose another --port or host."
         ) from None
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # Connections inherit both.
     if hasattr(socket, "TCP_USER_TIMEOUT"):  # Drops a peer that has stopped reading its reply.
