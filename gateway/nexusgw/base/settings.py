@@ -205,7 +205,7 @@ class Settings(BaseSettings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.poll_key and not self.poll:
-            raise ValueError("poll_key needs poll, the task queue whose calls act as that key")
+            raise ValueError("poll_key needs poll, the task queue whose calls act as that API key")
         if self.processes > 1 and self.database.startswith("sqlite"):
             raise ValueError("processes above 1 needs PostgreSQL: set database to postgresql://...")
         if self.temporal_callback != TemporalCallback() and not self.temporal_callback_url:

@@ -48,7 +48,7 @@ class EndpointSpec(Section):
     @model_validator(mode="after")
     def _key_has_queue(self) -> Self:
         if self.poll_key and not self.poll:
-            raise ValueError("poll_key needs poll, the task queue whose calls act as that key")
+            raise ValueError("poll_key needs poll, the task queue whose calls act as that API key")
         return self
 
     def spec(self) -> dict[str, Any]:
