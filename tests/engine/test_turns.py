@@ -15,6 +15,16 @@ from nexusgw.store.database import CommitUnknown
 BY_ACCOUNT = {"serialize_by": "{account}"}
 
 
+def die(operation, now):
+    return Change(replace(operation, lease=Lease("dead", now, handed_back=True)))
+
+
+async def line_length(desk):
+    endpoint = await desk.gateway.parts.registry.resolve(desk.name)
+    lengths = await desk.gateway.parts.ledger.lines.lengths()
+    return sum(line.operations for line in lengths if line.route.endpoint_id == endpoint.id)
+
+
 async def test_calls_for_one_account_run_one_at_a_time_in_order_across_operations(pair):
     a, b = pair
     desk = await Desk.open(a, **BY_ACCOUNT)
@@ -174,14 +184,24 @@ async def test_a_takeover_keeps_the_key_and_the_slot(pair):
     await desk.sees("1")
     await desk.queue("2")
     await desk.queue("other", account="b")
-
-    def die(operation, now):
-        return Change(replace(operation, lease=Lease("dead", now, handed_back=True)))
-
     await pair[0].parts.ledger.change(await desk.row("1"), die)
     await desk.sees("1", "1")
     desk.let_go("1", "2", "other")
     await desk.sees("1", "1", "other", "2")
+
+
+async def test_a_takeover_that_is_canceled_in_its_line_is_counted_once(pair):
+    """It leaves the line without giving up its turn, and joins again to learn how it ended."""
+    desk, ledger = await Desk.open(pair[0], rate="1/h"), pair[0].parts.ledger
+    await desk.queue("1")
+    await desk.sees("1")
+    await ledger.change(await desk.row("1"), die)
+    await desk.waits("1", "rate")
+    await desk.cancel("1")
+    await desk.waits("1", "rate")
+    await desk.settle()
+    assert await line_length(desk) == 1
+    desk.let_go("1")
 
 
 async def test_a_call_that_began_before_a_cap_was_set_retries_without_a_slot(pair):
@@ -275,8 +295,7 @@ async def test_nothing_is_left_in_the_lines(pair):
         return not await ledger.database.fetch(sql, f"%{endpoint.id}%")
 
     await eventually(is_empty)
-    lengths = await ledger.lines.lengths()
-    assert not any(n for route, n, _ in lengths if route.endpoint_id == endpoint.id)
+    assert await line_length(desk) == 0
 
 
 @pytest.mark.parametrize(
