@@ -88,6 +88,13 @@ async def call_in_every_way(gateway, receiver, input):
     cancel = {"Nexus-Operation-Token": delayed.token, "X-Note": note}
     assert (await gateway.start("shop/buy/cancel", headers=cancel)).status == 202
 
+    polled = {"method": "POST", "path": "/jobs", "poll": {"path": "/job", "every": "100ms"}}
+    target = {"type": "http", "url": receiver.url, "operations": {"api/do": polled}}
+    rest = unique("rest")
+    spec = {"name": rest, "target": target, "policies": {"*": {"subject": "{customer.id}"}}}
+    assert (await gateway.post("/admin/endpoints", spec)).status == 201
+    assert (await gateway.call("api/do", input, on=rest, headers=headers)).status == 200
+
     body = json.dumps(input).encode()
     signed = {
         "X-Hub-Signature-256": f"sha256={hmac.new(b'shared', body, hashlib.sha256).hexdigest()}",
