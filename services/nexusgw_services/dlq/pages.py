@@ -19,7 +19,7 @@ from nexusgw_services.dlq.reasons import general
 Json = dict[str, Any]
 
 _JOBS = ("merge", "delete")
-_PAGE = 100
+_PAGE = 50
 _KEY = ("category", "source", "target")
 _FILTER = {"reason": "reason", "text": "text", "same": "sameReason"}
 

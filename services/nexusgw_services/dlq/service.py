@@ -27,6 +27,7 @@ _DEFAULT_SIZE, _MAX_SIZE = 100, 1000
 _PAGE_BYTES = 1024 * 1024  # Half of what Temporal takes as a result.
 _SCANNED_PER_PAGE = 10_000
 _REASONS = 20
+_SUMMARISED = 1000  # The reason is inside each letter's record, so each must be read.
 _NO_MAXIMUM = 2**63 - 1
 _QUERY_TIMEOUT = timedelta(seconds=5)
 
@@ -140,9 +141,9 @@ class Dlq:
         table = self._host.dead_letters
         count, _ = await table.extent(queue_key(key), _NO_MAXIMUM)
         summary = pb.Summary(count=count, job_token=await self._job_token(key))
-        reasons = await table.reasons(queue_key(key), _SCANNED_PER_PAGE)
-        for reason, count in commonest(reasons, _REASONS):
-            summary.reasons.add(reason=reason, count=count)
+        reasons = await table.reasons(queue_key(key), _SUMMARISED)
+        for reason, letters in commonest(reasons, _REASONS):
+            summary.reasons.add(reason=reason, count=letters)
         return summary
 
     async def _job_token(self, key: pb.Key) -> str:

@@ -104,8 +104,8 @@ class DeadLetterTable:
     async def reasons(self, key: QueueKey, limit: int) -> dict[str, int]:
         """How many of a queue's oldest letters have each reason."""
         reason = _REASON[self._database.dialect]
-        oldest = f"SELECT {reason} AS reason FROM dead_letters WHERE queue = $1 ORDER BY id"
-        sql = f"SELECT reason, count(*) FROM ({oldest} LIMIT $2) AS oldest GROUP BY reason"
+        oldest = "SELECT record FROM dead_letters WHERE queue = $1 ORDER BY id LIMIT $2"
+        sql = f"SELECT {reason}, count(*) FROM ({oldest}) AS oldest GROUP BY 1"
         rows = await self._database.fetch(sql, key.digest, limit)
         return {json.loads(reason): count for reason, count in rows}
 
