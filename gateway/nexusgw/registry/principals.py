@@ -71,14 +71,14 @@ class Principal:
             s in ("*", service) and o in ("*", operation) for s, o in self._grants_on(endpoint)
         ) or self.has(role_for(endpoint, service, operation))
 
-    def names(self, endpoint: Endpoint, service: str, operation: str) -> bool:
+    def has_exact_grant(self, endpoint: Endpoint, service: str, operation: str) -> bool:
         """Whether they have a grant that spells it out."""
         return (service, operation) in self._grants_on(endpoint)
 
     def is_trusted_with(self, endpoint: Endpoint, service: str, operation: str) -> bool:
         """Whether a built-in operation may reach beyond what is theirs. A `*` is not enough."""
         route = (endpoint, service, operation)
-        return self.has(role_for(*route)) or self.names(*route)
+        return self.has(role_for(*route)) or self.has_exact_grant(*route)
 
     def _grants_on(self, endpoint: Endpoint) -> Iterator[tuple[str, str]]:
         """An API key's grants hold IDs, and those in the settings names. The two never clash."""

@@ -154,7 +154,7 @@ class Host:
         """Whether the caller has this operation's role, or a grant that spells it out."""
         return self.principal().is_trusted_with(*self._called())
 
-    def require_named_grant(self) -> None:
+    def require_trusted(self) -> None:
         if not self.is_trusted():
             endpoint, service, name = self._called()
             raise self.principal().refused(
@@ -172,7 +172,7 @@ class Host:
     def may_read_payloads(self) -> bool:
         """Whether this operation may show other callers' payloads. See also `audit_read`."""
         principal = self.principal()
-        return principal.has("operator") or principal.names(*self._called())
+        return principal.has("operator") or principal.has_exact_grant(*self._called())
 
     async def audit(self, action: str, subject: str, /, **detail: object) -> None:
         """Record what the caller does, whether they came by the API, a command or the console."""

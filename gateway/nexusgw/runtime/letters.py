@@ -54,11 +54,11 @@ class _AboutOperation(LetterKind):
 
 
 class _Result(_AboutOperation):
-    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+    async def why_not_send(self, letter: Letter, *, rerun: bool) -> str | None:
         return "The work has been done, so the letter can only be read or deleted."
 
     async def send_again(self, letter: Letter) -> Sequence[Statement]:
-        raise AssertionError("there is always an obstacle")
+        raise AssertionError("why_not_send always gives a reason")
 
 
 class _Callback(_AboutOperation):
@@ -86,7 +86,7 @@ class _Rerun(_AboutOperation):
 
 
 class _UnknownOutcome(_Rerun):
-    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+    async def why_not_send(self, letter: Letter, *, rerun: bool) -> str | None:
         if not rerun:
             return "The work may have been done, so it is run again only with rerun."
         if letter.input is None:

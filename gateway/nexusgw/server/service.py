@@ -20,7 +20,7 @@ class LetterKind(ABC):
     async def payload(self, letter: Letter) -> str:
         """What an operator reads and searches, as JSON text."""
 
-    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+    async def why_not_send(self, letter: Letter, *, rerun: bool) -> str | None:
         """Why the letter must not be sent again, as a sentence, if it must not."""
         return None
 
@@ -73,7 +73,7 @@ class Service:
     """Why types of the app's that this service carries cannot cross as JSON."""
     examples: Callable[[], Mapping[str, Any]] = dict
     """Inputs for the catalogue by `SERVICE/OPERATION`, where a schema does not say enough."""
-    named_grants: Collection[str] = ()
-    """The operations that always `require_named_grant`, for the catalogue to leave out."""
+    trusted_only: Collection[str] = ()
+    """The operations that always `require_trusted`, for the catalogue to leave out."""
     add_example: Callable[[], Awaitable[str]] | None = None
     """For `nexusgw dev` with no app: store something to try, and say how to try it."""

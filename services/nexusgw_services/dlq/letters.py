@@ -123,8 +123,8 @@ class Letters:
         if (kind := self._host.letter_kinds.get(letter.record.category)) is None:
             return "This gateway does not know the category."
         try:
-            if (obstacle := await kind.obstacle(letter, rerun=request.rerun)) or request.dry_run:
-                return obstacle
+            if (reason := await kind.why_not_send(letter, rerun=request.rerun)) or request.dry_run:
+                return reason
             dependents = await kind.send_again(letter)
         except Outage:
             raise

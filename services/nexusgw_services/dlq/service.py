@@ -49,7 +49,7 @@ async def open_service(host: Host) -> Service:
         policies={f"dlq/{name}": _READ for name in ("list", "read", "progress")},
         copying=["dlq/read"],
         examples=lambda: _EXAMPLES,
-        named_grants={"dlq/list", *_EXAMPLES},
+        trusted_only={"dlq/list", *_EXAMPLES},
     )
 
 
@@ -62,7 +62,7 @@ class Dlq:
     @sync_operation
     async def list(self, ctx: StartOperationContext, _: pb.ListRequest) -> pb.ListResponse:
         """List the queues that hold dead letters, with their counts and ages."""
-        self._host.require_named_grant()
+        self._host.require_trusted()
         response, now = pb.ListResponse(), self._host.database.now()
         for found in await self._host.dead_letters.queues():
             queue = response.queues.add(
@@ -79,7 +79,7 @@ class Dlq:
     @sync_operation
     async def read(self, ctx: StartOperationContext, request: pb.ReadRequest) -> pb.ReadResponse:
         """Read a page of a queue's messages, oldest first."""
-        self._host.require_named_grant()
+        self._host.require_trusted()
         key, size = _key_of(request), _size(request.page_size, "pageSize")
         after_id = max(_after(request.page_token), request.min_message_id - 1)
         max_id = request.max_message_id if request.HasField("max_message_id") else _NO_MAXIMUM
@@ -122,7 +122,7 @@ class Dlq:
         self, ctx: StartOperationContext, request: pb.ProgressRequest
     ) -> pb.Progress:
         """How far a job has come: the one that is named, or else the queue's latest."""
-        self._host.require_named_grant()
+        self._host.require_trusted()
         key, client = _key_of(request), await self._host.temporal.connected()
         try:
             handle, status = await _last_run(client, self._workflow_id(key), request.run_id)
@@ -153,7 +153,7 @@ class Dlq:
     async def _start(
         self, job_type: str, ctx: nexus.WorkflowRunOperationContext, request: pb.JobRequest
     ) -> nexus.WorkflowHandle[pb.Progress]:
-        self._host.require_named_grant()
+        self._host.require_trusted()
         job, workflow_id = await self._job(job_type, request), self._workflow_id(request.key)
         if not request.dry_run:
             token = self._host.operation().token

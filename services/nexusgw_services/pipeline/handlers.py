@@ -41,7 +41,7 @@ class Pipelines:
         self, ctx: StartOperationContext, definition: contract.Definition
     ) -> dict[str, Any]:
         """Check a pipeline, and make it the version that new events take."""
-        self._host.require_named_grant()
+        self._host.require_trusted()
         address = self._allowed(definition)
         with _as_replies():
             version = Version.of(authors.with_own_key(self._host, definition)).without_flaws()
@@ -82,7 +82,7 @@ class Pipelines:
     @sync_operation
     async def delete(self, ctx: StartOperationContext, asked: contract.Named) -> dict[str, Any]:
         """Delete a pipeline. Events that have begun go on."""
-        self._host.require_named_grant()
+        self._host.require_trusted()
         address = self._allowed(asked)
         with _as_replies():
             if not await self._source.delete(address):

@@ -44,7 +44,7 @@ class EventLetters(LetterKind):
             {"metadata": metadata, "nodeId": event.node, "log_data": json.loads(event.json)}
         )
 
-    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+    async def why_not_send(self, letter: Letter, *, rerun: bool) -> str | None:
         if not all((await self._failed(letter)).address):
             return "The event names no pipeline, so only its sender can send it again."
         return None

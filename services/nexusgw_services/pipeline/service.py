@@ -80,7 +80,7 @@ async def open_service(host: Host) -> Service:
         passes=[(one_pass, settings.reconcile_interval) for one_pass in passes],
         checks=checks,
         examples=example_inputs,
-        named_grants={"pipeline/put", "pipeline/delete"},
+        trusted_only={"pipeline/put", "pipeline/delete"},
         add_example=lambda: add_example(host),
     )
 

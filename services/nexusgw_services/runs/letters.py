@@ -28,7 +28,7 @@ class ExhaustedRuns(LetterKind):
             shown[name] = await self._bodies.value(await self._store.entry(run, key))
         return json.dumps(shown)
 
-    async def obstacle(self, letter: Letter, *, rerun: bool) -> str | None:
+    async def why_not_send(self, letter: Letter, *, rerun: bool) -> str | None:
         if letter.record.operation is None:
             return "The run outlived its operation, so only its caller can start it again."
         return None

@@ -162,5 +162,5 @@ class Runs:
         if (run := await self._store.named(request.run_id)) is None:
             raise not_found(f"There is no run {quoted(request.run_id)}, or it has expired.")
         if run.caller != self._host.operation().caller:
-            self._host.require_named_grant()
+            self._host.require_trusted()
         return run

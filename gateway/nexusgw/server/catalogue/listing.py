@@ -21,11 +21,11 @@ async def services_of(
     target = gateway.targets.of(endpoint)
     built_in = gateway.services if isinstance(target, PythonTarget) else ()
     examples = {name: given for s in built_in for name, given in s.examples().items()}
-    named = {name for service in built_in for name in service.named_grants}
+    trusted_only = {name for service in built_in for name in service.trusted_only}
 
     def may_call(signature: Signature) -> bool:
         route = (signature.service, signature.operation)
-        if "/".join(route) in named:
+        if "/".join(route) in trusted_only:
             return principal.is_trusted_with(endpoint, *route)
         return principal.allows(endpoint, *route)
 

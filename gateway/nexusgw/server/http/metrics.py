@@ -37,7 +37,7 @@ class MetricsRoutes:
         """It names every endpoint, so it needs a key, though not one that can change anything."""
         principal = await self._access.authenticate(request.headers)
         main = self._gateway.registry.main
-        if not (principal.has("viewer") or principal.names(main, *_GRANT)):
+        if not (principal.has("viewer") or principal.has_exact_grant(main, *_GRANT)):
             grant = "/".join((main.name, *_GRANT))
             raise principal.refused(f"needs a role, or the grant {grant}, to read metrics.")
         gauges = [self._checks(), self._stalls(), *await self._from_database()]
