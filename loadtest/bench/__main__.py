@@ -1,4 +1,4 @@
-"""Run benchmark suites. The exit status is 1 if a target is missed or an answer is wrong."""
+"""Run benchmark suites. The exit status is 1 if a bound is missed or an answer is wrong."""
 
 import argparse
 import asyncio
@@ -57,13 +57,13 @@ async def main(arguments: argparse.Namespace) -> bool:
             all_ran = False
             continue
         console.print(report.contenders_table(samples))
-        if suite.TARGETS:
-            console.print(report.targets_table(samples, suite.TARGETS))
+        if suite.BOUNDS:
+            console.print(report.bounds_table(samples, suite.BOUNDS))
         console.print(f"{name} took {time.monotonic() - began:.0f} s")
-        results[name] = report.as_json(samples, suite.TARGETS)
+        results[name] = report.as_json(samples, suite.BOUNDS)
         if arguments.json:
             arguments.json.write_text(json.dumps({**conditions, "suites": results}, indent=2))
-    return all_ran and all(t["met"] for result in results.values() for t in result["targets"])
+    return all_ran and all(t["met"] for result in results.values() for t in result["bounds"])
 
 
 async def _run(suite: ModuleType, rounds: int, seconds: int) -> Samples:

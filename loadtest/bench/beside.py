@@ -13,7 +13,7 @@ import aiohttp
 from harness.gateways import ROOT, GatewayProcess
 from harness.keyed import new_key
 from harness.names import unique
-from loadtest.bench.frame import Target, WrongAnswers
+from loadtest.bench.frame import Bound, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import ECHO, Stage, calls_to
 from loadtest.bench.wrk import BODY, Calls
@@ -28,11 +28,11 @@ _LONGEST_RECOVERY_SECONDS = 20
 _EXPECTED = {"200", "201", "202", "408", "429", "abandoned"}
 
 
-def targets(name: str) -> list[Target]:
+def bounds(name: str) -> list[Bound]:
     return [
-        Target("p99 ms", name, at_most=250),
-        Target("recovery s", name, at_most=5),
-        Target("peak MB", name, at_most=1000),
+        Bound("p99 ms", name, at_most=250),
+        Bound("recovery s", name, at_most=5),
+        Bound("peak MB", name, at_most=1000),
     ]
 
 

@@ -1,5 +1,6 @@
-"""Rounds, medians and targets."""
+"""Rounds, medians and bounds."""
 
+import math
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from statistics import median
@@ -16,14 +17,17 @@ class WrongAnswers(Exception):
 
 
 @dataclass(frozen=True)
-class Target:
-    """A bound on a contender's metric or, with `against`, on its ratio to another's."""
+class Bound:
+    """On a contender's metric or, with `against`, on its ratio to another's.
+
+    With neither `at_least` nor `at_most`, the figure is only reported.
+    """
 
     metric: str
     contender: str
     against: str | None = None
-    at_least: float | None = None
-    at_most: float | None = None
+    at_least: float = 0
+    at_most: float = math.inf
     aim: float | None = None
 
     def figures(self, samples: Samples) -> list[float]:
@@ -38,8 +42,7 @@ class Target:
         return self.against is None or self.against in samples
 
     def is_met(self, samples: Samples) -> bool:
-        figure = median(self.figures(samples))
-        return figure >= self.at_least if self.at_most is None else figure <= self.at_most
+        return self.at_least <= median(self.figures(samples)) <= self.at_most
 
 
 async def measure(contenders: Mapping[str, Contender], rounds: int, seconds: int) -> Samples:

@@ -2,16 +2,18 @@
 
 import argparse
 import json
+import re
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from statistics import median
 
-from loadtest.bench import chart, report, suites
-from loadtest.bench.frame import Samples, Target
+from loadtest.bench import chart, suites, tables
+from loadtest.bench.frame import Samples
 
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
-BEGIN, END = "<!-- Written by `make results`. -->\n", "<!-- End of the results. -->\n"
+BEGIN, END = "<!-- Written by `make results`. -->\n", "<!-- End of what it writes. -->\n"
+_WRITTEN = re.compile(f"{re.escape(BEGIN)}.*?{re.escape(END)}", re.DOTALL)
 
 _PANELS = {
     "echo": ("calls/s", "Echoes a second, 64 connections"),
@@ -20,7 +22,7 @@ _PANELS = {
     "callers": ("calls/s", "Calls a second from caller workflows"),
     "workflows": ("operations/s", "Workflow-backed operations a second, start to callback"),
 }
-_TABLES = {
+_SECTIONS = {
     "Plain calls": "echo latency distant replays encodings records large keys jwts metrics cost",
     "Calls through Temporal": "polled callers workflows endings",
     "Calls that take turns": "turns lines delays",
@@ -28,8 +30,15 @@ _TABLES = {
     "A large or old ledger": "console million erasure open retention soak",
 }
 _REST = "Targets, clients and services"
-_FIRST = [name for names in _TABLES.values() for name in names.split()]
-_FIGURES_IN_A_ROW = 6
+_FIRST = [name for names in _SECTIONS.values() for name in names.split()]
+# For these suites, each contender's own figures are shown as well.
+_IN_FULL = {
+    "echo": ("p50 ms", "p99 ms", "CPU ms/call"),
+    "distant": ("p50 ms", "round trips/call"),
+    "cost": ("calls/CPU second", "calls/commit", "WAL bytes/call", "stored bytes/call"),
+    "targets": ("calls/s", "p50 ms", "p99 ms"),
+}
+_NOT_MEASURED = "Not measured."
 
 
 class Unusable(Exception):
@@ -38,26 +47,23 @@ class Unusable(Exception):
 
 def publish(files: Sequence[Path], page: Path) -> None:
     """Where two files have the same suite, the later one counts."""
-    before, _, rest = page.read_text("utf-8").partition(BEGIN)
-    _, found, after = rest.partition(END)
-    if not found:
-        raise Unusable(f"{page} needs these two lines around its results:\n{BEGIN}{END}")
+    kept = _WRITTEN.split(page.read_text("utf-8"))
+    if len(kept) != 3:
+        raise Unusable(
+            f"{page} needs these two lines around its results, and again around its sums:\n"
+            f"{BEGIN}{END}"
+        )
     runs = {name: run for run in map(_read, files) for name in run["suites"]}
     measured = {name: run["suites"][name]["samples"] for name, run in runs.items()}
     picture, panels = page.with_suffix(".svg"), _panels(measured)
 
-    blocks = [*_targets_tables(measured)]
+    results = [*_sections(measured), "### Conditions", _conditions(runs)]
     if panels:
-        blocks.insert(0, f"![The gateway in blue, and its alternatives in grey]({picture.name})")
+        results.insert(0, f"![The gateway in blue, and its alternatives in grey]({picture.name})")
         picture.write_text(chart.draw(panels), "utf-8")
-    if measured:
-        blocks += [
-            "<details><summary>The other figures</summary>",
-            _table(["Suite", "Contender", "Medians"], _other_figures(measured)),
-            "</details>",
-            _conditions(runs),
-        ]
-    page.write_text(before + BEGIN + "\n" + "\n\n".join([*blocks, END]) + after, "utf-8")
+    sums = tables.of_needs(measured["cost"]) if "cost" in measured else _NOT_MEASURED
+    first, second = (BEGIN + "\n" + "\n\n".join([*blocks, END]) for blocks in (results, [sums]))
+    page.write_text(kept[0] + first + kept[1] + second + kept[2], "utf-8")
 
 
 def _read(file: Path) -> dict:
@@ -65,9 +71,9 @@ def _read(file: Path) -> dict:
         run = json.loads(file.read_bytes())
         _conditions({"any": run})
         for name, result in run["suites"].items():
-            for target in suites.load(name).TARGETS:
-                if target.is_measured(result["samples"]):
-                    target.figures(result["samples"])
+            for bound in suites.load(name).BOUNDS:
+                if bound.is_measured(result["samples"]):
+                    bound.figures(result["samples"])
     except OSError as error:
         raise Unusable(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, LookupError, TypeError, AttributeError, ModuleNotFoundError) as error:
@@ -89,39 +95,26 @@ def _in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: ([*_FIRST, name].index(name), name))
 
 
-def _targets_tables(measured: Mapping[str, Samples]) -> Iterator[str]:
-    groups = {heading: names.split() for heading, names in _TABLES.items()}
+def _sections(measured: Mapping[str, Samples]) -> Iterator[str]:
+    groups = {heading: names.split() for heading, names in _SECTIONS.items()}
     groups[_REST] = [name for name in suites.NAMES if name not in _FIRST]
     for heading, names in groups.items():
-        rows = [
-            [f"`{name}`", report.title(t), *_outcome(t, measured.get(name)), *report.bounds(t)]
-            for name in names
-            for t in suites.load(name).TARGETS
-        ]
-        yield f"**{heading}**"
-        yield _table(["Suite", "Figure", "Measured", "Medians", "Must", "Aim"], rows)
+        yield f"### {heading}"
+        for name in names:
+            yield from _suite(name, measured.get(name))
 
 
-def _outcome(target: Target, samples: Samples | None) -> tuple[str, str]:
-    if samples is None or not target.is_measured(samples):
-        return "not measured", ""
-    sides = (target.contender, target.against) if target.against else ()
-    return (
-        report.spread(target.figures(samples)) + ("" if target.is_met(samples) else " **missed**"),
-        " / ".join(report.short(median(samples[side][target.metric])) for side in sides),
-    )
-
-
-def _other_figures(measured: Mapping[str, Samples]) -> Iterator[list[str]]:
-    for name in _in_order(measured):
-        targets = suites.load(name).TARGETS
-        shown = {(side, t.metric) for t in targets for side in (t.contender, t.against)}
-        for contender, figures in measured[name].items():
-            rest = [metric for metric in figures if (contender, metric) not in shown]
-            medians = [f"{metric} {report.short(median(figures[metric]))}" for metric in rest]
-            for first in range(0, len(medians), _FIGURES_IN_A_ROW):
-                row = medians[first : first + _FIGURES_IN_A_ROW]
-                yield [f"`{name}`", contender, "; ".join(row)]
+def _suite(name: str, samples: Samples | None) -> Iterator[str]:
+    suite = suites.load(name)
+    method = " ".join(suite.__doc__.split())
+    yield textwrap.fill(f"**`{name}`.** {method}", 100, break_on_hyphens=False)
+    if samples is None:
+        yield _NOT_MEASURED
+        return
+    if suite.BOUNDS:
+        yield tables.of_bounds(suite.BOUNDS, samples)
+    if name in _IN_FULL:
+        yield tables.of_contenders(samples, _IN_FULL[name])
 
 
 def _conditions(runs: Mapping[str, dict]) -> str:
@@ -137,11 +130,6 @@ def _conditions(runs: Mapping[str, dict]) -> str:
         + "```"
         for machine, by in machines.items()
     )
-
-
-def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [f"| {' | '.join(row)} |" for row in (heads, *rows)]
-    return "\n".join([lines[0], "|---" * len(heads) + "|", *lines[1:]])
 
 
 if __name__ == "__main__":

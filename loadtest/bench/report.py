@@ -1,24 +1,24 @@
 """A suite's results, as tables for people and as JSON."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict
 from statistics import median
 
 from rich import box
 from rich.table import Table
 
-from loadtest.bench.frame import Samples, Target
+from loadtest.bench.frame import Bound, Samples
 
 _COLUMNS = 8  # With more metrics than this, each gets a row.
 
 
-def as_json(samples: Samples, targets: Sequence[Target]) -> dict:
+def as_json(samples: Samples, bounds: Sequence[Bound]) -> dict:
     return {
         "samples": samples,
-        "targets": [
-            {**asdict(t), "median": median(t.figures(samples)), "met": t.is_met(samples)}
-            for t in targets
-            if t.is_measured(samples)
+        "bounds": [
+            {"figure": title(b), "median": median(b.figures(samples)), "met": b.is_met(samples)}
+            for b in bounds
+            if b.is_measured(samples)
         ],
     }
 
@@ -38,29 +38,29 @@ def _grid(corner: str, columns: Sequence[str], rows: Samples) -> Table:
     return table
 
 
-def targets_table(samples: Samples, targets: Sequence[Target]) -> Table:
-    table = Table("Target", "Measured", "Must", "Aim", "", box=box.SIMPLE_HEAD)
-    for target in targets:
-        if not target.is_measured(samples):
-            table.add_row(title(target), "not installed", *bounds(target))
+def bounds_table(samples: Samples, bounds: Sequence[Bound]) -> Table:
+    table = Table("Figure", "Measured", "Must", "Aim", "", box=box.SIMPLE_HEAD)
+    for bound in bounds:
+        if not bound.is_measured(samples):
+            table.add_row(title(bound), "not installed", *must_and_aim(bound))
             continue
         table.add_row(
-            title(target),
-            spread(target.figures(samples)),
-            *bounds(target),
-            "met" if target.is_met(samples) else "[bold red]missed",
+            title(bound),
+            spread(bound.figures(samples)),
+            *must_and_aim(bound),
+            "met" if bound.is_met(samples) else "[bold red]missed",
         )
     return table
 
 
-def title(target: Target) -> str:
-    return f"{target.metric}: {' / '.join(filter(None, [target.contender, target.against]))}"
+def title(bound: Bound) -> str:
+    return f"{bound.metric}: {' / '.join(filter(None, [bound.contender, bound.against]))}"
 
 
-def bounds(target: Target) -> tuple[str, str]:
-    """What it must be, and the aim."""
-    must = f"≥ {target.at_least:g}" if target.at_most is None else f"≤ {target.at_most:g}"
-    return must, "" if target.aim is None else f"{target.aim:g}"
+def must_and_aim(bound: Bound) -> tuple[str, str]:
+    must = f"≥ {bound.at_least:g}" if bound.at_least else ""
+    must += f"≤ {bound.at_most:g}" if bound.at_most < math.inf else ""
+    return must, "" if bound.aim is None else f"{bound.aim:g}"
 
 
 def spread(figures: Sequence[float]) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from harness.names import free_port
 from loadtest.bench import suites
-from loadtest.bench.frame import Target, WrongAnswers, measure
+from loadtest.bench.frame import Bound, WrongAnswers, measure
 from loadtest.bench.stage import calls_to, proxied_calls_to, staged
 from loadtest.bench.wrk import Calls
 
@@ -29,12 +29,12 @@ async def test_contenders_take_turns_in_both_directions():
     assert samples == {"a": {"turn": [1, 4, 5]}, "b": {"turn": [2, 3, 6]}}
 
 
-def test_a_target_is_judged_by_the_median_of_each_rounds_ratio():
+def test_a_bound_is_judged_by_the_median_of_each_rounds_ratio():
     samples = {"ours": {"rate": [10, 30, 90]}, "theirs": {"rate": [5, 30, 10]}}
-    assert Target("rate", "ours", "theirs", at_least=2).is_met(samples)
-    assert not Target("rate", "ours", "theirs", at_least=3).is_met(samples)
-    assert Target("rate", "ours", at_most=30).is_met(samples)
-    assert not Target("rate", "ours", at_most=29).is_met(samples)
+    assert Bound("rate", "ours", "theirs", at_least=2).is_met(samples)
+    assert not Bound("rate", "ours", "theirs", at_least=3).is_met(samples)
+    assert Bound("rate", "ours", at_most=30).is_met(samples)
+    assert not Bound("rate", "ours", at_most=29).is_met(samples)
 
 
 @pytest.mark.parametrize("name", suites.NAMES)
@@ -42,7 +42,7 @@ def test_each_suite_has_what_the_frame_needs(name):
     suite = suites.load(name)
     assert suite.__doc__
     assert callable(suite.contenders)
-    assert all((t.at_least is None) != (t.at_most is None) for t in suite.TARGETS)
+    assert all(bound.at_least < bound.at_most for bound in suite.BOUNDS)
 
 
 @pytest.mark.slow

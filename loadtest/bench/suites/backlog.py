@@ -1,17 +1,17 @@
-"""The memory of a gateway that starts with 1,000 callbacks owed, or with ten times as many."""
+"""The memory of a gateway that restarts with 1,000 or 10,000 callbacks owed, until all arrive."""
 
 from functools import partial
 
 from harness.receiver import receiving
 from harness.waiting import eventually
 from loadtest.bench.callbacks import hang, owe_callbacks
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import Stage
 
-TARGETS = [
-    Target("peak MB", "10,000 owed", "1,000 owed", at_most=1.2),
-    Target("peak MB", "10,000 owed", at_most=250, aim=150),
+BOUNDS = [
+    Bound("peak MB", "10,000 owed", "1,000 owed", at_most=1.2),
+    Bound("peak MB", "10,000 owed", at_most=250, aim=150),
 ]
 ROUNDS = 1
 

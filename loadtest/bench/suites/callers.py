@@ -1,10 +1,13 @@
-"""Synchronous calls from workflows, to the gateway's URL and to a stock worker."""
+"""Synchronous calls from workflows, to the gateway's URL and to a stock worker.
+
+32 workflows at a time each make ten calls in a row.
+"""
 
 from loadtest.bench.calling import workflows_calling
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage
 
-TARGETS = [Target("calls/s", "SQLite", "worker target", at_least=1.1, aim=1.3)]
+BOUNDS = [Bound("calls/s", "SQLite", "worker target", at_least=1.1, aim=1.3)]
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:

@@ -1,4 +1,4 @@
-"""Typed echoes from one `nexusgw.Client` with 64 calls in flight, and from bare aiohttp."""
+"""64 echoes in flight from one `nexusgw.Client`, and from a bare aiohttp client."""
 
 import asyncio
 import time
@@ -10,10 +10,10 @@ import aiohttp
 
 import nexusgw
 from loadtest.bench.app import Bench, Order
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import Stage, calls_to
 
-TARGETS = [Target("calls/s", "Client", "bare aiohttp", at_least=0.7)]
+BOUNDS = [Bound("calls/s", "Client", "bare aiohttp", at_least=0.7)]
 
 _IN_FLIGHT = 64
 _ORDER = Order(1250, "EUR", "A-1001")

@@ -1,4 +1,9 @@
-"""How many times longer each page takes with 1,000,000 operations in the ledger than with 1,000."""
+"""How many times longer the console takes with 1,000,000 operations than with 1,000.
+
+It views every page and each kind of search seven times a round, and divides the medians. The figure
+is that of the page that slows most. In both ledgers, 10% of the operations have a workflow and a
+callback, 1% are open, 1% have a dead letter and 0.5% are owed a callback.
+"""
 
 from functools import partial
 from statistics import median
@@ -12,11 +17,11 @@ from harness.client import Http
 from harness.names import unique
 from loadtest.bench.app import Bench
 from loadtest.bench.filler import DEAD, HOOK, OPEN, ORIGINALS, UNKNOWN, fill, name
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import Stage
 from nexusgw.server.console.formats import url
 
-TARGETS = [Target("highest ratio", store, at_most=10) for store in ("SQLite", "PostgreSQL")]
+BOUNDS = [Bound("highest ratio", store, at_most=10) for store in ("SQLite", "PostgreSQL")]
 ROUNDS = 3
 
 _VIEWS = 7

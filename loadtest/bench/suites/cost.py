@@ -1,15 +1,18 @@
-"""What each recorded echo costs the gateway and PostgreSQL, for sizing a deployment."""
+"""What each echo costs the gateway and PostgreSQL.
+
+It divides the gateway's processor time and PostgreSQL's own counters by the number of calls.
+"""
 
 from functools import partial
 
 import psutil
 
 from harness.gateways import GatewayProcess
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, calls_to
 from nexusgw.ledger.ledger import Ledger
 
-TARGETS: list[Target] = []
+BOUNDS: list[Bound] = []
 ROUNDS = 1
 
 _TOTALS = """

@@ -6,10 +6,10 @@ from functools import partial
 from statistics import median
 
 from harness.gateways import GatewayProcess
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import Stage, calls_to
 
-TARGETS = [Target("latest ms", store, at_most=1000) for store in ("SQLite", "PostgreSQL")]
+BOUNDS = [Bound("latest ms", store, at_most=1000) for store in ("SQLite", "PostgreSQL")]
 
 _CALLS = 100
 _LEAD_SECONDS = 2  # For the calls to be sent, and the echo to warm up.

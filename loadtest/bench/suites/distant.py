@@ -1,14 +1,14 @@
-"""The recorded echo on one connection, with PostgreSQL 2 ms away, beside the last release."""
+"""The echo on one connection, with PostgreSQL behind a proxy that adds a round trip of 2 ms."""
 
 from functools import partial
 
 from harness.network import Network, bad_network
 from harness.release import VERSION
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, proxied_calls_to
 from loadtest.bench.wrk import Calls
 
-TARGETS = [Target("calls/s", "PostgreSQL", VERSION, at_least=1.7, aim=2.5)]
+BOUNDS = [Bound("calls/s", "PostgreSQL", VERSION, at_least=1.7, aim=2.5)]
 
 _ROUND_TRIP_SECONDS = 0.002
 

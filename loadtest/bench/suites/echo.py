@@ -1,18 +1,25 @@
-"""A small JSON echo on 64 connections that also carry probes. Every call is new, and recorded."""
+"""The echo on 64 connections.
+
+As on a proxy's connections, the first request of each and one in 50 after that is a probe of
+`/healthz`, which is not counted.
+"""
 
 from dataclasses import replace
 
 from harness.release import VERSION
 from loadtest.bench import restate
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, proxied_calls_to
 
-TARGETS = [
-    Target("calls/s", "SQLite", f"{VERSION} on SQLite", at_least=0.95, aim=1.2),
-    Target("calls/s", "PostgreSQL", f"{VERSION} on PostgreSQL", at_least=0.95, aim=1.2),
-    Target("calls/s", "SQLite", "Restate", at_least=2.5, aim=4),
-    Target("peak MB", "SQLite", at_most=200, aim=130),
-    Target("peak MB", "PostgreSQL", at_most=200, aim=130),
+BOUNDS = [
+    Bound("calls/s", "SQLite", f"{VERSION} on SQLite", at_least=0.95, aim=1.2),
+    Bound("calls/s", "PostgreSQL", f"{VERSION} on PostgreSQL", at_least=0.95, aim=1.2),
+    Bound("calls/s", "SQLite", "Restate", at_least=2.5, aim=4),
+    Bound("calls/s", "SQLite", "Temporal's route"),
+    Bound("calls/s", "SQLite", "bare aiohttp"),
+    Bound("calls/s", "PostgreSQL, 2 processes", "PostgreSQL"),
+    Bound("peak MB", "SQLite", at_most=200, aim=130),
+    Bound("peak MB", "PostgreSQL", at_most=200, aim=130),
 ]
 
 

@@ -1,4 +1,8 @@
-"""What a developer waits for: a saved edit under `dev --reload`, and a test's gateway."""
+"""What a developer waits for.
+
+It times a saved edit until `dev --reload` gives the new answer, and the test kit from its start to
+its first answer.
+"""
 
 import asyncio
 import time
@@ -8,13 +12,13 @@ import nexusgw
 from harness.gateways import NEXUSGW
 from harness.installs import Dev
 from loadtest.bench.app import Bench, Order, app
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import Stage
 from nexusgw.testing import gateway
 
-TARGETS = [
-    Target("seconds", "save to new answer", at_most=3),
-    Target("seconds", "test kit to first answer", at_most=0.5),
+BOUNDS = [
+    Bound("seconds", "save to new answer", at_most=3),
+    Bound("seconds", "test kit to first answer", at_most=0.5),
 ]
 
 _SERVICE = """

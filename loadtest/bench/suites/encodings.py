@@ -1,17 +1,17 @@
-"""The recorded echo of a 1 KB body, in each encoding."""
+"""The echo of a 1 KB body as JSON, as MessagePack and as protobuf."""
 
 import json
 
 import msgspec
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, calls_to
 
 # Adding under 20% to a call leaves over 1 / 1.2 of the rate.
-TARGETS = [
-    Target("calls/s", "msgpack", "JSON", at_least=0.84),
-    Target("calls/s", "protobuf", "JSON", at_least=0.9, aim=1.1),
+BOUNDS = [
+    Bound("calls/s", "msgpack", "JSON", at_least=0.84),
+    Bound("calls/s", "protobuf", "JSON", at_least=0.9, aim=1.1),
 ]
 
 _PATHS = [f"orders.lines.item{n:02}.amount" for n in range(35)]

@@ -1,4 +1,8 @@
-"""With no inbox: from a workflow's ending until its calling workflow has ended too."""
+"""How soon a calling workflow hears that the workflow behind its operation has ended.
+
+The gateway polls a task queue, so Temporal does not tell it of the ending. The 20 operations that
+end are the only open ones, or the oldest of 10,000.
+"""
 
 import asyncio
 import random
@@ -12,14 +16,14 @@ from harness.callers import calling, failure_of
 from harness.histories import token_of
 from harness.names import unique
 from loadtest.bench.crowd import many_times
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import LASTING, Stage
 
-TARGETS = [
-    Target("worst ms", "recent", at_most=1000),
-    Target("worst ms", "oldest of 10,000", at_most=5000),
-    Target("peak MB", "oldest of 10,000", at_most=250),
+BOUNDS = [
+    Bound("worst ms", "recent", at_most=1000),
+    Bound("worst ms", "oldest of 10,000", at_most=5000),
+    Bound("peak MB", "oldest of 10,000", at_most=250),
 ]
 ROUNDS = 1
 

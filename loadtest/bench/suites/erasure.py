@@ -14,12 +14,12 @@ from harness.client import Http
 from harness.names import unique
 from harness.records import opened
 from loadtest.bench.filler import fill
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import Stage
 from nexusgw.ledger.identifiers import LAST_ID
 
-TARGETS = [
-    Target("erase ms", f"{store}, 1,000,000", f"{store}, 1,000", at_most=10)
+BOUNDS = [
+    Bound("erase ms", f"{store}, 1,000,000", f"{store}, 1,000", at_most=10)
     for store in ("SQLite", "PostgreSQL")
 ]
 ROUNDS = 5

@@ -1,8 +1,13 @@
-"""A good key's calls beside one that floods places, threads or cancels, or abandons requests."""
+"""One API key makes 50 calls a second, to a timetable, while another floods the gateway.
+
+The other takes all places for handlers, all threads or all places for cancels, or it abandons its
+requests. The latency is the first one's. Recovery runs from the flood's end to the end of the first
+second in which the echo has 0.8 of its earlier rate.
+"""
 
 from functools import partial
 
-from loadtest.bench.beside import beside, echo, echo_in_thread, start_and_cancel, targets
+from loadtest.bench.beside import beside, bounds, echo, echo_in_thread, start_and_cancel
 from loadtest.bench.frame import Contender
 from loadtest.bench.stage import Stage
 
@@ -14,7 +19,7 @@ _NEIGHBOURS = {
     "abandoned 4 MiB retries": ("abandoned_retries", echo),
 }
 
-TARGETS = [target for name in _NEIGHBOURS for target in targets(name)]
+BOUNDS = [bound for name in _NEIGHBOURS for bound in bounds(name)]
 ROUNDS = 1
 
 

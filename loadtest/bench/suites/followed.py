@@ -1,4 +1,4 @@
-"""The memory of a gateway that polls a REST service about 10,000 operations."""
+"""The gateway's memory while it asks a REST service about each of 10,000 open operations."""
 
 import asyncio
 from functools import partial
@@ -10,11 +10,11 @@ from harness.client import Http
 from harness.receiver import Received, receiving
 from harness.waiting import eventually
 from loadtest.bench.crowd import many_times
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import Stage
 
-TARGETS = [Target("peak MB", "10,000 being polled", at_most=250)]
+BOUNDS = [Bound("peak MB", "10,000 being polled", at_most=250)]
 ROUNDS = 1
 
 _COUNT = 10_000

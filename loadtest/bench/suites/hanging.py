@@ -1,4 +1,4 @@
-"""The delay of callbacks to a healthy URL, while 1,000 are owed to a URL that hangs."""
+"""The time from a handler's return to its callback, while 1,000 are owed to a URL that hangs."""
 
 import time
 from functools import partial
@@ -8,10 +8,10 @@ from aiohttp import web
 
 from harness.receiver import Received, receiving
 from loadtest.bench.callbacks import hang, owe_callbacks
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage
 
-TARGETS = [Target("worst delay ms", "1,000 hanging", at_most=1000)]
+BOUNDS = [Bound("worst delay ms", "1,000 hanging", at_most=1000)]
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:

@@ -1,8 +1,11 @@
-"""A good key's calls beside 200 bodies or results of 4 MiB at once, and beside gzip bombs."""
+"""As `floods`, but the other API key has 200 bodies or results of 4 MiB in flight at once.
+
+A gzip bomb is a small body that expands to that size.
+"""
 
 from functools import partial
 
-from loadtest.bench.beside import beside, echo, targets
+from loadtest.bench.beside import beside, bounds, echo
 from loadtest.bench.frame import Contender
 from loadtest.bench.stage import Stage
 
@@ -14,7 +17,7 @@ _NEIGHBOURS = {
     "results that end together": "results_together",
 }
 
-TARGETS = [target for name in (*_NEIGHBOURS, _ON_POSTGRESQL) for target in targets(name)]
+BOUNDS = [bound for name in (*_NEIGHBOURS, _ON_POSTGRESQL) for bound in bounds(name)]
 ROUNDS = 1
 
 

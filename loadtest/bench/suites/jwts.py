@@ -1,13 +1,13 @@
-"""The recorded echo with a JWT that the gateway has seen before, and with an API key."""
+"""The echo with a JWT that the gateway has seen before, and with an API key."""
 
 import time
 import uuid
 
 from harness.issuer import SigningKey, issuing
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import ECHO, Stage, calls_to
 
-TARGETS = [Target("calls/s", "with a JWT", "with a key", at_least=0.9)]
+BOUNDS = [Bound("calls/s", "with a JWT", "with a key", at_least=0.9)]
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:

@@ -1,9 +1,9 @@
-"""The recorded echo with an API key and without."""
+"""The echo with an API key and without."""
 
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import ECHO, Stage, calls_to
 
-TARGETS = [Target("calls/s", "with a key", "without", at_least=0.95)]
+BOUNDS = [Bound("calls/s", "with a key", "without", at_least=0.95)]
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:

@@ -1,17 +1,20 @@
-"""Bodies of 128 KiB and of 1 MiB on one connection, and small calls on 8 beside the larger."""
+"""Echoes of 128 KiB and of 1 MiB of short JSON strings, on one connection.
+
+It also times small calls on 8 more connections beside the larger echo.
+"""
 
 import asyncio
 import json
 from functools import partial
 
 from harness.gateways import GatewayProcess
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, calls_to
 from loadtest.bench.wrk import Calls
 
-TARGETS = [
-    Target("ms/MiB", "1 MiB", "128 KiB", at_most=1.5, aim=1),
-    Target("p99 ms", "small calls beside 1 MiB", at_most=100),
+BOUNDS = [
+    Bound("ms/MiB", "1 MiB", "128 KiB", at_most=1.5, aim=1),
+    Bound("p99 ms", "small calls beside 1 MiB", at_most=100),
 ]
 ROUNDS = 3
 

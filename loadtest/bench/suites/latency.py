@@ -1,11 +1,11 @@
-"""The recorded echo on one connection, where no commit is shared."""
+"""The echo on one connection, where no call shares a commit with another."""
 
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, calls_to
 
-TARGETS = [
-    Target("p50 ms", "SQLite", "Temporal's route", at_most=0.6, aim=0.25),
-    Target("p50 ms", "PostgreSQL", "Temporal's route", at_most=0.8, aim=0.5),
+BOUNDS = [
+    Bound("p50 ms", "SQLite", "Temporal's route", at_most=0.6, aim=0.25),
+    Bound("p50 ms", "PostgreSQL", "Temporal's route", at_most=0.8, aim=0.5),
 ]
 
 

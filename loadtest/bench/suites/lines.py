@@ -1,4 +1,7 @@
-"""Other calls, and memory, with 500,000 calls waiting for a rate and 500,000 delayed."""
+"""The echo while 500,000 calls wait for a rate and 500,000 are delayed, and with no such calls.
+
+"By key" is the echo under `serialize_by`.
+"""
 
 import asyncio
 import hashlib
@@ -6,7 +9,7 @@ from collections.abc import Sequence
 
 from harness.names import unique
 from loadtest.bench.filler import ORIGINALS, fill, name
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import Stage, calls_to
 from nexusgw.app.caller import Caller
 from nexusgw.base.policy import Policy
@@ -21,13 +24,13 @@ _CALLS = 1_000_000
 _DAY_MS = 86_400_000
 _POLICIES = {"bench/nap": {"rate": "1/h"}, "bench/echo_any": {"serialize_by": "{order}"}}
 
-TARGETS = [
-    target
+BOUNDS = [
+    bound
     for store in _STORES
-    for target in (
-        Target("calls/s", f"{store}, full", f"{store}, empty", at_least=0.8),
-        Target("calls/s", f"{store}, full, by key", f"{store}, empty, by key", at_least=0.8),
-        Target("peak MB", f"{store}, full", f"{store}, empty", at_most=1.2),
+    for bound in (
+        Bound("calls/s", f"{store}, full", f"{store}, empty", at_least=0.8),
+        Bound("calls/s", f"{store}, full, by key", f"{store}, empty, by key", at_least=0.8),
+        Bound("peak MB", f"{store}, full", f"{store}, empty", at_most=1.2),
     )
 ]
 

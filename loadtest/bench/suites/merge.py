@@ -1,4 +1,7 @@
-"""A merge of 100,000 dead callbacks, beside one of 10,000."""
+"""Sending 10,000 dead callbacks again, and then 100,000, until all have arrived.
+
+"Longest history" is the number of events in the longest workflow history that this makes.
+"""
 
 import time
 from functools import partial
@@ -8,14 +11,14 @@ from harness.queues import Dlq
 from harness.receiver import receiving
 from harness.temporal import Cluster, shared_cluster
 from harness.waiting import eventually
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import Stage
 from nexusgw.ledger.ledger import Ledger
 
-TARGETS = [
-    Target("peak MB", "100,000", "10,000", at_most=1.2),
-    Target("longest history", "100,000", at_most=2000),
+BOUNDS = [
+    Bound("peak MB", "100,000", "10,000", at_most=1.2),
+    Bound("longest history", "100,000", at_most=2000),
 ]
 ROUNDS = 1
 

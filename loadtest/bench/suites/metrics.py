@@ -1,11 +1,14 @@
-"""The recorded echo with metrics and without, in one process and under `--processes`."""
+"""The echo with metrics and without.
 
-from loadtest.bench.frame import Contender, Target
+One process counts in memory. Under `--processes`, the counts are in shared files.
+"""
+
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import APP, Stage, calls_to
 
-TARGETS = [
-    Target("calls/s", "in memory", "without", at_least=0.95),
-    Target("calls/s", "in shared files", "without", at_least=0.95),
+BOUNDS = [
+    Bound("calls/s", "in memory", "without", at_least=0.95),
+    Bound("calls/s", "in shared files", "without", at_least=0.95),
 ]
 
 

@@ -1,4 +1,4 @@
-"""The recorded echo with 1,000,000 operations in the ledger, and with none."""
+"""The echo on a ledger of 1,000,000 operations, and on one that is new in each round."""
 
 import asyncio
 from contextlib import nullcontext
@@ -7,11 +7,11 @@ from functools import partial
 from harness.names import unique
 from harness.postgres import new_database, shared_postgres
 from loadtest.bench.filler import fill
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, calls_to
 
-TARGETS = [
-    Target("calls/s", f"{store}, full", f"{store}, empty", at_least=0.8, aim=0.95)
+BOUNDS = [
+    Bound("calls/s", f"{store}, full", f"{store}, empty", at_least=0.8, aim=0.95)
     for store in ("SQLite", "PostgreSQL")
 ]
 

@@ -1,4 +1,4 @@
-"""The memory of a gateway that takes on 10,000 operations, none of which closes."""
+"""The gateway's memory with 1,000 or 10,000 operations that have callbacks and never close."""
 
 import asyncio
 import json
@@ -6,14 +6,14 @@ from functools import partial
 
 from harness.receiver import receiving
 from loadtest.bench.crowd import many_times
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.stage import LASTING, Stage
 from loadtest.bench.wrk import BODY
 
-TARGETS = [
-    Target("peak MB", "10,000 open", "1,000 open", at_most=1.2),
-    Target("peak MB", "10,000 open", at_most=250, aim=150),
+BOUNDS = [
+    Bound("peak MB", "10,000 open", "1,000 open", at_most=1.2),
+    Bound("peak MB", "10,000 open", at_most=250, aim=150),
 ]
 ROUNDS = 1
 

@@ -1,4 +1,7 @@
-"""Refusals on 64 connections while 2,000 handlers fill the gateway, and the echo once they end."""
+"""The 429s on 64 connections while 2,000 handlers that wait fill `limits.in_flight`.
+
+Recovery runs from letting them all end to the first call that is served. Then it runs the echo.
+"""
 
 import json
 import time
@@ -10,15 +13,15 @@ from harness.names import unique
 from harness.receiver import receiving
 from harness.waiting import eventually
 from loadtest.bench.crowd import many_times
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import ECHO, LASTING, Stage, calls_to
 from loadtest.bench.wrk import BODY, Calls
 from nexusgw.base.settings import Limits
 
-TARGETS = [
-    Target("refusal p99 ms", "overloaded", at_most=100),
-    Target("recovery ms", "overloaded", at_most=1000),
-    Target("calls/s", "overloaded", "never overloaded", at_least=0.9),
+BOUNDS = [
+    Bound("refusal p99 ms", "overloaded", at_most=100),
+    Bound("recovery ms", "overloaded", at_most=1000),
+    Bound("calls/s", "overloaded", "never overloaded", at_least=0.9),
 ]
 ROUNDS = 3
 

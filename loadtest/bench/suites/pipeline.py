@@ -1,4 +1,8 @@
-"""Events through five nodes to the object store, singly and in batches, beside empty workflows."""
+"""Events that go through five nodes to the object store, where they are counted.
+
+It sends 32 single events at a time, 1,000 at a time under `coalesce`, or four batches of 1,000.
+Empty workflows run in the same process for comparison.
+"""
 
 import asyncio
 import itertools
@@ -16,13 +20,13 @@ import nexusgw
 from harness.names import unique
 from harness.pipelines import Pipeline, check, end, step
 from harness.temporal import shared_cluster
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import Stage
 
-TARGETS = [
-    Target("a second", "single events", "empty workflows", at_least=0.12, aim=0.25),
-    Target("a second", "coalesced events", "empty workflows", at_least=8, aim=25),
-    Target("a second", "batched events", "empty workflows", at_least=50, aim=100),
+BOUNDS = [
+    Bound("a second", "single events", "empty workflows", at_least=0.12, aim=0.25),
+    Bound("a second", "coalesced events", "empty workflows", at_least=8, aim=25),
+    Bound("a second", "batched events", "empty workflows", at_least=50, aim=100),
 ]
 
 _BATCH = 1000

@@ -1,14 +1,17 @@
-"""Calls from workflows through a task queue, which the gateway or a stock worker polls."""
+"""Calls from workflows through a task queue, which the gateway or a stock worker polls.
+
+32 workflows at a time each make ten calls in a row.
+"""
 
 from harness.names import unique
 from loadtest.bench.calling import workflows_calling
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import LASTING, Stage
 
-TARGETS = [
-    Target("calls/s", "synchronous", "synchronous, stock worker", at_least=0.85, aim=1),
-    Target("calls/s", "workflow-backed", "workflow-backed, stock worker", at_least=0.45, aim=0.9),
-    Target("peak MB", "workflow-backed", at_most=250),
+BOUNDS = [
+    Bound("calls/s", "synchronous", "synchronous, stock worker", at_least=0.85, aim=1),
+    Bound("calls/s", "workflow-backed", "workflow-backed, stock worker", at_least=0.45, aim=0.9),
+    Bound("peak MB", "workflow-backed", at_most=250),
 ]
 
 

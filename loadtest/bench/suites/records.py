@@ -1,15 +1,18 @@
-"""An echo of 1 MiB of JSON records with decimals, on one connection, beside the last release."""
+"""An echo of 1 MiB of JSON records with decimals, on one connection.
+
+One handler takes them as dataclasses, and the other as plain dictionaries.
+"""
 
 import json
 import random
 
 from harness.release import VERSION
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, calls_to
 
-TARGETS = [
-    Target("calls/s", "dataclasses", f"{VERSION}, dataclasses", at_least=2, aim=5),
-    Target("calls/s", "untyped", f"{VERSION}, untyped", at_least=2, aim=5),
+BOUNDS = [
+    Bound("calls/s", "dataclasses", f"{VERSION}, dataclasses", at_least=2, aim=5),
+    Bound("calls/s", "untyped", f"{VERSION}, untyped", at_least=2, aim=5),
 ]
 
 _RECORDS = 14_400

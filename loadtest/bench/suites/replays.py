@@ -1,13 +1,13 @@
-"""Repeats of 1,000 closed operations on 64 connections, answered from the ledger."""
+"""Duplicates of 1,000 closed operations on 64 connections, which the ledger answers."""
 
 import json
 
 from harness.gateways import GatewayProcess
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import ECHO, Stage, calls_to
 from loadtest.bench.wrk import BODY
 
-TARGETS = [Target("calls/s", "SQLite", "bare aiohttp", at_least=0.25, aim=0.45)]
+BOUNDS = [Bound("calls/s", "SQLite", "bare aiohttp", at_least=0.25, aim=0.45)]
 
 _OPERATIONS = 1000
 

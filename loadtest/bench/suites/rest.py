@@ -1,10 +1,10 @@
-"""The `http` target in front of a bare aiohttp service, beside the Python echo."""
+"""An `http` target in front of bare aiohttp, beside the echo."""
 
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import ECHO, Stage, calls_to
 from loadtest.bench.wrk import Calls
 
-TARGETS = [Target("calls/s", "http target", "Python echo", at_least=0.5)]
+BOUNDS = [Bound("calls/s", "http target", "Python echo", at_least=0.5)]
 
 
 async def contenders(stage: Stage) -> dict[str, Contender]:

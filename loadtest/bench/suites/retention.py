@@ -1,15 +1,18 @@
-"""How long rows outlive a retention of one second, under 30 s or more of the echo's full load."""
+"""How long rows outlive a retention of one second, under 30 s or more of the echo's full load.
+
+A purge begins every 5 s.
+"""
 
 import asyncio
 from functools import partial
 
 from harness.names import unique
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, calls_to
 from nexusgw.ledger.ledger import Ledger
 
 # A purge runs every 5 s. One that manages half the rate of calls is 15 s behind after 30.
-TARGETS = [Target("longest overdue s", store, at_most=10) for store in ("SQLite", "PostgreSQL")]
+BOUNDS = [Bound("longest overdue s", store, at_most=10) for store in ("SQLite", "PostgreSQL")]
 ROUNDS = 1
 
 _LEAST_SECONDS = 30

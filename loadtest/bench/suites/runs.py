@@ -1,17 +1,20 @@
-"""Runs of one step beside empty workflows, 32 at a time, and a run of 100 steps beside one of 1."""
+"""Runs of one step from start to result, 32 at a time, beside a stock worker's empty workflows.
+
+Then it times runs of 1 step and of 100, one at a time. The ledger is on SQLite.
+"""
 
 from functools import partial
 
 import aiohttp
 
 from harness.names import unique
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.runs import APP, Empty, in_turn
 from loadtest.bench.stage import Stage
 
-TARGETS = [
-    Target("ended/s", "runs of 1 step", "empty workflows", at_least=0.25, aim=0.4),
-    Target("p50 ms", "100 steps, alone", "1 step, alone", at_most=5),
+BOUNDS = [
+    Bound("ended/s", "runs of 1 step", "empty workflows", at_least=0.25, aim=0.4),
+    Bound("p50 ms", "100 steps, alone", "1 step, alone", at_most=5),
 ]
 
 _CALLERS = 32

@@ -1,14 +1,17 @@
-"""Memory under long load, with a retention of a minute. Run it with `soak --seconds 600`."""
+"""The gateway's memory while the echo runs for `--seconds`, with a retention of a minute.
+
+Memory is flat if the last quarter's peak is near the second's.
+"""
 
 from functools import partial
 
-from loadtest.bench.frame import Contender, Target
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, calls_to
 from loadtest.bench.wrk import Calls
 
-TARGETS = [
-    Target("peak MB", "SQLite", at_most=250, aim=150),
-    Target("last / second quarter's peak", "SQLite", at_most=1.1),
+BOUNDS = [
+    Bound("peak MB", "SQLite", at_most=250, aim=150),
+    Bound("last / second quarter's peak", "SQLite", at_most=1.1),
 ]
 ROUNDS = 1
 BY_NAME_ONLY = True

@@ -1,4 +1,4 @@
-"""The `nexus` and `grpc` targets, each beside calling its upstream directly."""
+"""Calls through a `nexus` target and a `grpc` target, and directly to the server behind each."""
 
 import asyncio
 import time
@@ -9,11 +9,11 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from harness.names import accepts, free_port
 from harness.waiting import eventually
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import ECHO, Stage
 from loadtest.bench.wrk import Calls
 
-TARGETS: list[Target] = []
+BOUNDS: list[Bound] = []
 
 _CONNECTIONS = 64
 

@@ -1,17 +1,21 @@
-"""The echo under `serialize_by`, over 10,000 keys and on one, beside the plain echo."""
+"""The echo under `serialize_by`, with 10,000 ordering keys and with one.
 
-from loadtest.bench.frame import Contender, Target
+Calls with one ordering key run one at a time, so they are compared with the plain echo on one
+connection.
+"""
+
+from loadtest.bench.frame import Bound, Contender
 from loadtest.bench.stage import Stage, calls_to
 
 _STORES = ("SQLite", "PostgreSQL")
 _BY_ORDER = {"bench/echo": {"serialize_by": "{order}"}}
 
-TARGETS = [
-    target
+BOUNDS = [
+    bound
     for store in _STORES
-    for target in (
-        Target("calls/s", f"{store}, 10,000 keys", f"{store}, plain", at_least=0.5, aim=0.7),
-        Target("calls/s", f"{store}, one key", f"{store}, one connection", at_least=0.5, aim=0.9),
+    for bound in (
+        Bound("calls/s", f"{store}, 10,000 keys", f"{store}, plain", at_least=0.5, aim=0.7),
+        Bound("calls/s", f"{store}, one key", f"{store}, one connection", at_least=0.5, aim=0.9),
     )
 ]
 

@@ -1,4 +1,4 @@
-"""The memory of a worker while 2,000 runs come to a wait, beside 400."""
+"""A worker's memory while 400 or 2,000 runs come to a wait. The oldest is then resumed."""
 
 import asyncio
 from functools import partial
@@ -7,12 +7,12 @@ from harness.gateways import WorkerProcess
 from harness.names import unique
 from harness.runs import Runs
 from harness.temporal import Cluster
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.memory import peak_memory
 from loadtest.bench.runs import APP
 from loadtest.bench.stage import Stage
 
-TARGETS = [Target("peak MB", "2,000 waiting", "400 waiting", at_most=1.2)]
+BOUNDS = [Bound("peak MB", "2,000 waiting", "400 waiting", at_most=1.2)]
 ROUNDS = 1
 
 _CALLERS = 4

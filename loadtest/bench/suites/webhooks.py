@@ -1,13 +1,13 @@
-"""Signed events for the echo's handler, each with a new ID, beside calls to the same handler."""
+"""Signed events for the echo's handler, each with a new ID, beside the echo."""
 
 import hmac
 
 from harness.waiting import eventually
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import ECHO, Stage, calls_to
 from loadtest.bench.wrk import BODY, Calls
 
-TARGETS = [Target("calls/s", "webhook", "Python echo", at_least=0.6)]
+BOUNDS = [Bound("calls/s", "webhook", "Python echo", at_least=0.6)]
 
 _SECRET = "for the benchmark"
 

@@ -1,4 +1,7 @@
-"""Operations that a workflow backs, 32 at a time, from the start to the callback."""
+"""Operations that a workflow backs, 32 at a time, from the start to the callback.
+
+Each workflow returns its input. The gateway runs the workflows in its own process.
+"""
 
 import asyncio
 from dataclasses import asdict
@@ -11,10 +14,10 @@ from harness.names import unique
 from harness.receiver import Received, receiving
 from loadtest.bench.app import Order
 from loadtest.bench.crowd import in_a_loop
-from loadtest.bench.frame import Contender, Target, WrongAnswers
+from loadtest.bench.frame import Bound, Contender, WrongAnswers
 from loadtest.bench.stage import LASTING, Stage
 
-TARGETS = [Target("operations/s", "SQLite", "stock worker", at_least=0.9, aim=1.1)]
+BOUNDS = [Bound("operations/s", "SQLite", "stock worker", at_least=0.9, aim=1.1)]
 
 _AT_ONCE = 32
 _CALLBACK_SECONDS = 60
