@@ -1,5 +1,6 @@
 """The way in from Temporal's task queues: each Nexus task becomes a start or a cancel."""
 
+import asyncio
 from functools import partial
 from time import perf_counter
 
@@ -41,8 +42,8 @@ class Polling:
         gateway, checks = self._gateway, self._gateway.health.checks
         wanted = {(e.id, e.poll) for e in gateway.registry.all() if e.poll}
         able = gateway.temporal.configured and all(checks[name] == OK for name in _NEEDED)
-        for key in self._queues.keys() - (wanted if able else set()):
-            await self._queues.pop(key).close()
+        unwanted = self._queues.keys() - (wanted if able else set())
+        closing = [self._queues.pop(key) for key in unwanted]
         for endpoint_id, name in wanted - self._queues.keys() if able else ():
             take = partial(self._take, endpoint_id)
             queue = NexusTaskQueue(gateway.temporal, name, gateway.deployment.ledger_id, take)
@@ -55,6 +56,8 @@ class Polling:
             checks["polling"] = OK if able else "stopped"
         else:
             checks.pop("polling", None)
+        # The only wait comes last, since a shutdown may run this beside the timer's pass.
+        await asyncio.gather(*(queue.close() for queue in closing))
 
     async def close(self) -> None:
         """After the engine has stopped, so that every task in hand has an answer to send."""

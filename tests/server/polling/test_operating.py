@@ -1,5 +1,7 @@
 """`sync`, the doctor, readiness and metrics, on a server of one's own and behind a closed door."""
 
+import asyncio
+
 import pytest
 
 from harness.cloud import cloud_in_front_of
@@ -8,6 +10,7 @@ from harness.histories import cancel_once_started, event
 from harness.names import unique
 from harness.scripted import Script, app
 from harness.waiting import eventually
+from nexusgw.server.polling import Polling
 from nexusgw.temporal.registry import read_registry
 
 
@@ -41,6 +44,19 @@ async def test_sync_leaves_the_workers_endpoint_alone_and_registers_a_new_one(
     assert f"nexusgw_requests_total{{{route},outcome=" in metrics
     for page in ("/console/endpoints", f"/console/endpoints/{name}"):
         assert queue in (await gateway.get(page)).body.decode()
+
+
+async def test_a_shutdown_may_meet_the_timer_while_queues_are_closing(cluster, sqlite):
+    settings = cluster.settings | {"poll": unique("nexus"), "workers": False}
+    async with in_process(app, sqlite, **settings) as gateway:
+        await gateway.post("/admin/endpoints", {"name": "billing", "poll": unique("nexus")})
+        polling, checks = Polling(gateway.parts), gateway.parts.health.checks
+        await polling.adjust()
+        assert checks["polling"] == "ok"
+
+        checks["gateway"] = "shutting down"
+        await asyncio.gather(polling.adjust(), polling.adjust())
+        assert checks["polling"] == "stopped"
 
 
 @pytest.mark.slow
