@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from nexusgw.ledger.line_limits import LineLimits, Scoped
 from nexusgw.ledger.records import Route
 from nexusgw.ledger.tables import rates
-from nexusgw.ledger.tables.lines import LockedLines, Ready
+from nexusgw.ledger.tables.lines import Head, LockedLines, Ready
 from nexusgw.protocol.rates import Rate
 
 PAGE = 200
@@ -24,15 +24,19 @@ class Allowance:
         self.more_at: int | None = None
         """When time alone may let one more begin."""
 
-    async def choose(self) -> list[Ready]:
+    async def choose(self, heads: Iterable[Head]) -> list[Ready]:
         """Those who have been ready the longest, whichever of a scope's lines they are in."""
         ready: list[Ready] = []
-        for route, limits in self._limits.items():
-            cap = limits.max_concurrency
-            ready += await self._lines.front(route, min(cap.value, PAGE) if cap else PAGE)
+        for first, is_alone in heads:
+            # What holds up the first of a line holds up the rest.
+            if first.route in self._limits and await self._has_room(first):
+                cap = self._limits[first.route].max_concurrency
+                most = min(cap.value, PAGE) if cap else PAGE
+                ready += [first] if is_alone else await self._lines.front(first.route, most)
         chosen: list[Ready] = []
         for row in sorted(ready):
-            if len(chosen) < PAGE and await self._take(row):
+            if len(chosen) < PAGE and await self._has_room(row):
+                self._take(row)
                 chosen.append(row)
         return chosen
 
@@ -58,15 +62,18 @@ class Allowance:
         limits = self._limits[row.route]
         return None if row.has_returned else limits.max_concurrency, limits.rate
 
-    async def _take(self, row: Ready) -> bool:
+    async def _has_room(self, row: Ready) -> bool:
         cap, rate = self._needs(row)
-        if (cap and await self._free_slots(cap) <= 0) or (rate and not await self._has_start(rate)):
+        if cap and await self._free_slots(cap) <= 0:
             return False
+        return not rate or await self._has_start(rate)
+
+    def _take(self, row: Ready) -> None:
+        cap, rate = self._needs(row)
         if cap:
             self._slots[cap.scope] -= 1
         if rate:
             self._starts[rate.scope] -= 1
-        return True
 
     async def _free_slots(self, cap: Scoped[int]) -> int:
         if cap.scope not in self._slots:

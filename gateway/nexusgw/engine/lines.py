@@ -106,8 +106,9 @@ class Lines:
         with ExitStack() as claims:  # It ends last, to undo claims whose commit is in doubt.
             async with self._ledger.lines.locked() as lines:
                 read = await lines.read_notices(_NOTICES)
-                allowance = Allowance(lines, await self._served(await lines.with_any_ready()))
-                chosen = {row.operation_id: row for row in await allowance.choose()}
+                heads = await lines.heads()
+                allowance = Allowance(lines, await self._served(head.row.route for head in heads))
+                chosen = {row.operation_id: row for row in await allowance.choose(heads)}
                 newcomers = {notice.holder for notice in read}
                 changes = await self._claim(lines, chosen, newcomers, claims)
                 begun = await self._ledger.operations.begin_within(lines.transaction, changes)

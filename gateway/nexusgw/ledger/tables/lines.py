@@ -47,22 +47,25 @@ _BEGIN_WORK = f"""
     RETURNING holder, route
 """
 # One step through the index for each line, however long the lines are.
-_READY_LINES = """
+_EACH_READY_LINE = """
     WITH RECURSIVE found (line) AS (
         SELECT min(line) FROM turns WHERE stage = 'ready'
         UNION ALL
         SELECT (SELECT min(line) FROM turns WHERE stage = 'ready' AND line > found.line)
         FROM found WHERE line IS NOT NULL
     )
-    SELECT (
-        SELECT route FROM turns WHERE stage = 'ready' AND line = found.line
-        ORDER BY ready_at, position LIMIT 1
-    ) FROM found WHERE line IS NOT NULL
+    SELECT {} FROM found WHERE line IS NOT NULL
 """
-_FRONT = """
-    SELECT ready_at, position, holder, ticket, slot FROM turns
-    WHERE stage = 'ready' AND line = $1 ORDER BY ready_at, position LIMIT $2
-"""
+_READY_COLUMNS = ("ready_at", "position", "holder", "ticket", "slot")
+_IN_ORDER = "FROM turns WHERE stage = 'ready' AND line = {} ORDER BY ready_at, position"
+_FIRST = f"{_IN_ORDER.format('found.line')} LIMIT 1"
+_READY_ROUTES = _EACH_READY_LINE.format(f"(SELECT route {_FIRST})")
+# A subquery for each column. A join, planned while the table was small, could read all of it.
+_HEADS = _EACH_READY_LINE.format(
+    ", ".join(f"(SELECT {column} {_FIRST})" for column in (*_READY_COLUMNS, "route"))
+    + f", (SELECT position {_FIRST} OFFSET 1)"
+)
+_FRONT = f"SELECT {', '.join(_READY_COLUMNS)} {_IN_ORDER.format('$1')} LIMIT $2"
 _SLOTS_TAKEN = "SELECT count(*) FROM turns WHERE slot = $1"
 _LENGTHEN = """
     INSERT INTO line_lengths VALUES ($1, $2, $3)
@@ -111,6 +114,13 @@ class Ready(NamedTuple):
     def has_returned(self) -> bool:
         """It has had its turn, and is back for another attempt."""
         return self.ready_at == _VERY_FRONT
+
+
+class Head(NamedTuple):
+    """The first of those who are ready in a line."""
+
+    row: Ready
+    is_alone: bool
 
 
 class TurnRow(NamedTuple):
@@ -172,8 +182,11 @@ class LockedLines:
             await self._begin_work()
         return read
 
-    async def with_any_ready(self) -> list[Route]:
-        return [route_named(route) for (route,) in await self.transaction.run(_READY_LINES)]
+    async def heads(self) -> list[Head]:
+        return [
+            Head(Ready._make((*row, route_named(route))), second is None)
+            for *row, route, second in await self.transaction.run(_HEADS)
+        ]
 
     async def front(self, route: Route, limit: int) -> list[Ready]:
         rows = await self._run(_FRONT, [(line_of(route)[0], limit)])
@@ -218,7 +231,7 @@ class LineTable:
         return (await self._database.fetch("SELECT min(id) FROM line_notices"))[0][0] is not None
 
     async def with_any_ready(self) -> list[Route]:
-        return [route_named(route) for (route,) in await self._database.fetch(_READY_LINES)]
+        return [route_named(route) for (route,) in await self._database.fetch(_READY_ROUTES)]
 
     async def lengths(self) -> list[LineLength]:
         """From a running count. A delayed operation is in no line yet."""
