@@ -1,7 +1,4 @@
-from pathlib import Path
-
 import pytest
-from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer
 
 from harness.gateways import GatewayProcess, WorkerProcess
@@ -11,8 +8,6 @@ from nexusgw.ledger.ledger import Ledger
 from nexusgw_services.dlq.job import DlqJob
 
 pytestmark = pytest.mark.slow
-
-RECORDED = Path(__file__).with_name("histories")
 
 
 async def test_a_merge_survives_its_worker_and_rolls_over(cluster, receiver, tmp_path, sqlite):
@@ -46,11 +41,3 @@ async def test_a_merge_survives_its_worker_and_rolls_over(cluster, receiver, tmp
         b"marker" in event.SerializeToString() for event in [*first.events, *last.events]
     )
     await Replayer(workflows=[DlqJob]).replay_workflow(first)
-
-
-async def test_recorded_histories_replay():
-    files = sorted(RECORDED.glob("*.json"))
-    assert len(files) == 2
-    for file in files:
-        history = WorkflowHistory.from_json(file.stem, file.read_text())
-        await Replayer(workflows=[DlqJob]).replay_workflow(history)

@@ -3,25 +3,19 @@
 from pathlib import Path
 
 import pytest
-from temporalio.client import WorkflowHistory
-from temporalio.worker import Replayer
 
 from harness.pipelines import hook, workflow_of
+from harness.recordings import replay
 from nexusgw_services.pipeline import workflows
-from nexusgw_services.pipeline.workflows import MainWorkflow, TransformationWorkflow
 
-RECORDED = Path(__file__).with_name("histories")
+RECORDED = sorted(Path(__file__).with_name("histories").iterdir())
 
 
-@pytest.mark.parametrize(
-    "name", ["retried", "retried-child", "canceled", "canceled-child", "missing-pipeline"]
-)
-async def test_a_recorded_history_replays(name):
-    history = WorkflowHistory.from_json(name, (RECORDED / f"{name}.json").read_text())
-    started = history.events[0].workflow_execution_started_event_attributes
-    history = WorkflowHistory(started.workflow_id, history.events)
-
-    await Replayer(workflows=[MainWorkflow, TransformationWorkflow]).replay_workflow(history)
+@pytest.mark.parametrize("file", RECORDED, ids=lambda file: file.stem)
+async def test_a_recorded_history_replays(file, monkeypatch):
+    if file.stem.startswith("rollover"):
+        monkeypatch.setattr(workflows, "_HISTORY_EVENTS", 5)  # As it was recorded.
+    await replay(file, workflows.MainWorkflow, workflows.TransformationWorkflow)
 
 
 async def test_a_long_history_rolls_over(pipeline, receiver, cluster, monkeypatch):

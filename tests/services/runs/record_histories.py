@@ -1,23 +1,16 @@
-"""Records histories that must keep replaying. Run it with `python -m`, and give it the version.
-
-It never overwrites one: an old history stands for the runs that users have open.
-"""
+"""Records histories that must keep replaying. Run it with `python -m`, and give it the version."""
 
 import asyncio
-import json
-import re
 import sys
-import tempfile
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from temporalio.service import RPCError
 
-from harness.gateways import in_process
+from harness.recordings import recording, save
 from harness.runs import Runs
 from harness.runs_app import app
-from harness.temporal import shared_cluster
 from harness.waiting import eventually
 
 HISTORIES = Path(__file__).with_name("histories")
@@ -72,22 +65,8 @@ async def record(runs, cluster):
 
 
 async def main(version):
-    with tempfile.TemporaryDirectory() as folder:
-        async with (
-            shared_cluster(Path(folder)) as cluster,
-            in_process(
-                app,
-                f"sqlite:///{folder}/gateway.db",
-                build=f"nexusgw-{version}",
-                **cluster.settings,
-            ) as gateway,
-        ):
-            histories = await record(Runs(gateway), cluster)
-    for name, history in histories.items():
-        events = ",\n".join(json.dumps(event) for event in history.to_json_dict()["events"])
-        with (HISTORIES / f"{name}-{version}.json").open("x") as file:
-            anonymous = re.sub(r'nexusgw:\d+@[^"]*', "nexusgw", events)
-            file.write(f'{{"events": [\n{anonymous}\n]}}\n')
+    async with recording(app, version) as (gateway, cluster):
+        save(await record(Runs(gateway), cluster), HISTORIES, version)
 
 
 if __name__ == "__main__":

@@ -1,33 +1,21 @@
 """What Temporal's history holds, how long it grows, and that an old one still replays."""
 
 import base64
-import json
 from pathlib import Path
 
 import pytest
-from temporalio.client import WorkflowHistory
-from temporalio.worker import Replayer
 from temporalio.workflow import NondeterminismError
 
 from harness.names import unique
+from harness.recordings import replay
 from harness.runs import AT_ONCE, activities, assert_bounded, serialized
 from harness.runs_app import gates
 from harness.waiting import eventually
-from nexusgw.temporal.own_work import OwnWork
 from nexusgw_services.runs import coordinator, rules
 from nexusgw_services.runs.activities import RunActivities
 from nexusgw_services.runs.coordinator import RunCoordinator
 
 HISTORIES = Path(__file__).with_name("histories")
-
-
-async def replay(file):
-    """With the interceptor that a worker of the recorded ledger has. Release 0.1.0 named none."""
-    history = WorkflowHistory.from_json("run", file.read_text())
-    headers = history.events[0].workflow_execution_started_event_attributes.header.fields
-    mark = headers.get("nexusgw-ledger")
-    own = OwnWork(json.loads(mark.data) if mark else "any")
-    await Replayer(workflows=[RunCoordinator], interceptors=[own]).replay_workflow(history)
 
 
 async def test_every_marker_can_be_read_and_none_is_in_any_history(runs, gateway, cluster):
@@ -167,10 +155,10 @@ async def test_an_event_at_the_moment_of_rollover_is_carried_over(runs, cluster,
 
 @pytest.mark.parametrize("file", sorted(HISTORIES.iterdir()), ids=lambda file: file.stem)
 async def test_a_recorded_history_replays(file):
-    await replay(file)
+    await replay(file, RunCoordinator)
 
 
 async def test_an_incompatible_change_fails_the_replay(monkeypatch):
     monkeypatch.setattr(coordinator, "_TRANSITIONS_PER_RUN", 31)
     with pytest.raises(NondeterminismError):
-        await replay(HISTORIES / "rollover.json")
+        await replay(HISTORIES / "rollover.json", RunCoordinator)
