@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Annotated, Any
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from typer import Argument, Option, Typer, confirm
 
@@ -24,14 +24,13 @@ from nexusgw.extension.commands import (
     printable,
 )
 from nexusgw_services.pipeline.files import DefinitionFile, EventInFile, bad_line, read_events
+from nexusgw_services.pipeline.names import ID_FIELDS, ID_LENGTH, Address
 
 commands = Typer(name="pipeline", help="Store, try and feed pipelines.", no_args_is_help=True)
 
 Name = Annotated[str, Argument(metavar="ORGANISATION/PROJECT/PIPELINE")]
 Events = Annotated[str, Argument(help="JSON Lines or a JSON array. - is standard input.")]
 
-_IDS = ("organisationId", "projectId", "pipelineId")
-_ID_LENGTH = 128
 _BATCH_EVENTS = 1000
 _BATCH_BYTES = limits.BODY_BYTES - limits.KIB
 
@@ -48,7 +47,7 @@ def put(
         stored = BuiltIn(url, "pipeline").call("put", source.definition)
     if as_json:
         return print_json(stored)
-    return print(f"Pipeline {_name(stored)} is at version {stored['version']}.")
+    return print(f"Pipeline {Address.of(stored)} is at version {stored['version']}.")
 
 
 @commands.command("list")
@@ -63,10 +62,10 @@ def list_(
         asked = {"organisationId": organisation, "pageToken": page["nextPageToken"]}
         page = service.call("list", asked)
         found += list[Any](page["pipelines"])
-    found.sort(key=_name)
+    found.sort(key=Address.of)
     if as_json:
         return print_json(found)
-    rows = ((_name(pipeline), pipeline.get("version")) for pipeline in found)
+    rows = ((str(Address.of(pipeline)), pipeline.get("version")) for pipeline in found)
     return print_table(("Pipeline", "Version"), rows, "There are no pipelines.")
 
 
@@ -94,7 +93,9 @@ def delete(
     """Delete a pipeline. It asks first."""
     ids = _ids(name)
     if not yes:
-        confirm(f"New events for {_name(ids)} will be dead letters. Go on?", abort=True, err=True)
+        confirm(
+            f"New events for {Address.of(ids)} will be dead letters. Go on?", abort=True, err=True
+        )
     BuiltIn(url, "pipeline").call("delete", ids)
 
 
@@ -154,15 +155,11 @@ def send(
 
 def _ids(name: str) -> dict[str, str]:
     parts = [unquote(part) for part in name.strip().split("/")]
-    if len(parts) != len(_IDS) or not all(parts):
+    if len(parts) != len(ID_FIELDS) or not all(parts):
         raise CommandError(
             "Name the pipeline as ORGANISATION/PROJECT/PIPELINE. A / in an ID is %2F.", Exit.USAGE
         )
-    return dict(zip(_IDS, parts, strict=True))
-
-
-def _name(ids: dict[str, Any]) -> str:
-    return "/".join(quote(ids[name], safe=" ") for name in _IDS)
+    return Address(*parts).fields
 
 
 def _inputs(
@@ -172,12 +169,14 @@ def _inputs(
     prefix = hashlib.sha256(content.encode()).hexdigest()[:20]
     for n, (line, data, metadata) in enumerate(events):
         if any(str(metadata.get(name, id)) != id for name, id in ids.items()):
-            raise bad_line(file, line, f"its metadata names another pipeline than {_name(ids)}")
+            raise bad_line(
+                file, line, f"its metadata names another pipeline than {Address.of(ids)}"
+            )
         id = data.get(key) if key else metadata.get("messageId")
         if id is None and not key:
             id = f"{prefix}-{n}"
-        if type(id) not in (str, int) or not 0 < len(str(id)) <= _ID_LENGTH:
-            wanted = f"an integer, or a string of 1 to {_ID_LENGTH} characters"
+        if type(id) not in (str, int) or not 0 < len(str(id)) <= ID_LENGTH:
+            wanted = f"an integer, or a string of 1 to {ID_LENGTH} characters"
             raise bad_line(file, line, f"{key or 'messageId'!r} must be {wanted}")
         yield {"metadata": ids | {"messageId": str(id)}, "log_data": data}
 

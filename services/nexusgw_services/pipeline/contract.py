@@ -15,13 +15,13 @@ from pydantic.alias_generators import to_camel
 
 from nexusgw.extension.settings import PositiveDuration, Section
 from nexusgw_services.pipeline.language.values import Data
-from nexusgw_services.pipeline.names import Address
+from nexusgw_services.pipeline.names import ID_LENGTH, Address
 
 BATCH_EVENTS = 1000
 _LONGEST_COALESCE_SECONDS = 5  # A start is held for 8 s at most.
 
-Id = Annotated[str, Field(max_length=128)]
-Name = Annotated[str, Field(min_length=1, max_length=128)]
+Id = Annotated[str, Field(max_length=ID_LENGTH)]
+Name = Annotated[str, Field(min_length=1, max_length=ID_LENGTH)]
 # Whole milliseconds, so that it reads back from its stored text as the same version.
 Window = Annotated[
     PositiveDuration,

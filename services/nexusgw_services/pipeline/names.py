@@ -8,6 +8,7 @@ from urllib.parse import quote
 from nexusgw_services.pipeline.language.values import Data, to_json
 
 ID_FIELDS = ("organisationId", "projectId", "pipelineId")
+ID_LENGTH = 128
 
 _SHARED = "shared-"
 _WORKFLOW_ID_LENGTH = 230  # With `-transform` it fits the 255 of Temporal's SQL stores.

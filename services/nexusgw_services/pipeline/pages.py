@@ -11,15 +11,15 @@ from nexusgw_services.pipeline.diagram import boxes_of, edges_along, edges_of
 from nexusgw_services.pipeline.failures import DELIVERY_LETTER, EVENT_LETTER
 from nexusgw_services.pipeline.language.graph import compile_graph
 from nexusgw_services.pipeline.layout import lay_out
+from nexusgw_services.pipeline.names import ID_FIELDS, Address
 
-_ADDRESS = ("organisationId", "projectId", "pipelineId")
 _DRAWN_BOXES = 600
 _EXAMPLE = '{\n  "level": "error",\n  "message": "text"\n}'
 
 
 async def listing(visit: Visit) -> web.Response:
     page = await visit.read("pipeline", "list", {"pageToken": visit.query.get("cursor", "")})
-    found = sorted(page["pipelines"], key=lambda pipeline: [pipeline[p] for p in _ADDRESS])
+    found = sorted(page["pipelines"], key=Address.of)
     return visit.page("pipeline/pipelines", pipelines=found, cursor=page.get("nextPageToken"))
 
 
@@ -39,7 +39,7 @@ async def trial(visit: Visit) -> web.Response:
 
 
 def _address(visit: Visit) -> dict[str, str]:
-    return {part: visit.required(part) for part in _ADDRESS}
+    return {part: visit.required(part) for part in ID_FIELDS}
 
 
 async def _page(

@@ -79,12 +79,9 @@ def paths_in(tree: Any) -> Iterator[Path]:
 def _paths_of(check: Data) -> tuple[Path, Path | None]:
     """Its key, and its value if that is a path."""
     name, key, value = str(check.get("operator")), Path.of(check.get("key")), check.get("value")
-    is_path = (
-        name != "matches" and isinstance(value, str) and value.startswith(("$.", "$['", '$["'))
-    )
-    return key if name.endswith("exists") else key.singular(), Path.of(
-        value
-    ).singular() if is_path else None
+    is_path = isinstance(value, str) and value.startswith(("$.", "$['", '$["'))
+    other = Path.of(value).singular() if is_path and name != "matches" else None
+    return key if name.endswith("exists") else key.singular(), other
 
 
 def _compile_check(check: Data) -> Filter:
