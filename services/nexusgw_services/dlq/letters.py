@@ -92,12 +92,12 @@ class Letters:
     async def _process_batch(self, request: JobRequest, progress: Progress) -> Progress:
         after_id, max_id = progress.last_processed_message_id, progress.max_message_id
         waiting = await self._host.open_on_workflow(activity.info().workflow_id or "")
-        job = max(waiting, key=lambda operation: operation.asynchronous, default=None)
+        by = max(waiting, key=lambda operation: operation.asynchronous, default=None)
         examined = 0
         async for page in self.pages(request.key, after_id, max_id, request.batch_size):
             chosen = [letter for letter in page if await self.matches(letter, request.filter)]
             act = self._merge if progress.job_type == "merge" else self._delete
-            for obstacle in await asyncio.gather(*(act(letter, request, job) for letter in chosen)):
+            for obstacle in await asyncio.gather(*(act(letter, request, by) for letter in chosen)):
                 if obstacle is None:
                     progress.processed += 1
                 else:
@@ -109,16 +109,14 @@ class Letters:
         return progress
 
     async def _delete(
-        self, letter: Letter, request: JobRequest, job: Operation | None
+        self, letter: Letter, request: JobRequest, by: Operation | None
     ) -> str | None:
         if not request.dry_run:
             table = self._host.dead_letters
-            await table.delete(letter, table.removal(letter, "deleted", job))
+            await table.delete(letter, table.removal(letter, "deleted", by))
         return None
 
-    async def _merge(
-        self, letter: Letter, request: JobRequest, job: Operation | None
-    ) -> str | None:
+    async def _merge(self, letter: Letter, request: JobRequest, by: Operation | None) -> str | None:
         """None if the letter was sent again. One that cannot be stays, and stops no other."""
         if (kind := self._host.letter_kinds.get(letter.record.category)) is None:
             return "This gateway does not know the category."
@@ -132,7 +130,7 @@ class Letters:
             return error.message
         except Exception as error:
             return f"It could not be sent again ({log_fault('A merge failed', error)})."
-        removal = self._host.dead_letters.removal(letter, "merged", job)
+        removal = self._host.dead_letters.removal(letter, "merged", by)
         await self._host.delete_letter(letter, [*dependents, *removal])
         return None
 

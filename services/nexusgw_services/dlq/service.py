@@ -78,7 +78,7 @@ class Dlq:
 
     @sync_operation
     async def read(self, ctx: StartOperationContext, request: pb.ReadRequest) -> pb.ReadResponse:
-        """Read a page of a queue's messages, oldest first."""
+        """Read a page of a queue's dead letters, oldest first."""
         self._host.require_trusted()
         key, size = _key_of(request), _size(request.page_size, "pageSize")
         after_id = max(_after(request.page_token), request.min_message_id - 1)
@@ -107,14 +107,14 @@ class Dlq:
     async def merge(
         self, ctx: nexus.WorkflowRunOperationContext, request: pb.JobRequest
     ) -> nexus.WorkflowHandle[pb.Progress]:
-        """Send a queue's messages again, and delete each one once it is durably on its way."""
+        """Send a queue's dead letters again, and delete each one once it is durably on its way."""
         return await self._start("merge", ctx, request)
 
     @nexus.workflow_run_operation
     async def delete(
         self, ctx: nexus.WorkflowRunOperationContext, request: pb.JobRequest
     ) -> nexus.WorkflowHandle[pb.Progress]:
-        """Delete a queue's messages for good."""
+        """Delete a queue's dead letters for good."""
         return await self._start("delete", ctx, request)
 
     @sync_operation
@@ -178,7 +178,7 @@ class Dlq:
         job = pb.Job(request=asked)
         request, size = job.request, _size(asked.batch_size, "batchSize")
         if not 0 <= request.rate < math.inf:
-            raise bad_request("rate must be a number of messages a second, or 0 for no limit.")
+            raise bad_request("rate must be a number of letters a second, or 0 for no limit.")
         if job_type == "delete" and (request.rate or request.rerun):
             raise bad_request("rate and rerun are for merge. Leave them out.")
         if request.max_message_id < 0:
@@ -187,7 +187,7 @@ class Dlq:
         is_paced = request.rate and not request.dry_run
         request.batch_size = min(size, math.ceil(request.rate)) if is_paced else size
 
-        # The maximum is fixed now, so a message that fails again is not met a second time.
+        # The maximum is fixed now, so a letter that fails again is not met a second time.
         limit = request.max_message_id if request.HasField("max_message_id") else _NO_MAXIMUM
         total, max_id = await self._host.dead_letters.extent(queue_key(key), limit)
         after_id = max(request.min_message_id - 1, 0)

@@ -6,7 +6,6 @@ operations have ended.
 """
 
 import asyncio
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import Context
@@ -19,11 +18,11 @@ from nexusgw.extension import limits
 from nexusgw.extension.protocol import JSON, make_payload
 from nexusgw.extension.service import Host, Outage, Outcome, to_failure
 from nexusgw_services.pipeline.language.values import Data, to_json
-from nexusgw_services.pipeline.letters import START_MESSAGE
 from nexusgw_services.pipeline.names import Address, outbox_workflow_id, shared_batch_id
 from nexusgw_services.pipeline.records import Event
+from nexusgw_services.pipeline.starting import BatchStarter
 from nexusgw_services.pipeline.tables import Tables
-from nexusgw_services.pipeline.workflows import failure_of, job_for
+from nexusgw_services.pipeline.workflows import failure_of
 
 # Well under a batch's limits, which no caller can keep to on behalf of the others.
 _EVENTS = 250
@@ -39,9 +38,10 @@ class _OpenBatch:
 
 
 class Coalescer:
-    def __init__(self, host: Host, tables: Tables) -> None:
+    def __init__(self, host: Host, tables: Tables, starter: BatchStarter) -> None:
         self._host = host
         self._tables = tables
+        self._starter = starter
         self._open: dict[Address, _OpenBatch] = {}
 
     async def add(self, address: Address, event: Event, window: float) -> str:
@@ -74,16 +74,9 @@ class Coalescer:
         if not batch.is_full.is_set():
             del self._open[address]
         id = shared_batch_id()
-        workflow_id, job = outbox_workflow_id(id), json.dumps(job_for(id, address, None))
-        await self._host.write(
-            await self._tables.addition(id, workflow_id, address, batch.events),
-            (id,),
-            [
-                self._host.message(START_MESSAGE, id, job.encode()),
-                self._tables.noting_origins(id, batch.events),
-            ],
-        )
-        return workflow_id
+        addition, *dependents = await self._starter.statements(id, address, batch.events)
+        await self._host.write(addition, (id,), dependents)
+        return outbox_workflow_id(id)
 
 
 def _outcome(result: Data) -> Outcome:

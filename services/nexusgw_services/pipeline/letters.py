@@ -9,32 +9,29 @@ from contextlib import suppress
 
 from msgspec.json import decode
 from msgspec.structs import replace
-from temporalio.common import WorkflowIDReusePolicy
-from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from nexusgw.extension.service import Host, Letter, LetterKind
 from nexusgw.extension.storage import Statement
 from nexusgw_services.pipeline.failures import FailedDelivery, FailedEvent, Failures
 from nexusgw_services.pipeline.language.graph import InvalidPipeline
-from nexusgw_services.pipeline.names import digest, outbox_workflow_id
+from nexusgw_services.pipeline.names import digest
 from nexusgw_services.pipeline.records import Parcel
 from nexusgw_services.pipeline.sealing import Sealer
 from nexusgw_services.pipeline.sending import Sender
 from nexusgw_services.pipeline.sources import Source
-from nexusgw_services.pipeline.tables import Tables, run_all
+from nexusgw_services.pipeline.starting import BatchStarter
+from nexusgw_services.pipeline.tables import run_all
 from nexusgw_services.pipeline.targets import PipelineTarget
-from nexusgw_services.pipeline.workflows import MainWorkflow, job_for
 
-START_MESSAGE, SEND_MESSAGE = "pipeline_start", "pipeline_send"
+SEND_MESSAGE = "pipeline_send"
 
 
 class EventLetters(LetterKind):
     """An event that never began, or one branch of an event from the node that failed."""
 
-    def __init__(self, host: Host, tables: Tables, sealer: Sealer) -> None:
-        self._host = host
+    def __init__(self, starter: BatchStarter, sealer: Sealer) -> None:
+        self._starter = starter
         self._sealer = sealer
-        self._tables = tables
 
     async def payload(self, letter: Letter) -> str:
         failed = await self._failed(letter)
@@ -52,26 +49,7 @@ class EventLetters(LetterKind):
     async def send_again(self, letter: Letter) -> Sequence[Statement]:
         failed = await self._failed(letter)
         batch = digest(letter.record.ref, letter.id)
-        job = job_for(batch, failed.address, failed.event.message_id)
-        about = failed.operation_id
-        return [
-            await self._tables.addition(
-                batch, outbox_workflow_id(batch), failed.address, [failed.event]
-            ),
-            self._host.message(START_MESSAGE, batch, json.dumps(job).encode(), about=about),
-            self._tables.noting_origins(batch, [failed.event]),
-        ]
-
-    async def start(self, message: bytes) -> None:
-        job, client = json.loads(message), await self._host.temporal.connected()
-        with suppress(WorkflowAlreadyStartedError):
-            await client.start_workflow(
-                MainWorkflow.run,
-                job,
-                id=outbox_workflow_id(job["batch"]),
-                task_queue=self._host.deployment.task_queue,
-                id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-            )
+        return await self._starter.statements(batch, failed.address, [failed.event])
 
     async def _failed(self, letter: Letter) -> FailedEvent:
         return decode(await self._sealer.open(letter.record.body or ""), type=FailedEvent)

@@ -14,17 +14,13 @@ from nexusgw_services.pipeline.failures import (
     Failures,
 )
 from nexusgw_services.pipeline.handlers import Pipelines
-from nexusgw_services.pipeline.letters import (
-    SEND_MESSAGE,
-    START_MESSAGE,
-    DeliveryLetters,
-    EventLetters,
-)
+from nexusgw_services.pipeline.letters import SEND_MESSAGE, DeliveryLetters, EventLetters
 from nexusgw_services.pipeline.planning import Planner
 from nexusgw_services.pipeline.sealing import Sealer
 from nexusgw_services.pipeline.sending import Sender
 from nexusgw_services.pipeline.settings import MongoDB, PipelineSettings
 from nexusgw_services.pipeline.sources import OwnTables, Source
+from nexusgw_services.pipeline.starting import START_MESSAGE, BatchStarter
 from nexusgw_services.pipeline.tables import Tables
 from nexusgw_services.pipeline.upkeep import PipelineUpkeep
 from nexusgw_services.pipeline.workflows import MainWorkflow, TransformationWorkflow
@@ -39,9 +35,10 @@ async def open_service(host: Host) -> Service:
     source, sealer, objects = _source(host, mongodb), Sealer(host), StoredObjects(host)
     tables, failures = Tables(host, sealer), Failures(host, sealer, objects)
     sender = Sender(host, tables, failures, Destinations(host, source, objects))
-    coalescer = Coalescer(host, tables)
+    starter = BatchStarter(host, tables)
+    coalescer = Coalescer(host, tables, starter)
     steps = PipelineActivities(source, tables, Planner(tables, failures), sender, coalescer)
-    events = EventLetters(host, tables, sealer)
+    events = EventLetters(starter, sealer)
     deliveries = DeliveryLetters(host, source, sender, failures, sealer)
     upkeep, settings = PipelineUpkeep(host, source, tables, steps, objects), host.settings
 
@@ -72,7 +69,7 @@ async def open_service(host: Host) -> Service:
         letters={EVENT_LETTER: events, DELIVERY_LETTER: deliveries},
         messages={
             RECORD_MESSAGE: failures.write_record,
-            START_MESSAGE: events.start,
+            START_MESSAGE: starter.start,
             SEND_MESSAGE: deliveries.send,
         },
         eraser=EventEraser(host, objects),
