@@ -33,6 +33,7 @@ from nexusgw.server.oidc.jwts import Jwts
 from nexusgw.server.oidc.provider import REFRESH_SECONDS, Provider
 from nexusgw.server.polling import Polling
 from nexusgw.server.service import Service
+from nexusgw.server.webhooks.events import check_operations
 from nexusgw.server.webhooks.signatures import check_secrets
 from nexusgw.store.migrate import migrate, service_schemas
 from nexusgw.store.objects import Objects
@@ -100,6 +101,7 @@ async def assemble(
             logs.forward_core_logs()
         temporal = await Temporal.configure(settings, converter, interceptors)
         check_secrets(settings.webhooks)
+        check_operations(settings.webhooks)
         registry = Registry(ledger.database, settings)
         await registry.ensure_built_in()
         keyring = Keyring(ledger.database, registry, settings.auth.oidc)

@@ -151,6 +151,15 @@ async def test_it_needs_no_api_key_where_calls_do(sqlite, github):
         assert (await post(stranger, "1", b"{}")).status == 202
 
 
+@pytest.mark.parametrize(
+    "route", [{"operation": "pipeline/ingest"}, {"by_type": {"push": "runs/execute"}}]
+)
+async def test_a_webhook_that_leads_to_a_built_in_service_stops_the_start(sqlite, github, route):
+    with pytest.raises(SetupError, match=r"Webhook 'code' cannot lead to .* a handler of your own"):
+        async with in_process(app, sqlite, webhooks={"code": github | route}):
+            pass
+
+
 async def test_a_missing_secret_stops_the_start(sqlite):
     webhook = {"verify": "stripe", "secret": {"env": "NOT_SET"}, "operation": "scripted/sync"}
     with pytest.raises(SetupError, match="NOT_SET"):

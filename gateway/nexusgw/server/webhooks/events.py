@@ -6,13 +6,15 @@ from urllib.parse import parse_qs
 from msgspec import Struct
 from temporalio.api.common.v1 import Payload
 
-from nexusgw.base.webhooks import InHeader, Place, Webhook
+from nexusgw.base.sections import SetupError
+from nexusgw.base.webhooks import InHeader, Place, Webhook, Webhooks
 from nexusgw.protocol import limits
 from nexusgw.protocol.content import BYTES, JSON, json_payload, make_payload, parse_media_type
 from nexusgw.protocol.errors import bad_request
 from nexusgw.protocol.headers import Headers
 from nexusgw.protocol.json_text import parse_json, to_utf8
 from nexusgw.protocol.templates import text_at
+from nexusgw.registry.principals import built_in_roles
 
 _FORM = "application/x-www-form-urlencoded"
 _FORM_FIELDS = 1000
@@ -22,6 +24,16 @@ class WebhookEvent(Struct, frozen=True):
     id: str
     operation: str
     payload: Payload
+
+
+def check_operations(webhooks: Webhooks | None) -> None:
+    """A built-in service asks what its caller may do, and a provider has no role or grant."""
+    for name, webhook in (webhooks or {}).items():
+        if built_in := built_in_roles().keys() & {webhook.operation, *webhook.by_type.values()}:
+            raise SetupError(
+                f"Webhook {name!r} cannot lead to {min(built_in)}, which needs a caller with an "
+                "API key. Lead it to a handler of your own, and call the service from there."
+            )
 
 
 def read_event(webhook: Webhook, headers: Headers, body: bytes) -> WebhookEvent | None:
