@@ -113,6 +113,15 @@ async def test_another_origin_is_polled_without_the_credential(
     assert not any(h in other.requests[0].headers for h in ("Authorization", "x-key", "X-Tenant"))
 
 
+async def test_no_header_is_stored_for_work_that_is_neither_polled_nor_canceled(
+    gateway, front, script
+):
+    script("/do", (202, None))
+    name = await front(callback={"field": "notify"})
+    token = (await gateway.start("api/do", {}, on=name, headers={"X-Session": "hush"})).token
+    assert "hush" not in (await gateway.parts.ledger.by_token(token)).target_token
+
+
 async def test_polls_and_cancels_carry_the_callers_headers(gateway, front, script, receiver):
     script("/do", (202, None, {"Location": "/job"}))
     script("/job", (200, {"status": "running"}))

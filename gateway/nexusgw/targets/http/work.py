@@ -71,7 +71,8 @@ class Work:
         status_url = self._allowed(address(poll.path)) if poll else None
         cancel_url = address(declared.cancel.path) if declared.cancel else None
         lasting = {n: value for n, value in theirs.items() if not n.startswith(_ONLY_FOR_THE_START)}
-        token = _Token(status_url, cancel_url, passing(lasting, self._spec.headers))
+        headers = passing(lasting, self._spec.headers) if status_url or cancel_url else {}
+        token = _Token(status_url, cancel_url, headers)
         every = round(poll.every * 1000) if poll else None
         return Started(msgspec.json.encode(token).decode(), look_up_every=every)
 
