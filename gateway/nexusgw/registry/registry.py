@@ -4,6 +4,7 @@ import json
 import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
+from hashlib import sha256
 
 from nexusgw.base.settings import Settings
 from nexusgw.protocol.errors import bad_request, conflict, unknown_name
@@ -11,6 +12,7 @@ from nexusgw.registry.audit import AuditRecord
 from nexusgw.registry.endpoints import MAIN, Endpoint, EndpointSpec, check_update
 from nexusgw.registry.mirror import Mirror
 from nexusgw.registry.tables import RegistryTables
+from nexusgw.registry.targets import HttpSpec
 from nexusgw.store.database import Database
 from nexusgw.store.records import Records, UnreadableRecord
 
@@ -119,15 +121,12 @@ class Registry:
     async def _try_save(self, endpoint: Endpoint, action: str, actor: str) -> bool:
         if endpoint.built_in:
             endpoint = endpoint.model_copy(update=dict.fromkeys(_FROM_SETTINGS))
-        state = {"id": endpoint.id, "version": endpoint.version}
-        paused = {"paused": endpoint.paused} if endpoint.paused else {}
-        detail = json.dumps(state | endpoint.spec() | paused)
         return await self._tables.save_endpoint(
             endpoint.id,
             None if endpoint.deleted else endpoint.name,
             endpoint.version,
             endpoint.stored(),
-            AuditRecord(self._now(), actor, action, endpoint.name, detail),
+            AuditRecord(self._now(), actor, action, endpoint.name, _audit_detail(endpoint)),
         )
 
     def _with_settings(self, endpoint: Endpoint) -> Endpoint:
@@ -142,6 +141,14 @@ class Registry:
         if built_in := next((e for e in endpoints if e.built_in), None):
             by_name[MAIN] = built_in
         return by_id | by_name
+
+
+def _audit_detail(endpoint: Endpoint) -> str:
+    """An OpenAPI document may take megabytes, and the log is never purged, so it gets a digest."""
+    detail = {"id": endpoint.id, "version": endpoint.version, **endpoint.spec()}
+    if isinstance(endpoint.target, HttpSpec) and (document := endpoint.target.document):
+        detail["target"]["document"] = f"sha256:{sha256(document).hexdigest()}"
+    return json.dumps(detail | ({"paused": endpoint.paused} if endpoint.paused else {}))
 
 
 @lru_cache(maxsize=4096)  # The table is read every second, and seldom changes.

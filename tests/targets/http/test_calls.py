@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from hashlib import sha256
 
 import pytest
 from aiohttp import web
@@ -13,6 +14,15 @@ from nexusgw.protocol import limits
 
 ORDER = {"customer": "Zoë", "lines": [{"sku": "TEA", "count": 2}], "speed": None}
 ONCE = {"idempotency": "at_most_once"}
+
+
+async def test_the_audit_log_has_a_digest_in_place_of_the_document(gateway, target):
+    name = await gateway.declare(target)
+    document = (await gateway.parts.registry.resolve(name)).target.document
+    [record] = [
+        r for r in (await gateway.get("/admin/audit")).json["items"] if r["subject"] == name
+    ]
+    assert record["detail"]["target"]["document"] == f"sha256:{sha256(document).hexdigest()}"
 
 
 async def test_curl_gets_a_201_as_a_success_and_a_repeat_as_a_replay(gateway, shop, service):
