@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import json
 import os
-import uuid
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from urllib.parse import urlencode
@@ -57,17 +56,18 @@ class Api:
             page = self.json("GET", path, cursor=page["next"], **query)
             yield from page["items"]
 
-    def start(self, path: str, body: bytes, headers: Mapping[str, str]) -> Answer:
-        """A slow handler is waited for. After an error, it is for the person to try again."""
-        headers = {"nexus-request-id": str(uuid.uuid4()), **headers}
-        request_id = headers.get("idempotency-key") or headers["nexus-request-id"]
-        again = f"To try again safely, add --request-id {request_id}"
+    def start(self, path: str, body: bytes, headers: Mapping[str, str], retry_with: str) -> Answer:
+        """A slow handler is waited for. After an error, it is for the person to try again.
+
+        `retry_with` is the command's option that makes that safe, with its value, if it has one.
+        """
+        again = retry_with and f" To try again safely, add {retry_with}"
         try:
             answer = self._with_session(lambda s: s.start(path, body, headers, retry=False))
         except CommandError as error:
-            raise CommandError(f"{error} {again}", error.status) from None
+            raise CommandError(f"{error}{again}", error.status) from None
         if answer.leaves_open:
-            raise CommandError(f"{_failure_text(answer)} {again}", Exit.REFUSED)
+            raise CommandError(f"{_failure_text(answer)}{again}", Exit.REFUSED)
         return answer
 
     def outcome(self, started: Answer) -> Answer:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import uuid
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -36,7 +37,8 @@ def call(
     Exit status: 0 succeeded, 1 failed, 2 bad usage, 3 canceled, 4 refused, 5 no answer.
     """
     path = operation_path(*parse_operation(operation))
-    headers = {"content-type": "application/json"} | dict(map(_parse_header, header or ()))
+    headers = {"content-type": "application/json", "nexus-request-id": str(uuid.uuid4())}
+    headers |= dict(map(_parse_header, header or ()))
     if request_id:
         headers["idempotency-key"] = request_id
     if timeout:
@@ -50,9 +52,9 @@ def call(
     from_file = body == "-" or body.startswith("@")
     data = read_bytes(body.removeprefix("@")) if from_file else os.fsencode(body)
 
-    api = Api(url)
+    api, request_id = Api(url), headers.get("idempotency-key") or headers["nexus-request-id"]
     with spinner(f"Calling {operation}"):
-        answer = api.start(path, data, headers)
+        answer = api.start(path, data, headers, f"--request-id {request_id}")
         if wait:
             answer = api.outcome(answer)
     _print(answer, as_json)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -19,12 +20,16 @@ class BuiltIn:
         self._api = Api(url)
         self._service = service
 
-    def start(self, operation: str, input: object, request_id: str | None = None) -> Answer:
+    def start(
+        self, operation: str, input: object, request_id: str | None = None, *, retry_with: str = ""
+    ) -> Answer:
         """A 201, or the outcome. Raises if the call was refused or has failed."""
-        headers = {"content-type": "application/json"}
-        if request_id is not None:
-            headers["idempotency-key"] = request_id
-        answer = self._api.start(self._path(operation), write_with_digits(input).encode(), headers)
+        headers = {
+            "content-type": "application/json",
+            "idempotency-key": request_id or str(uuid.uuid4()),
+        }
+        body = write_with_digits(input).encode()
+        answer = self._api.start(self._path(operation), body, headers, retry_with)
         require_success(answer)
         return answer
 

@@ -46,7 +46,9 @@ def start(
     handler: str,
     payload: Body = "",
     run_id: Annotated[str | None, Option(help="Default: the operation's token.")] = None,
-    request_id: Annotated[str | None, Option(help="The idempotency key. Default: random.")] = None,
+    request_id: Annotated[
+        str | None, Option(help="Calls with the same one share a run. Default: random.")
+    ] = None,
     at: Annotated[str | None, Option(metavar="TIME", help="Such as 2030-01-31T12:00Z.")] = None,
     max_attempts: Annotated[int | None, Option(help="Default: 3.")] = None,
     concurrency_key: str | None = None,
@@ -66,7 +68,8 @@ def start(
         "concurrencyKey": concurrency_key,
         "tags": _tags(tag),
     }
-    started = runs.start("execute", request, request_id)
+    request_id = request_id or str(uuid.uuid4())
+    started = runs.start("execute", request, request_id, retry_with=f"--request-id {request_id}")
     run_id = run_id or started.headers["Nexus-Operation-Token"]
     if not wait:
         return print_json({"runId": run_id}) if as_json else print(run_id)
@@ -147,12 +150,8 @@ def event(
     """Give a run an event."""
     event_id = event_id or str(uuid.uuid4())
     request = {"runId": run_id.strip(), "name": name, "eventId": event_id, "body": _value(body)}
-    try:
-        receipt = BuiltIn(url, "runs").call("raise_event", request)
-    except CommandError as error:  # Here it is the event's ID that makes a retry safe.
-        problem, advised, _ = str(error).partition("add --request-id")
-        advice = f"add --event-id {event_id}" if advised else ""
-        raise CommandError(problem + advice, error.status) from None
+    runs = BuiltIn(url, "runs")
+    receipt = runs.result(runs.start("raise_event", request, retry_with=f"--event-id {event_id}"))
     if as_json:
         print_json(receipt)
     else:

@@ -87,3 +87,13 @@ async def test_a_mistake_is_explained(cli, args, status, said):
     closed = f"127.0.0.1:{free_port()}"
     ran = await cli("run", *(closed if arg == "unreachable" else arg for arg in args))
     assert (ran.status, said in ran.err) == (status, True), ran
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("args", "advice"),
+    [(("start", "nap", "--request-id", "r1"), "add --request-id r1"), (("list",), "")],
+)
+async def test_a_command_advises_only_an_option_that_it_has(cli, args, advice):
+    ran = await cli("run", *args, "--url", f"127.0.0.1:{free_port()}")
+    assert (ran.status, ran.err.partition("again safely, ")[2].strip()) == (5, advice), ran
