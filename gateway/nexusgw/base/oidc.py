@@ -9,7 +9,7 @@ from yarl import URL
 from nexusgw.base.policy import PositiveDuration
 from nexusgw.base.roles import Grant, TypedRole
 from nexusgw.base.sections import Secret, Section
-from nexusgw.protocol.callbacks import is_loopback
+from nexusgw.protocol.allow import is_loopback
 
 DISCOVERY_PATH = "/.well-known/openid-configuration"
 

@@ -33,8 +33,7 @@ from nexusgw.base.sections import Secret as Secret
 from nexusgw.base.sections import Section as Section
 from nexusgw.base.sections import SetupError as SetupError
 from nexusgw.base.webhooks import Webhooks
-from nexusgw.protocol.allow import AllowRule
-from nexusgw.protocol.callbacks import is_loopback
+from nexusgw.protocol.allow import AllowRule, is_loopback
 from nexusgw.protocol.errors import describe_invalid
 
 DEFAULT_FILE = Path("nexusgw.toml")

@@ -6,7 +6,6 @@ from nexusgw.payloads.typed.digits import KeepsDigits
 from nexusgw.payloads.typed.obstacles import obstacles
 from nexusgw.payloads.typed.reading import WrongField, reader_of
 from nexusgw.payloads.typed.writing import Writer
-from nexusgw.protocol.callbacks import format_time
 from nexusgw.protocol.content import BYTES, JSON, json_payload, make_payload
 from nexusgw.protocol.durations import format_duration
 from nexusgw.protocol.errors import (
@@ -21,3 +20,4 @@ from nexusgw.protocol.errors import (
 from nexusgw.protocol.failures import Refusal, canceled_failure, chain
 from nexusgw.protocol.json_text import check_value, parse_json
 from nexusgw.protocol.templates import Template, fill_in
+from nexusgw.protocol.times import format_time

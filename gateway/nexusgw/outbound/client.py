@@ -20,8 +20,7 @@ from nexusgw.outbound.proxy import ForwardProxy
 from nexusgw.outbound.status_line import NotingConnector, StatusLine
 from nexusgw.outbound.urls import basic_authorization, parse_url
 from nexusgw.protocol import limits
-from nexusgw.protocol.allow import AllowRule, may_resolve_to
-from nexusgw.protocol.callbacks import is_loopback
+from nexusgw.protocol.allow import AllowRule, is_loopback, may_resolve_to
 from nexusgw.protocol.errors import bad_request, quoted
 
 TIMEOUT_SECONDS = 10

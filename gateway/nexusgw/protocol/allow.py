@@ -43,6 +43,13 @@ class AllowRule:
         )
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
 def may_resolve_to(address: str, *, loopback: bool) -> bool:
     """Whether an allowed name may stand for this address.
 

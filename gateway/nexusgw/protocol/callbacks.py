@@ -6,7 +6,6 @@ import re
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from functools import lru_cache
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import unquote
 
@@ -15,6 +14,8 @@ from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 from msgspec import Struct
 from yarl import URL
+
+from nexusgw.protocol.times import format_time
 
 TEMPORAL_TOKEN = "temporal-callback-token"
 
@@ -69,13 +70,6 @@ class TemporalCallbackURL:
         return None if namespace in (".", "..") else namespace
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
 def completion_headers(token: str, state: str, started_ms: int, closed_ms: int) -> dict[str, str]:
     """Temporal takes these two time formats and no others."""
     started = datetime.fromtimestamp(started_ms / 1000, UTC)
@@ -85,11 +79,6 @@ def completion_headers(token: str, state: str, started_ms: int, closed_ms: int) 
         "Nexus-Operation-Start-Time": format_datetime(started, usegmt=True),
         "Nexus-Operation-Close-Time": format_time(closed_ms),
     }
-
-
-def format_time(milliseconds: int) -> str:
-    moment = datetime.fromtimestamp(milliseconds / 1000, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 @lru_cache(maxsize=256)

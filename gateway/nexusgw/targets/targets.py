@@ -7,7 +7,7 @@ from yarl import URL
 from nexusgw.base.settings import Secret, Settings, SetupError
 from nexusgw.ledger.records import Operation, Route
 from nexusgw.outbound.client import OutboundClient
-from nexusgw.protocol.callbacks import is_loopback
+from nexusgw.protocol.allow import is_loopback
 from nexusgw.protocol.errors import bad_request
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.registry import Registry

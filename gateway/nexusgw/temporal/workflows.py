@@ -20,11 +20,11 @@ from nexusgw.base.settings import Secret
 from nexusgw.ledger.identifiers import downstream_id
 from nexusgw.ledger.records import Operation, Outcome, Started, Workflow
 from nexusgw.outbound.credentials import authorization
-from nexusgw.protocol.callbacks import format_time
 from nexusgw.protocol.content import NULL, json_payload, make_payload
 from nexusgw.protocol.errors import OutcomeUnknown, ShutOut
 from nexusgw.protocol.failures import canceled_failure, scrub
 from nexusgw.protocol.links import workflow_link
+from nexusgw.protocol.times import format_time
 from nexusgw.temporal.connection import LONG_POLL_TIMEOUT, RPC_TIMEOUT, Temporal
 
 Description = api.DescribeWorkflowExecutionResponse

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 
 import msgspec
 
-from nexusgw.protocol.callbacks import format_time
+from nexusgw.protocol.times import format_time
 from nexusgw.server.wording import Time, counted, milliseconds, relative, span
 
 _SHOWN_CHARACTERS = 200_000

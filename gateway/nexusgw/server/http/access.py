@@ -12,7 +12,8 @@ from yarl import URL
 from nexusgw.app.caller import Caller
 from nexusgw.base.roles import Role
 from nexusgw.ledger.records import Operation
-from nexusgw.protocol.callbacks import TemporalCallbackURL, is_loopback
+from nexusgw.protocol.allow import is_loopback
+from nexusgw.protocol.callbacks import TemporalCallbackURL
 from nexusgw.protocol.errors import not_found, quoted, unauthenticated, unauthorized
 from nexusgw.protocol.headers import Headers
 from nexusgw.registry.endpoints import Endpoint

@@ -5,7 +5,7 @@ from typing import Any
 
 from nexusgw.engine.waits import Wait
 from nexusgw.ledger.records import Delivery, Operation
-from nexusgw.protocol.callbacks import format_time
+from nexusgw.protocol.times import format_time
 from nexusgw.registry.endpoints import Endpoint
 from nexusgw.registry.keys import Key
 from nexusgw.server.gateway import Gateway
