@@ -76,10 +76,10 @@ SECTION = ConsoleSection(
         ("POST", "/graph", "admin", trial),
     ],
     categories={
-        EVENT_LETTER: ("Pipeline events that failed", "Mend the pipeline, then merge."),
+        EVENT_LETTER: ("Pipeline events that failed", "Mend the pipeline, then send again."),
         DELIVERY_LETTER: (
             "Pipeline deliveries that failed",
-            "Mend the destination, then merge. No other delivery is repeated.",
+            "Mend the destination, then send again. No other delivery is repeated.",
         ),
     },
 )

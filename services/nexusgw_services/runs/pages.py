@@ -134,7 +134,7 @@ SECTION = ConsoleSection(
     categories={
         "run": (
             "Runs that used up their retries",
-            "Mend the cause, then merge. Finished steps are kept.",
+            "Mend the cause, then send again. Finished steps are kept.",
         ),
     },
     find=find,

@@ -69,8 +69,8 @@ async def test_the_job_and_the_old_request_id_lead_to_a_rerun_that_fails_again(p
     script, _ = await unknown(gateway, OSError(), OSError(), "paid")
     await page.goto(url("/dead-letters/queue", **queue(script)))
     await page.locator("#jobs").get_by_label("Run it again").check()
-    await press(page, "Merge…")
-    await press(page, "Merge 1 letter")
+    await press(page, "Send again…")
+    await press(page, "Send 1 letter again")
     await sees(page, "failed", "#reruns")
 
     await page.goto(f"/console/operations?q={script.id}")

@@ -37,17 +37,17 @@ async def test_a_merge_is_counted_first_and_confirming_twice_does_it_once(
     await follow(page, key["source"])
     await stays_text(page)
 
-    await press(page, "Merge…")
-    await sees(page, "3 letters would be merged.")
+    await press(page, "Send again…")
+    await sees(page, "3 letters would be sent again.")
     assert not receiver.requests
     stale = await second_tab(page)
-    await press(page, "Merge 3 letters")
+    await press(page, "Send 3 letters again")
 
-    await sees(page, "3 letters merged.")
+    await sees(page, "3 letters sent again.")
     assert {request.json for request in await receiver.got("/hook", 3)} == {1, 2, MARKUP}
     assert key["source"] in (await audited(gateway, "dlq.merge"))[0]["subject"]
     job = page.url.removeprefix(gateway.url)
-    await press(stale, "Merge 3 letters")
+    await press(stale, "Send 3 letters again")
     await sees(stale, "confirmed already, so nothing more was done", "#notice")
     await page.go_back()
     await sees(page, "It was confirmed")
@@ -80,18 +80,18 @@ async def test_an_unknown_outcome_runs_again_only_if_ticked_and_only_those_count
         "/dead-letters/queue", category="unknown_outcome", source=f"{endpoint}/scripted/sync"
     )
     await page.goto(queue)
-    await press(page, "Merge…")
+    await press(page, "Send again…")
     await sees(page, "1 letter would stay.")
     await expect(page.locator("main").get_by_role("button")).to_have_count(0)
 
     await page.goto(queue)
     await page.locator("#jobs").get_by_label("Run it again").check()
-    await press(page, "Merge…")
-    await sees(page, "1 letter would be merged.")
+    await press(page, "Send again…")
+    await sees(page, "1 letter would be sent again.")
     await later.start()
-    await press(page, "Merge 1 letter")
+    await press(page, "Send 1 letter again")
 
-    await sees(page, "1 letter merged.")
+    await sees(page, "1 letter sent again.")
     await counted.dispatched(2)
     assert later.dispatches == 1
 
@@ -106,20 +106,20 @@ async def test_a_slow_merge_is_seen_everywhere_holds_up_others_and_keeps_its_cou
     await press(other, "Delete…")
     await sees(other, "3 letters would be deleted.")
     await page.get_by_label("Letters a second").fill("0.001")
-    await press(page, "Merge…")
-    await press(page, "Merge 3 letters")
-    await sees(page, "1 letter merged so far.")
+    await press(page, "Send again…")
+    await press(page, "Send 3 letters again")
+    await sees(page, "1 letter sent again so far.")
 
     await press(other, "Delete 3 letters for good")
     await sees(other, "Another job was running", "#notice")
-    await press(late, "Merge…")
+    await press(late, "Send again…")
     await sees(late, "A job is running on this queue")
     await late.goto("/console/dead-letters")
     await expect(late.get_by_role("row", name=key["source"])).to_contain_text("job running")
     await page.get_by_text("Cancel…").click()
     await press(page, "Cancel the job")
 
-    canceled = re.compile("canceled.*1 of 3 examined.*1 letter merged\\.", re.DOTALL)
+    canceled = re.compile("canceled.*1 of 3 examined.*1 letter sent again\\.", re.DOTALL)
     await sees(page, canceled)
     assert await dlq.results(key) == [1, 2]
     await press(other, "Delete 3 letters for good")
@@ -142,9 +142,9 @@ async def test_a_job_acts_on_what_is_typed_or_on_one_letter(page, dlq, receiver)
 
     await page.goto(queue)
     await page.locator("summary").nth(1).click()
-    await press(page, "Merge this one…")
-    await press(page, "Merge 1 letter")
-    await sees(page, re.compile("1 of 1 examined.*1 letter merged\\.", re.DOTALL))
+    await press(page, "Send this one again…")
+    await press(page, "Send 1 letter again")
+    await sees(page, re.compile("1 of 1 examined.*1 letter sent again\\.", re.DOTALL))
     assert await dlq.results(key) == ["tea", "juice"]
 
 
@@ -152,8 +152,8 @@ async def test_a_job_acts_on_what_is_typed_or_on_one_letter(page, dlq, receiver)
 async def test_a_rate_does_not_cut_a_dry_run_into_small_batches(page, gateway, dlq, receiver):
     await page.goto(url("/dead-letters/queue", **await dlq.fill(receiver.url, range(5))))
     await page.get_by_label("Letters a second").fill("1")
-    await press(page, "Merge…")
-    await sees(page, "5 letters would be merged.")
+    await press(page, "Send again…")
+    await sees(page, "5 letters would be sent again.")
 
     workflow = (await gateway.operation(page.url.rpartition("/")[2]))["workflow"]
     history = await gateway.parts.temporal.client.get_workflow_handle(

@@ -30,21 +30,21 @@ async def test_a_confirmation_that_met_an_outage_works_afterwards_and_once(
     key = await Dlq(gateway, gateway.parts.ledger).fill(f"{receiver.url}/hook", [1, 2])
     await page.goto("/console/dead-letters")
     await follow(page, key["source"])
-    await press(page, "Merge…")
-    await sees(page, "2 letters would be merged.")
+    await press(page, "Send again…")
+    await sees(page, "2 letters would be sent again.")
     later = await second_tab(page)
 
     network.stall()
     async with page.expect_navigation():
-        await press(page, "Merge 2 letters")
+        await press(page, "Send 2 letters again")
     network.cut()
     network.resume()
-    await press(later, "Merge 2 letters")
+    await press(later, "Send 2 letters again")
     # So soon after the dry run, its workflow may be taken to hide that of the first try.
     cut_short = later.get_by_text("An outage cut the job's start short")
-    await expect(cut_short.or_(later.get_by_text("2 letters merged."))).to_be_visible()
+    await expect(cut_short.or_(later.get_by_text("2 letters sent again."))).to_be_visible()
     if await cut_short.is_visible():
-        await press(later, "Merge 2 letters")
+        await press(later, "Send 2 letters again")
 
-    await sees(later, "2 letters merged.")
+    await sees(later, "2 letters sent again.")
     assert sorted(request.json for request in await receiver.got("/hook", 2)) == [1, 2]

@@ -51,10 +51,10 @@ async def test_a_merge_and_a_delete(page, replicas, receiver):
     await sees(page, "1 letter deleted.")
 
     await page.goto(queue)
-    await press(page, "Merge…")
-    await confirm_on_both(page, replicas, "2 letters would be merged.")
+    await press(page, "Send again…")
+    await confirm_on_both(page, replicas, "2 letters would be sent again.")
 
-    await sees(page, "2 letters merged.")
+    await sees(page, "2 letters sent again.")
     assert len({request.json for request in await receiver.got("/hook", 2)}) == 2
     for path in ("/console/chart", "/console/callbacks?destination=x", "/console"):
         assert (await replicas[1].get(path)).status == 200
@@ -67,9 +67,9 @@ async def test_a_rerun(page, replicas):
     source = f"{endpoint}/scripted/sync"
     await page.goto(url("/dead-letters/queue", category="unknown_outcome", source=source))
     await page.locator("#jobs").get_by_label("Run it again").check()
-    await press(page, "Merge…")
+    await press(page, "Send again…")
 
-    await confirm_on_both(page, replicas, "1 letter would be merged.")
+    await confirm_on_both(page, replicas, "1 letter would be sent again.")
 
     await sees(page, "succeeded", "#reruns")
     story = (await replicas[1].operation(token))["story"]

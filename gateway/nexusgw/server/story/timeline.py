@@ -61,7 +61,8 @@ def _recorded(entry: HistoryRow) -> Moment | None:
         case "filed":
             return Moment(entry.at, "bad", f"Dead letter filed ({about})", entry.detail)
         case "merged" | "deleted":
-            text = f"Dead letter {entry.kind}{by} ({about})"
+            done = "sent again" if entry.kind == "merged" else "deleted"
+            text = f"Dead letter {done}{by} ({about})"
             return Moment(entry.at, "plain", text, token=entry.token)
         case "rerun":
             return Moment(entry.at, "plain", "Run again", "As a new operation.", entry.token)
