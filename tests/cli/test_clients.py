@@ -59,7 +59,8 @@ async def test_a_private_authority_is_trusted_through_its_variable(cli, tmp_path
     async with server:
         for file, status in [("", 5), (tmp_path / "absent.pem", 2), (tmp_path / "ca.pem", 0)]:
             monkeypatch.setenv("NEXUSGW_CA_FILE", str(file))
-            assert (await cli("operation", "list", "--url", server.make_url("/"))).status == status
+            ran = await cli("operation", "list", "--url", server.make_url("/"))
+            assert (ran.status, "NEXUSGW_CA_FILE" in ran.err) == (status, status != 0)
 
 
 async def test_headers_go_in_and_bytes_come_out_as_they_are(cli):

@@ -102,7 +102,10 @@ class Api:
         try:
             return asyncio.run(run())
         except Unanswered as silence:
-            raise CommandError(f"{silence} Start one, or give --url.", Exit.UNREACHABLE) from None
+            advice = "Start one, or give --url."
+            if isinstance(silence.__cause__, ssl.SSLCertVerificationError):
+                advice = "Use a name that its certificate has, and trust it with NEXUSGW_CA_FILE."
+            raise CommandError(f"{silence} {advice}", Exit.UNREACHABLE) from None
         except ValueError:  # Its text would quote the header, which may be the key.
             raise CommandError("The URL or a header cannot be sent as given.", Exit.USAGE) from None
 
