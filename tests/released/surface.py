@@ -10,9 +10,11 @@ from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 from typing import Literal, get_args, get_origin
+from unittest.mock import patch
 
 import typer
 from nexusrpc import HandlerError, HandlerErrorType
+from prometheus_client import Counter, Histogram
 from pydantic import BaseModel
 from temporalio import activity, workflow
 
@@ -23,12 +25,17 @@ from nexusgw.cli.main import cli
 from nexusgw.ledger.records import ClosedState
 from nexusgw.protocol.headers import _FOR_THE_GATEWAY, NOTICE
 from nexusgw.registry.endpoints import EndpointSpec
+from nexusgw.registry.keys import KeySpec
 from nexusgw.registry.targets import TargetSpec
 from nexusgw.server.catalogue.documents import resolve
 from nexusgw.server.catalogue.listing import services_of
 from nexusgw.server.console.routes import ConsoleRoutes
+from nexusgw.server.http import admin_endpoints, admin_erasures, admin_keys, admin_recovery
+from nexusgw.server.http.paging import Paged
 from nexusgw.server.http.searching import Search
 from nexusgw.server.http.server import application
+from nexusgw.server.story.settling import Settlement
+from nexusgw.telemetry import metrics as counted
 from nexusgw.temporal.completions import _TYPE_PREFIX
 from nexusgw.temporal.workflows import COMPLETION_QUEUE
 from tests.released import scenario
@@ -47,6 +54,20 @@ _CONSOLE_PARTS = (
     "/console/static/{name}",
     "/console/{rest}",
 )
+_ADMIN_REQUESTS = {
+    "DELETE /admin/endpoints/{endpoint}": admin_endpoints._Versioned,
+    "GET /admin/audit": Paged,
+    "GET /admin/callbacks": admin_recovery._Owed,
+    "POST /admin/apply": admin_endpoints._Apply,
+    "POST /admin/callbacks/send": admin_recovery._ToSend,
+    "POST /admin/endpoints/{endpoint}/pause": admin_endpoints._Paused,
+    "POST /admin/erasures": admin_erasures._ErasureRequest,
+    "POST /admin/keys": KeySpec,
+    "POST /admin/keys/{name}/rotate": admin_keys._Rotation,
+    "POST /admin/operations/{token}/settle": Settlement,
+    "POST /admin/sync": admin_endpoints._Sync,
+    "PUT /admin/endpoints/{endpoint}": admin_endpoints._Update,
+}
 
 
 def python_api():
@@ -133,6 +154,12 @@ def declarations():
     yield from fields(Search, "field search.")
 
 
+def admin_requests():
+    """The fields of their bodies and queries."""
+    for request, model in _ADMIN_REQUESTS.items():
+        yield from (f"request {request} {name}" for name in model.model_fields)
+
+
 def routes(gateway):
     app = application(gateway)
     app.add_routes(ConsoleRoutes(gateway).routes())
@@ -178,8 +205,17 @@ def temporal_names(gateway):
 
 
 async def metrics(gateway):
-    for name in re.findall(r"# TYPE (nexusgw_\w+)", (await gateway.get("/metrics")).body.decode()):
+    """A scrape shows no labels for a metric that has no series yet, so its object is asked."""
+    with patch("nexusgw.server.http.metrics.exposition", wraps=counted.exposition) as exposition:
+        scraped = (await gateway.get("/metrics")).body.decode()
+    labels = {gauge.name: gauge._labelnames for gauge in exposition.call_args.args[0]}
+    for each in vars(counted).values():
+        if isinstance(each, Counter | Histogram):
+            labels[each._name] = each._labelnames
+    for name in re.findall(r"# TYPE (nexusgw_\w+)", scraped):
         yield f"metric {name}"
+        for label in labels[name.removesuffix("_total")]:
+            yield f"metric {name} {label}"
 
 
 def migrations():
@@ -200,6 +236,7 @@ async def surface(folder):
             *declarations(),
             *(f"variable NEXUSGW_{name.upper()}" for name in _NOT_SETTINGS),
             *routes(parts),
+            *admin_requests(),
             *headers(),
             *[line async for line in operations(parts)],
             *doctor_codes(),
