@@ -5,7 +5,6 @@ for `parse_json(exact=True)`, with sorted keys and no spaces.
 """
 
 import json
-import math
 import re
 import sys
 from hashlib import blake2b
@@ -48,14 +47,15 @@ def _canonical_form(data: bytes) -> bytes:
 
 
 def _number(text: str) -> object:
-    number = float(text)
-    is_usual = _LEAST_WITHOUT_EXPONENT <= abs(number) < math.inf and not number.is_integer()
+    number = _read_float(text)
+    is_usual = abs(number) >= _LEAST_WITHOUT_EXPONENT and not number.is_integer()
     if is_usual and (len(text) <= _FLOAT_DIGITS or _encode(number) == text.encode()):
         return number  # The float has lost no digit.
     value = exact_number(text)
     return msgspec.Raw(repr(value)) if isinstance(value, float) else value
 
 
+_read_float = msgspec.json.Decoder(float).decode  # Five times as quick as `float`.
 _decode = msgspec.json.Decoder(float_hook=_number).decode
 _encode = msgspec.json.Encoder(order="sorted").encode
 _in_pieces = json.JSONEncoder(separators=(",", ":"), sort_keys=True).iterencode

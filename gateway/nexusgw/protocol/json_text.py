@@ -132,18 +132,17 @@ def check_depth(data: bytes, value: Any) -> None:
     """`value` was parsed from `data`."""
     unseen = data.count(b"[") + data.count(b"{")  # There are no more containers than brackets.
     level: list[Any] = [[value]]
-    for depth in range(limits.JSON_DEPTH + 1):
-        if not level or depth + unseen <= limits.JSON_DEPTH:
-            return
+    depth = 0
+    while level and depth + unseen > limits.JSON_DEPTH:
+        if depth > limits.JSON_DEPTH:
+            raise bad_request(TOO_DEEP)
         level = [
             child
             for item in level
             for child in (item.values() if isinstance(item, dict) else item)
             if type(child) in _CONTAINERS
         ]
-        unseen -= len(level)
-    if level:
-        raise bad_request(TOO_DEEP)
+        depth, unseen = depth + 1, unseen - len(level)
 
 
 def _number(text: str) -> float:
