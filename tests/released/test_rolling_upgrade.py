@@ -182,6 +182,18 @@ async def has_started(caller):
     return "STARTED" in await nexus_events(caller)
 
 
+async def test_the_release_starts_again_on_the_migrated_database(versions):
+    async with versions(workers=()) as (old, new):
+        async with old:
+            assert (await old.http.call("shop/who", id="before")).status == 200
+        async with new:
+            assert (await new.http.call("shop/who", id="upgraded")).status == 200
+        async with old:
+            replies = [await old.http.call("shop/who", id=id) for id in ("before", "upgraded", "b")]
+
+    assert [(r.status, r.replayed) for r in replies] == [(200, True), (200, True), (200, False)]
+
+
 async def test_on_a_newer_schema_the_release_keeps_running_but_does_not_start(versions):
     async with versions(workers=()) as (old, _), old:
         await execute(old.database, "UPDATE schema_versions SET version = version + 1")

@@ -13,7 +13,7 @@ from harness.records import opened
 from harness.waiting import eventually
 from nexusgw.base.settings import SetupError
 from nexusgw.ledger.ledger import Ledger
-from nexusgw.store.migrate import GATEWAY, Schema, migrate, stored_version
+from nexusgw.store.migrate import Schema, all_schemas, migrate, stored_version
 
 _SQLITE_SHAPE = {
     "columns": """
@@ -76,8 +76,9 @@ async def test_both_dialects_give_the_same_shape(sqlite, postgres):
 
     for part, query in _SQLITE_SHAPE.items():
         assert await shape(sqlite, query) == await shape(postgres, _POSTGRES_SHAPE[part]) != set()
-    names = [[file.name for file in GATEWAY.scripts(d)] for d in ("sqlite", "postgres")]
-    assert names[0] == names[1]
+    for schema in all_schemas():
+        names = [[file.name for file in schema.scripts(d)] for d in ("sqlite", "postgres")]
+        assert names[0] == names[1]
 
 
 async def test_replicas_that_start_together_migrate_once(database, tmp_path):

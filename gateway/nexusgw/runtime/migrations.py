@@ -1,19 +1,12 @@
 """`nexusgw migrate`: the gateway's schema and those of its services, with no server."""
 
 from nexusgw.store.connect import connect, explaining_errors, open_database, sqlite_path
-from nexusgw.store.migrate import (
-    DEPLOYMENT,
-    GATEWAY,
-    Schema,
-    pending,
-    service_schemas,
-    stored_version,
-)
+from nexusgw.store.migrate import Schema, all_schemas, pending, service_schemas, stored_version
 
 
 async def pending_migrations(url: str) -> list[str]:
     """The scripts that the database has yet to run, each as `COMPONENT/FILE`. It only reads."""
-    schemas = [GATEWAY, DEPLOYMENT, *service_schemas()]
+    schemas = all_schemas()
     async with explaining_errors():
         if (path := sqlite_path(url)) and not path.exists():  # To connect would create it.
             return [name for schema in schemas for name in _after(schema, "sqlite", 0)]

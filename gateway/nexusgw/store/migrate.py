@@ -51,6 +51,10 @@ def service_schemas() -> list[Schema]:
     return schemas
 
 
+def all_schemas() -> list[Schema]:
+    return [GATEWAY, DEPLOYMENT, *service_schemas()]
+
+
 async def migrate(database: Database, schema: Schema) -> None:
     """Bring a component's tables up to date. Any number of processes may do so at once."""
     built = 0

@@ -103,7 +103,9 @@ async def test_the_ledgers_troubles(database):
         failing = replace(delivery(2, due_at=store.now() + 5000), tries=3)
         await store.operations.insert(Change(done, None, (failing,), (letter("a", done),)))
         async with store.database.transaction() as transaction:
-            await transaction.run("UPDATE schema_versions SET version = version + 1")
+            await transaction.run(
+                "UPDATE schema_versions SET version = version + 1 WHERE component = 'deployment'"
+            )
 
         assert await codes(gateway, "backlog", "schema") == {
             "TIMER_BACKLOG",

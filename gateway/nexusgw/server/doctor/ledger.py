@@ -7,7 +7,7 @@ from nexusgw.base.reports import Report, ok
 from nexusgw.base.tasks import Outage
 from nexusgw.server.doctor import findings
 from nexusgw.server.gateway import Gateway
-from nexusgw.store.migrate import GATEWAY, stored_version
+from nexusgw.store.migrate import all_schemas, stored_version
 from nexusgw.store.sqlite import SQLite, may_corrupt_shared_files
 
 _OVERDUE_MS = 60_000
@@ -19,17 +19,16 @@ async def schema(gateway: Gateway) -> AsyncIterator[Report]:
     database = gateway.ledger.database
     try:
         await database.check()
-        stored = await stored_version(database, "gateway")
+        versions = [(s, await stored_version(database, s.component)) for s in all_schemas()]
     except Outage:
         yield Report(findings.DATABASE_DOWN, "The database does not answer, or takes no writes.")
         return
-    known = len(GATEWAY.scripts(database.dialect))
-    if stored > known:
-        yield Report(
-            findings.SCHEMA_NEWER, f"The schema is at {stored}; this gateway knows {known}."
-        )
-    else:
-        yield ok(f"The schema is at version {stored}.")
+    for each, stored in versions:
+        if stored > (known := len(each.scripts(database.dialect))):
+            problem = f"The {each.component} schema is at {stored}; this gateway knows {known}."
+            yield Report(findings.SCHEMA_NEWER, problem)
+            return
+    yield ok("This gateway knows the database's schema.")
 
 
 async def sqlite(gateway: Gateway) -> AsyncIterator[Report]:
