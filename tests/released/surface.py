@@ -220,7 +220,7 @@ async def metrics(gateway):
 
 def migrations():
     """A database that has run one never runs it again, so its text is fixed."""
-    for file in ROOT.glob("[gs]*/nexusgw*/**/migrations/*/*.sql"):
+    for file in ROOT.glob("[gs]*/nexusgw*/**/migrations/**/*.sql"):
         digest = hashlib.sha256(file.read_text().encode()).hexdigest()[:12]
         yield f"migration {file.relative_to(ROOT).as_posix()} {digest}"
 
