@@ -76,15 +76,16 @@ async def test_each_event_gives_exactly_one_signal(cluster, postgres, tmp_path):
             await victim.kill()
             await victim.start()
 
+        async def all_closed():
+            return not (await first.http.get("/admin/operations", state="running")).json["items"]
+
         for start in range(0, EVENTS, KILL_EVERY):
             numbers = iter(range(start, start + KILL_EVERY))
             senders = (send(numbers) for _ in range(AT_ONCE))
             await asyncio.gather(kill_in_the_middle(numbers, next(victims)), *senders)
+            # An operation that kill after kill interrupts is rightly given up, as a dead letter.
+            await eventually(all_closed, 120)
 
-        async def all_closed():
-            return not (await first.http.get("/admin/operations", state="running")).json["items"]
-
-        await eventually(all_closed, 120)
         operations, page = [], {"next": ""}
         while page["next"] is not None:
             cursor = {"cursor": page["next"]} if page["next"] else {}
