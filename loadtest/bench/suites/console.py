@@ -143,7 +143,7 @@ async def _of_the_services(http: Http) -> dict[str, Page]:
         "endpoints": Page(url("/endpoints"), "billing"),
         "an endpoint": Page(url("/endpoints/main"), "curl -i"),
         "a queue": Page(url("/dead-letters/queue", **queue), "HTTP 410"),
-        "a job": Page(url(f"/dead-letters/jobs/{job.token}"), "would be merged"),
+        "a job": Page(url(f"/dead-letters/jobs/{job.token}"), "would be sent again"),
         "pipelines": Page(url("/pipelines"), "logs"),
         "a pipeline": Page(url("/pipelines/graph", **pipeline), "<svg"),
         "runs": Page(url("/runs"), "first"),
