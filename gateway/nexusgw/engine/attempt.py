@@ -3,6 +3,7 @@
 import asyncio
 import math
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from nexusgw.engine.memory import Memory
 from nexusgw.engine.results import LargeResults
 from nexusgw.ledger import outcomes, phases, rules
 from nexusgw.ledger.ledger import Ledger, Rule
-from nexusgw.ledger.records import Change, Input, Operation, Outcome, Started, Workflow
+from nexusgw.ledger.records import Input, Operation, Outcome, Started, Workflow
 from nexusgw.protocol.errors import NotReached, OutcomeUnknown, internal, unavailable
 from nexusgw.protocol.failures import handler_failure
 from nexusgw.store.database import LARGE_BYTES
@@ -140,7 +141,9 @@ class Attempt:
         await self._ledger.change(
             self.operation,
             lambda op, now: (
-                rules.hand_back(op, now, owner) if self._dispatched else self._step_back(op, now)
+                rules.hand_back(op, now, owner)
+                if self._dispatched
+                else rules.step_back(op, now, owner)
             ),
         )
 
@@ -154,9 +157,10 @@ class Attempt:
             return self._stop_unstarted(outcomes.canceled("Operation canceled."))
         prepared = self._prepared or await self._stored_input()
         if prepared is None:  # Its caller was never promised anything, and holds the only input.
-            return self._step_back
+            return partial(rules.step_back, owner=self.owner)
         if await self._results.pace(operation) and self._is_unwanted():
-            return self._step_back  # Or a flood would go on long after it has ended.
+            # Or a flood would go on long after it has ended.
+            return partial(rules.step_back, owner=self.owner)
         if (lease := self.operation.lease) and lease.until <= self._ledger.now():
             await self.renew()  # After a pause, another replica may have the claim.
         with tracing.working_on(operation, "attempt", prepared.input.headers):
@@ -256,10 +260,6 @@ class Attempt:
         except OutcomeUnknown as reason:
             return self._give_up(str(reason))
         return self._give_up(f"its one attempt failed ({answer.failure.message.rstrip('.')})")
-
-    def _step_back(self, operation: Operation, now: int) -> Change | None:
-        """The handler was not reached, and nothing went wrong. A retry begins the next attempt."""
-        return rules.release(operation, now, self.owner, None, dispatched=False)
 
     def _release(self, error: HandlerError) -> Rule:
         """The handler was not reached."""

@@ -6,6 +6,7 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -78,7 +79,7 @@ class Attempts:
         owner, insert = operation.lease.owner, self._ledger.operations.insert
 
         def insert_unclaimed() -> Awaitable[bool]:
-            released = rules.release(operation, self._ledger.now(), owner, None, dispatched=False)
+            released = rules.step_back(operation, self._ledger.now(), owner)
             assert released is not None
             return insert(replace(released, input=change.input))
 
@@ -183,10 +184,7 @@ class Attempts:
             try:
                 await rival()
                 if operation := await self._ledger.operations.get(operation_id):
-                    await self._ledger.change(
-                        operation,
-                        lambda op, now: rules.release(op, now, owner, None, dispatched=False),
-                    )
+                    await self._ledger.change(operation, partial(rules.step_back, owner=owner))
                 return
             except Outage:
                 await asyncio.sleep(_RETRY_SECONDS)

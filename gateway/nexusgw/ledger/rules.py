@@ -169,6 +169,11 @@ def release(
     )
 
 
+def step_back(operation: Operation, now: int, owner: str) -> Change | None:
+    """The handler was not reached, and there is no error to tell. A retry may follow."""
+    return release(operation, now, owner, None, dispatched=False)
+
+
 def release_unanswered(operation: Operation, now: int, owner: str, error: bytes) -> Change | None:
     """Another server may still be at work, so nobody may be told that the work was not done."""
     return release(replace(operation, maybe_done=True), now, owner, error, dispatched=True)
