@@ -65,6 +65,7 @@ async def test_a_fault_in_an_activity_leaves_no_text_in_the_history(runs, cluste
 
     monkeypatch.setattr(rules, "resolve", faulty)
     run = await runs.start("nap", 1)
+    await run.outcome()  # At the 201, the outbox may not yet have started its coordinator.
     [history] = await run.chain(cluster)
     assert b"Internal error (error ID" in serialized(history)
     assert b"customer" not in serialized(history)
