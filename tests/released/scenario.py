@@ -16,15 +16,21 @@ from nexusrpc.handler import (
 import nexusgw
 
 CENTURY = "36500d"  # Nothing in a recorded database may expire.
+LASTING = {"retention": CENTURY, "max_open_time": CENTURY}
 SETTINGS = {
     "outbound": {"allow": ["http://127.0.0.1:*"]},
     "pipeline": {"retention": CENTURY},
     "policies": {
-        "*": {"retention": CENTURY, "max_open_time": CENTURY},
+        "*": LASTING,
         "bank/stumble": {"idempotency": "at_most_once"},
     },
 }
 ADDRESS = {"organisationId": "acme", "projectId": "shop", "pipelineId": "orders"}
+GRAPH = {
+    "startNodeId": "keep",
+    "nodes": {"keep": {"type": "end", "target_id": "archive"}},
+    "targets": {"archive": {"type": "object"}},
+}
 ORDER = {"order": "Zoë 1", "cents": 2**70, "share": 0.1, "tags": [None, True, 1.0]}
 
 handled = []
@@ -91,9 +97,7 @@ async def play(gateway, receiver):
     endpoint = {"name": "cards", "target": {"type": "python"}, "policies": SETTINGS["policies"]}
     assert (await gateway.post("/admin/endpoints", endpoint)).status == 201
     key = (await gateway.post("/admin/keys", {"name": "till", "allow": ["cards/*/*"]})).json
-    nodes = {"keep": {"type": "end", "target_id": "archive"}}
-    graph = {"startNodeId": "keep", "nodes": nodes, "targets": {"archive": {"type": "object"}}}
-    assert (await gateway.call("pipeline/put", ADDRESS | graph)).status == 200
+    assert (await gateway.call("pipeline/put", ADDRESS | GRAPH)).status == 200
 
     event = {"metadata": ADDRESS | {"messageId": "m-1"}, "log_data": {"cents": 2**70}}
     run = {"handler": "invoice", "payload": ORDER, "runId": "r-1"}

@@ -14,16 +14,15 @@ from nexusrpc.handler import (
 
 import nexusgw
 from tests.released import scenario
-from tests.released.scenario import ADDRESS, CENTURY
+from tests.released.scenario import ADDRESS, GRAPH, LASTING
 
 ENVIRONMENT = {"TILL_SECRET": "not a secret"}
 
-_LASTING = {"retention": CENTURY, "max_open_time": CENTURY}
 _TILLS = {
     "name": "tills",
     "target": {"type": "python"},
     "policies": {
-        "*": _LASTING,
+        "*": LASTING,
         "line/*": {"serialize_by": "{account}", "rate": "1000/s", "max_queued": 10},
         "till/sell": {"subject": "{customer}"},
         "till/jam": {"idempotency": "at_most_once"},
@@ -48,7 +47,7 @@ _SHOP = {
             }
         },
     },
-    "policies": {"*": _LASTING},
+    "policies": {"*": LASTING},
 }
 _COALESCED = ADDRESS | {"pipelineId": "coalesced"}
 _AT_ONCE = {"Prefer": "respond-async, wait=0"}
@@ -133,9 +132,7 @@ async def play(gateway, receiver):
     # Paused too, so that it is still open however long after its delay the data is read.
     delayed = await gateway.start("till/count", 2, on="tills", headers={"Nexusgw-Delay": "30d"})
 
-    nodes = {"keep": {"type": "end", "target_id": "archive"}}
-    graph = {"startNodeId": "keep", "nodes": nodes, "targets": {"archive": {"type": "object"}}}
-    put = await gateway.call("pipeline/put", _COALESCED | graph | {"coalesce": "10ms"})
+    put = await gateway.call("pipeline/put", _COALESCED | GRAPH | {"coalesce": "10ms"})
     assert put.status == 200
     event = {"metadata": _COALESCED | {"messageId": "m-2"}, "log_data": {"cents": 1}}
     run = {"handler": "sweep", "payload": {"account": 1}, "runId": "r-2"}

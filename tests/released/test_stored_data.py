@@ -59,8 +59,9 @@ async def test_a_released_database_reads_the_same_and_carries_on(
 
         assert (await gateway.start("bank/stumble", scenario.ORDER, id="new")).status == 424
         queues = (await gateway.call("dlq/list", {})).json["queues"]
-        counts = [int(queue["count"]) for queue in queues if "/bank/" in json.dumps(queue)]
-        assert sorted(counts) == [1, 2]
-
-        if release != "0.1.0":
+        counts = sorted(int(queue["count"]) for queue in queues)
+        if release == "0.1.0":
+            assert counts == [1, 2]
+        else:
+            assert counts == [1, 1, 2]  # One more queue holds the webhook's failed event.
             await scenario_0_2.carry_on(gateway, facts["added in 0.2.0"])
