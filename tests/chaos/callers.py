@@ -113,13 +113,23 @@ class Callers:
             assert reply.status == 202, reply
 
     async def _insist(self, request, again_on=_RETRYABLE):
-        """Ask one replica or the other until there is a final answer."""
+        """Ask one replica or the other until there is a final answer.
+
+        After silence it asks the other, since only a retry there takes over a paused one's claim.
+        """
+        silent = None
         while True:
-            with suppress(aiohttp.ClientError, TimeoutError):
+            replica = self._chance.choice([r for r in self._replicas if r is not silent])
+            silent = None
+            try:
                 async with asyncio.timeout(_PATIENCE_SECONDS):
-                    reply = await request(self._chance.choice(self._replicas))
+                    reply = await request(replica)
                 if reply.status not in again_on:
                     return reply
+            except TimeoutError:
+                silent = replica
+            except aiohttp.ClientError:
+                pass
             await asyncio.sleep(_RETRY_SECONDS)
 
     def _note(self, name, reader, reply):

@@ -15,7 +15,7 @@ import aiohttp
 
 from harness.client import Http
 from harness.waiting import eventually
-from tests.chaos.journal import Began, Disabled, Flooded, Struck
+from tests.chaos.journal import Began, Disabled, Flooded, Read, Struck
 from tests.chaos.plan import LEASE_SECONDS, PLACES, SERVICE
 
 COLUMNS = (
@@ -33,12 +33,18 @@ class Bait:
     """Make it before its operation is sent."""
 
     def __init__(self, name, journal):
-        self._name, self._tail, self._runs = name, journal.from_now(), []
+        self._name, self._tail, self._entries = name, journal.from_now(), []
 
     def runs(self):
-        began = (entry for entry in self._tail.new_entries() if isinstance(entry, Began))
-        self._runs += [run for run in began if run.operation == self._name]
-        return self._runs
+        return self._written(Began)
+
+    def has_an_outcome(self):
+        return bool(self._written(Read))
+
+    def _written(self, kind):
+        new = (entry for entry in self._tail.new_entries() if isinstance(entry, Began | Read))
+        self._entries += [entry for entry in new if entry.operation == self._name]
+        return [entry for entry in self._entries if isinstance(entry, kind)]
 
 
 class Faults:
@@ -68,6 +74,8 @@ class Faults:
                 await eventually(lambda: len(bait.runs()) > runs, math.inf)
         gateway.signal(signal.SIGCONT)
         self._journal.write(Disabled(gateway.process.pid, since, time.time()))
+        # Or the next pause could stop it again before it has tried to write its stale outcome.
+        await eventually(bait.has_an_outcome, math.inf)
 
     async def crash_postgres(self, bait):
         """An immediate shutdown: it must recover from its log."""
