@@ -39,6 +39,7 @@ from nexusgw.telemetry import metrics as counted
 from nexusgw.temporal.completions import _TYPE_PREFIX
 from nexusgw.temporal.workflows import COMPLETION_QUEUE
 from tests.released import scenario
+from tests.released.replies import reply_fields
 
 RECORD = Path(__file__).with_name("surface.txt")
 
@@ -180,10 +181,11 @@ def headers():
 async def operations(gateway):
     for service in await services_of(gateway, await gateway.registry.resolve("main")):
         for operation in service["operations"]:
-            name, takes = f"{service['name']}/{operation['name']}", operation["input"]
+            name = f"{service['name']}/{operation['name']}"
             yield f"operation {name}"
-            for field in resolve(takes, takes).get("properties", ()):
-                yield f"input {name} {field}"
+            for side in ("input", "output"):
+                for field in resolve(operation[side], operation[side]).get("properties", ()):
+                    yield f"{side} {name} {field}"
 
 
 def doctor_codes():
@@ -226,7 +228,7 @@ def migrations():
 
 
 async def surface(folder):
-    app = nexusgw.App(runs=scenario.app.runs)
+    app, replies = nexusgw.App(runs=scenario.app.runs), await reply_fields(folder)
     async with in_process(app, f"sqlite:///{folder}/gateway.db", task_queue="task-q") as gateway:
         parts = gateway.parts
         return {
@@ -237,6 +239,7 @@ async def surface(folder):
             *(f"variable NEXUSGW_{name.upper()}" for name in _NOT_SETTINGS),
             *routes(parts),
             *admin_requests(),
+            *replies,
             *headers(),
             *[line async for line in operations(parts)],
             *doctor_codes(),

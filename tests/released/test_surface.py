@@ -27,7 +27,8 @@ def test_the_manual_names_all_that_is_public(present):
     manual = "".join(page.read_text() for page in ROOT.glob("docs/**/*.md"))
     words = set(re.findall(r"(?:--?)?\w[\w-]*", manual))
     words |= {word.removesuffix("_total") for word in words}
-    skipped = ("route ", "workflow ", "activity ", "migration ", "input dlq/")  # See dlq.proto.
+    in_the_proto = ("input dlq/", "output dlq/")
+    skipped = ("route ", "workflow ", "activity ", "migration ", *in_the_proto)
     lines = [line.split(")")[0] for line in present if not line.startswith(skipped)]
     unnamed = {
         line for line in lines if "<" not in line and re.split("[ ./(]", line)[-1] not in words
