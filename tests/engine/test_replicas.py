@@ -110,6 +110,31 @@ async def test_a_lease_is_renewed_for_as_long_as_the_handler_runs(b, receiver):
     assert ((await b.result(token)).json, script.dispatches) == ("done", 1)
 
 
+async def test_a_renewal_that_is_held_up_delays_no_other(b, receiver, monkeypatch):
+    first, second = Script(b, "sync", held=True), Script(b, "sync", held=True)
+    renew, held_up, go_on = Attempt.renew, [], asyncio.Event()
+    token = await first.accepted(receiver.url)
+
+    async def slowly(attempt):
+        if attempt.operation.token == token:
+            held_up.append(attempt)
+            await go_on.wait()
+        await renew(attempt)
+
+    monkeypatch.setattr(Attempt, "renew", slowly)
+    try:
+        await eventually(lambda: held_up)
+        await second.accepted(receiver.url)
+        lease = (await second.row()).lease
+        await second.row(lambda row: row.lease.until > lease.until)
+        assert len(held_up) == 1
+    finally:
+        go_on.set()
+        first.release()
+        second.release()
+    assert ((await b.result(token)).json, first.dispatches) == ("done", 1)
+
+
 async def test_a_stale_owner_changes_nothing_and_its_success_is_a_dead_letter(a, b, receiver):
     wake = asyncio.Event()
     script = Script(a, "sync", after(wake, "stale"), "fresh")

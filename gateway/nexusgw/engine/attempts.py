@@ -41,6 +41,7 @@ class Attempts:
         self._inbox_url = inbox_url
         self._ledger.listeners.append(self._changed)
         self._running: dict[int, Attempt] = {}
+        self._renewing: set[Attempt] = set()
         self._tasks = Tasks()
         self._owners = itertools.count(secrets.randbits(63))
         self._claiming = 0
@@ -106,13 +107,18 @@ class Attempts:
         )
 
     async def renew_leases(self) -> None:
-        """Renew each lease that is a third used. It also brings news from other replicas."""
+        """Begin to renew each lease that is a third used. That brings news from other replicas too.
+
+        It waits for no renewal, or one that is held up would let all the other leases run out.
+        """
         lately = time.monotonic() - self._ledger.lease_ms / 1000 - _REMEMBERED_SECONDS
         self._lapsed_since = {seen: at for seen, at in self._lapsed_since.items() if at > lately}
         due = self._ledger.now() + self._ledger.lease_ms * 2 // 3
-        leases = ((attempt, attempt.operation.lease) for attempt in self._running.values())
-        aged = [attempt for attempt, lease in leases if lease and lease.until <= due]
-        await asyncio.gather(*map(Attempt.renew, aged), return_exceptions=True)
+        for attempt in self._running.values():
+            lease = attempt.operation.lease
+            if lease and lease.until <= due and attempt not in self._renewing:
+                self._renewing.add(attempt)
+                self._tasks.spawn(self._renew(attempt))
 
     async def stop(self, grace: float) -> None:
         """Let running handlers commit for that long, and hand back the claims of the rest."""
@@ -124,6 +130,12 @@ class Attempts:
         unfinished = list(self._running.values())
         await self._tasks.cancel()
         await asyncio.gather(*(a.hand_back() for a in unfinished), return_exceptions=True)
+
+    async def _renew(self, attempt: Attempt) -> None:
+        try:
+            await attempt.renew()
+        finally:
+            self._renewing.discard(attempt)
 
     def _stays_lapsed(self, operation_id: int, lease: Lease) -> bool:
         """A commit that was held up lands with its lease run out. Its owner gets time to act."""
